@@ -1,0 +1,128 @@
+// Package configs holds the settings of Tidings: their defaults, where they are read from, and
+// which values are valid.
+package configs
+
+import "time"
+
+// The values of Config.Transport.
+const (
+	TransportMemory = "memory"
+	TransportKafka  = "kafka"
+	TransportRedis  = "redis"
+)
+
+// The values of Config.Role.
+const (
+	RoleAll    = "all"
+	RoleAPI    = "api"
+	RoleWorker = "worker"
+)
+
+// The values of Config.CommentWrites.
+const (
+	CommentWritesUsers   = "users"
+	CommentWritesBackend = "backend"
+)
+
+// The values of Config.LogFormat.
+const (
+	LogFormatText = "text"
+	LogFormatJSON = "json"
+)
+
+// The values of Kafka.SASLMechanism.
+const (
+	SASLPlain       = "plain"
+	SASLScramSHA256 = "scram-sha-256"
+	SASLScramSHA512 = "scram-sha-512"
+)
+
+// Config is every setting. A field's tag is its key in the YAML file. Its environment variable is
+// TIDINGS_ and the path of keys in upper case, as in TIDINGS_KAFKA_BROKERS. docs/settings.md
+// describes each one.
+type Config struct {
+	HTTPAddr string `key:"http_addr"`
+	Role     string `key:"role"`
+	DataDir  string `key:"data_dir"`
+
+	MySQLDSN  string `key:"mysql_dsn"` // SQLite is used when it is empty.
+	MySQLPool int    `key:"mysql_pool"`
+
+	RedisURL        string `key:"redis_url"`
+	RedisPartitions int    `key:"redis_partitions"`
+	IntakeList      string `key:"intake_list"`
+
+	Transport string   `key:"transport"`
+	Prefix    string   `key:"prefix"`
+	Topics    []string `key:"topics"` // Beside the built-in ones.
+
+	// The first of each signs or is handed out; a second is still accepted while rotating.
+	JWTSecret  []string `key:"jwt_secret"`
+	ServiceKey []string `key:"service_key"`
+	MetricsKey string   `key:"metrics_key"`
+
+	CORSOrigins   []string `key:"cors_origins"`
+	PublicReads   bool     `key:"public_reads"`
+	CommentWrites string   `key:"comment_writes"`
+	Locale        string   `key:"locale"`
+
+	WriteRate  float64       `key:"write_rate"` // Writes a second for each user; 0 is no limit.
+	WriteBurst int           `key:"write_burst"`
+	FanoutRate int           `key:"fanout_rate"` // Recipients a second; 0 is no cap.
+	Retention  time.Duration `key:"retention"`   // 0 keeps notifications for ever.
+
+	LogLevel  string `key:"log_level"`
+	LogFormat string `key:"log_format"`
+	PprofAddr string `key:"pprof_addr"`
+
+	Kafka   Kafka   `key:"kafka"`
+	Webhook Webhook `key:"webhook"`
+}
+
+// Kafka is how to reach the cluster, and how to create topics on it.
+type Kafka struct {
+	Brokers        []string      `key:"brokers"`
+	Partitions     int           `key:"partitions"`
+	Replication    int           `key:"replication"` // 0 is as many as there are brokers, up to 3.
+	Compression    string        `key:"compression"`
+	SessionTimeout time.Duration `key:"session_timeout"`
+
+	TLS         bool   `key:"tls"`
+	TLSCAFile   string `key:"tls_ca_file"`
+	TLSCertFile string `key:"tls_cert_file"`
+	TLSKeyFile  string `key:"tls_key_file"`
+
+	SASLMechanism string `key:"sasl_mechanism"`
+	SASLUsername  string `key:"sasl_username"`
+	SASLPassword  string `key:"sasl_password"`
+}
+
+// Webhook is where notifications are posted. It is off while URL is empty.
+type Webhook struct {
+	URL         string        `key:"url"`
+	Secret      string        `key:"secret"`
+	Concurrency int           `key:"concurrency"`
+	Types       []string      `key:"types"` // Empty means every type.
+	Timeout     time.Duration `key:"timeout"`
+}
+
+// Default returns the settings of a Tidings that was told nothing: one process on loopback, with
+// SQLite and the in-process queue. It holds no secrets.
+func Default() Config {
+	return Config{
+		HTTPAddr:        "127.0.0.1:8080",
+		Role:            RoleAll,
+		DataDir:         "./data",
+		MySQLPool:       16,
+		RedisPartitions: 8,
+		Transport:       TransportMemory,
+		CommentWrites:   CommentWritesUsers,
+		Locale:          "en",
+		WriteRate:       20,
+		WriteBurst:      200,
+		LogLevel:        "info",
+		LogFormat:       LogFormatText,
+		Kafka:           Kafka{Partitions: 3, Compression: "none", SessionTimeout: 10 * time.Second},
+		Webhook:         Webhook{Concurrency: 64, Timeout: 15 * time.Second},
+	}
+}
