@@ -74,9 +74,14 @@ func topics(f *fixture) {
 	}
 }
 
+// A transport may refuse a topic that does not exist, or make it. It may not drop the records.
 func unknownTopic(f *fixture) {
-	err := f.transport.Publish(f.Context(), numbered("absent", 0, 1))
-	require.ErrorIs(f, err, broker.ErrUnknownTopic)
+	sent := numbered("absent", 0, 1)
+	if err := f.transport.Publish(f.Context(), sent); err != nil {
+		require.ErrorIs(f, err, broker.ErrUnknownTopic)
+		return
+	}
+	assert.Equal(f, contents(sent), contents(f.tail(broker.Position{}, "absent").await(1)))
 }
 
 func bytesSurvive(f *fixture) {

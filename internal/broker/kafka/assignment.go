@@ -1,0 +1,156 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"tidings/internal/broker"
+)
+
+const (
+	// commitGap is the least time between commits, which cost the broker as much as a publish.
+	commitGap = 25 * time.Millisecond
+	// maxHandlerTime plays the part of Java's max.poll.interval.ms, and has its default.
+	maxHandlerTime = 5 * time.Minute
+)
+
+var errHandlerHung = errors.New("the handler has held one batch for " + maxHandlerTime.String())
+
+// assignment is a member's work during one generation. Fetching, handling and committing overlap,
+// so the handler waits for neither of the others.
+type assignment struct {
+	*member
+	ledger *ledger
+	ids    topicIDs
+	resign func() // stops the heartbeats
+
+	mu    sync.Mutex
+	acked offsets // handled and not yet committed
+	wake  chan struct{}
+}
+
+// start returns where to read each partition from. A start that is not yet the group's position is
+// acknowledged, so that records which expire from then on are counted.
+func (a *assignment) start(ctx context.Context, partitions []partition) (offsets, error) {
+	positions, err := a.ledger.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	from, unsaved := offsets{}, offsets{}
+	var fresh []partition
+	for _, p := range partitions {
+		if at, ok := positions[p]; ok && at.holds(a.ids[p.topic]) {
+			from[p] = at.offset
+		} else if at, ok := a.pins[p]; ok && at.holds(a.ids[p.topic]) {
+			unsaved[p] = at.offset
+		} else {
+			fresh = append(fresh, p)
+		}
+	}
+	first, err := a.t.cluster.locate(ctx, fresh, broker.Position{})
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(unsaved, first)
+	maps.Copy(from, unsaved)
+	a.acknowledge(unsaved)
+	return from, nil
+}
+
+// run delivers until ctx ends, then settles the batch in hand and commits. It calls stop on trouble.
+func (a *assignment) run(ctx context.Context, stop context.CancelCauseFunc, r *reader) {
+	var helpers sync.WaitGroup
+	helpers.Go(func() { stop(r.run(ctx)) })
+	helpers.Go(func() { stop(a.keepCommitting(ctx)) })
+	a.deliver(ctx, stop, r.queue)
+	helpers.Wait()
+
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+	defer cancel()
+	if err := a.commit(last); err != nil {
+		a.log.Warn("the last kafka commit failed, so its records will be delivered again", "error", err)
+	}
+}
+
+func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, q *queue) {
+	grace, cancel := broker.WithGrace(ctx)
+	defer cancel()
+	handle := func(records []broker.Record) error {
+		defer time.AfterFunc(maxHandlerTime, func() {
+			stop(errHandlerHung)
+			a.resign()
+		}).Stop()
+		return a.handle(grace, records)
+	}
+	retry := pauses(100*time.Millisecond, 5*time.Second)
+	for {
+		d, ok := q.take(ctx, a.sub.MaxBatch)
+		if !ok {
+			return
+		}
+		for retry.Reset(); len(d.records) > 0; {
+			err := handle(d.records)
+			if err == nil {
+				break
+			}
+			a.log.Debug("a batch failed and will be delivered again", "error", err)
+			if !broker.Pause(ctx, retry.NextBackOff()) {
+				return
+			}
+		}
+		if a.sub.Expired != nil {
+			for topic, count := range d.expired {
+				a.sub.Expired(strings.TrimPrefix(topic, a.t.prefix), count)
+			}
+		}
+		a.acknowledge(d.next)
+	}
+}
+
+func (a *assignment) acknowledge(next offsets) {
+	a.mu.Lock()
+	maps.Copy(a.acked, next)
+	a.mu.Unlock()
+	select {
+	case a.wake <- struct{}{}:
+	default:
+	}
+}
+
+// keepCommitting commits what is acknowledged until ctx ends or a commit fails.
+func (a *assignment) keepCommitting(ctx context.Context) error {
+	// A commit that was cut off could still land, after the last one, and move the group back.
+	grace, cancel := broker.WithGrace(ctx)
+	defer cancel()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-a.wake:
+		}
+		if err := a.commit(grace); err != nil {
+			return err
+		}
+		broker.Pause(ctx, commitGap)
+	}
+}
+
+func (a *assignment) commit(ctx context.Context) error {
+	a.mu.Lock()
+	next := maps.Clone(a.acked)
+	a.mu.Unlock()
+	if err := a.ledger.write(ctx, next, a.ids); err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.acked, func(p partition, offset int64) bool {
+		committed, ok := next[p]
+		return ok && committed == offset
+	})
+	return nil
+}

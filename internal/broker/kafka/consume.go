@@ -1,0 +1,205 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"slices"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+
+	"tidings/internal/broker"
+)
+
+const (
+	// rebalanceTimeout is how long the group waits for a member to settle its batch and join again.
+	rebalanceTimeout = 30 * time.Second
+	// leaveTimeout bounds each of a member's last two requests: its commit and its farewell.
+	leaveTimeout = 2 * time.Second
+)
+
+// member is one call of Consume.
+type member struct {
+	t      *Transport
+	sub    broker.Subscription
+	handle broker.Handler
+	group  string
+	topics []string
+	log    *slog.Logger
+
+	// pins are where a Latest group starts on topics that were new to it. Nil until they are known.
+	pins map[partition]position
+}
+
+// Consume implements broker.Transport.
+func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle broker.Handler) error {
+	if sub.Group == "" || len(sub.Topics) == 0 {
+		return errors.New("a subscription needs a group and a topic")
+	}
+	if sub.MaxBatch <= 0 {
+		sub.MaxBatch = defaultMaxBatch
+	}
+	m := &member{
+		t: t, sub: sub, handle: handle, log: t.log.With("group", sub.Group),
+		group: t.prefix + sub.Group, topics: t.prefixed(slices.Compact(slices.Sorted(slices.Values(sub.Topics)))),
+	}
+	retry := pauses(100*time.Millisecond, 2*time.Second)
+	var warned time.Time
+	for {
+		began := time.Now()
+		err := m.attend(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case isAny(err, kafkago.InvalidTopic, kafkago.InvalidGroupId, kafkago.InvalidSessionTimeout):
+			return fmt.Errorf("group %s: %w", sub.Group, err)
+		case errors.Is(err, errTopicsChanged):
+			m.log.Info("joining the kafka group again", "reason", err)
+		case time.Since(warned) > maxTimeWithoutGain:
+			warned = time.Now()
+			m.log.Warn("cannot consume from kafka; still trying", "error", err)
+		}
+		if time.Since(began) > retry.MaxInterval {
+			retry.Reset()
+		}
+		if !broker.Pause(ctx, retry.NextBackOff()) {
+			return nil
+		}
+	}
+}
+
+// attend joins the group and works through its generations. At the first trouble it leaves and
+// returns the reason, so that every recovery starts from nothing but the committed offsets.
+func (m *member) attend(ctx context.Context) error {
+	// One missing topic would empty the whole assignment. The shape is taken before joining, so any
+	// change that the assignment might have missed shows as a difference from it.
+	l, err := m.t.cluster.ensure(ctx, m.topics, 0)
+	if err != nil {
+		return err
+	}
+	s, err := m.t.cluster.survey(ctx, l)
+	if err != nil {
+		return err
+	}
+	// This also waits for the coordinator, which a new cluster elects only when first asked.
+	positions, err := m.t.cluster.ledger(m.group).read(ctx)
+	if err != nil {
+		return err
+	}
+	if m.sub.Latest && m.pins == nil {
+		if err := m.pin(ctx, s, positions); err != nil {
+			return err
+		}
+	}
+	group, leave, err := m.join(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	for {
+		joining, cancel := context.WithTimeout(ctx, 2*rebalanceTimeout)
+		gen, err := group.Next(joining)
+		cancel()
+		if err == nil {
+			err = m.serve(ctx, gen, s)
+		}
+		if !errors.Is(err, kafkago.ErrGenerationEnded) && !notMember(err) {
+			return err
+		}
+	}
+}
+
+// pin fixes the start of a Latest group on each topic where it has no position. Otherwise "the end"
+// would move with every rebalance until the first record, and those in between would be skipped.
+// Partitions that appear later hold only new records, and are read from their beginning.
+func (m *member) pin(ctx context.Context, s shape, positions map[partition]position) error {
+	fresh := maps.Clone(s.leaders)
+	for p := range positions {
+		delete(fresh, p.topic)
+	}
+	ends, err := m.t.cluster.locate(ctx, fresh.partitions(), broker.Position{Latest: true})
+	if err != nil {
+		return err
+	}
+	// A group that has members refuses this. Then the pins are committed as they are assigned.
+	if err := m.t.cluster.ledger(m.group).write(ctx, ends, s.ids); err != nil && !notMember(err) {
+		return err
+	}
+	m.pins = map[partition]position{}
+	for p, offset := range ends {
+		m.pins[p] = position{offset, s.ids[p.topic]}
+	}
+	return nil
+}
+
+// join starts kafka-go's membership loop. That loop takes no context, so leave cuts its connections
+// if it does not end by itself.
+func (m *member) join(ctx context.Context) (group *kafkago.ConsumerGroup, leave func(), err error) {
+	pool := m.t.cluster.pool
+	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	group, err = kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
+		ID:      m.group,
+		Topics:  m.topics,
+		Brokers: m.t.cluster.addresses(),
+		Dialer: pool.dialer(func(addr string) (net.Conn, error) {
+			socket, err := pool.dial(connected, addr)
+			if err == nil {
+				context.AfterFunc(connected, func() { _ = socket.Close() })
+			}
+			return socket, err
+		}),
+		// Ranges give one member the same partition of every topic, and so all of one key's events.
+		GroupBalancers:    []kafkago.GroupBalancer{kafkago.RangeGroupBalancer{}},
+		SessionTimeout:    m.t.sessionTimeout,
+		HeartbeatInterval: min(m.t.sessionTimeout/10, time.Second),
+		RebalanceTimeout:  rebalanceTimeout,
+		JoinGroupBackoff:  100 * time.Millisecond,
+	})
+	if err != nil {
+		disconnect()
+		return nil, nil, err
+	}
+	return group, func() {
+		defer disconnect()
+		defer time.AfterFunc(leaveTimeout, disconnect).Stop()
+		_ = group.Close()
+	}, nil
+}
+
+// serve works on one generation's partitions, and returns why it stopped. The group does not hand
+// them to another member before then, unless the session times out.
+func (m *member) serve(ctx context.Context, gen *kafkago.Generation, s shape) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	settled := make(chan struct{})
+	defer close(settled)
+	// The generation, and its heartbeats, end when the first of its functions returns. The member
+	// joins again when the last does.
+	gen.Start(func(generation context.Context) {
+		<-generation.Done()
+		stop(generation.Err())
+		<-settled
+	})
+	ledger := m.t.cluster.ledger(m.group)
+	ledger.generation, ledger.member = gen.ID, gen.MemberID
+	a := &assignment{member: m, ledger: ledger, ids: s.ids, acked: offsets{}, wake: make(chan struct{}, 1)}
+	a.resign = func() { gen.Start(func(context.Context) {}) }
+	defer a.resign()
+	var partitions []partition
+	for topic, assigned := range gen.Assignments {
+		for _, p := range assigned {
+			partitions = append(partitions, partition{topic, int32(p.ID)})
+		}
+	}
+	if from, err := a.start(ctx, partitions); err != nil {
+		stop(err)
+	} else {
+		m.log.Debug("joined the kafka group", "generation", gen.ID, "partitions", len(partitions))
+		a.run(ctx, stop, m.t.newReader(s, from, m.log))
+	}
+	return context.Cause(ctx)
+}

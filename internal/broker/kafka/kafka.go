@@ -1,0 +1,183 @@
+// Package kafka is the Kafka transport, for brokers from 2.1 on.
+//
+// It takes group membership, authentication, codecs and the request types from kafka-go, and does
+// its own routing and reading. That library's Writer can reorder after a failure, its Client routes
+// by a cache that cannot be refreshed on demand, and its readers deliver aborted transactions.
+package kafka
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/sasl"
+	"github.com/segmentio/kafka-go/sasl/plain"
+	"github.com/segmentio/kafka-go/sasl/scram"
+
+	"tidings/internal/broker"
+)
+
+// Options configure a Transport. Only Brokers is required.
+type Options struct {
+	// Brokers are host:port addresses from which to discover the cluster.
+	Brokers []string
+	// Prefix goes before every topic and group name.
+	Prefix string
+	// Partitions is the size of a new topic. Zero means 3.
+	Partitions int
+	// Replication is the number of copies of a new topic. Zero means one a broker, up to 3.
+	Replication int
+	// Compression is none (the default), gzip, snappy, lz4 or zstd.
+	Compression string
+	// SessionTimeout is how long a silent member keeps its partitions. Zero means 10 s.
+	SessionTimeout time.Duration
+
+	// TLS encrypts connections. Naming any of the PEM files below implies it.
+	TLS bool
+	// TLSCAFile replaces the system's trusted certificates.
+	TLSCAFile string
+	// TLSCertFile and TLSKeyFile identify this client to the brokers.
+	TLSCertFile, TLSKeyFile string
+
+	// SASLMechanism is plain, scram-sha-256 or scram-sha-512, in any letter case.
+	SASLMechanism              string
+	SASLUsername, SASLPassword string
+
+	// Logger is told of outages and recoveries. Nil means slog.Default.
+	Logger *slog.Logger
+}
+
+// Transport implements broker.Transport on a Kafka cluster. It is safe for concurrent use.
+type Transport struct {
+	cluster        *cluster
+	prefix         string
+	compression    kafkago.Compression
+	sessionTimeout time.Duration
+	log            *slog.Logger
+}
+
+var (
+	_ broker.Transport = (*Transport)(nil)
+	_ broker.Tunable   = (*Transport)(nil)
+)
+
+// New checks the options and reads the TLS files. It opens no connection, so a process can start
+// while Kafka is down.
+func New(o Options) (*Transport, error) {
+	if len(o.Brokers) == 0 {
+		return nil, errors.New("kafka: no brokers are named")
+	}
+	for _, addr := range o.Brokers {
+		if _, _, err := net.SplitHostPort(addr); err != nil {
+			return nil, fmt.Errorf("kafka: a broker must be host:port: %w", err)
+		}
+	}
+	if o.Partitions < 0 || o.Partitions > math.MaxInt32 || o.Replication < 0 || o.Replication > math.MaxInt16 {
+		return nil, fmt.Errorf("kafka: %d partitions with replication %d is out of range", o.Partitions, o.Replication)
+	}
+	if o.SessionTimeout < 0 {
+		return nil, errors.New("kafka: the session timeout is negative")
+	}
+	compression, compressionErr := parseCompression(o.Compression, 0)
+	tlsConfig, tlsErr := o.tlsConfig()
+	mechanism, saslErr := o.mechanism()
+	if err := errors.Join(compressionErr, tlsErr, saslErr); err != nil {
+		return nil, fmt.Errorf("kafka: %w", err)
+	}
+	return &Transport{
+		cluster: &cluster{
+			pool:        &pool{tls: tlsConfig, sasl: mechanism, idle: map[lane][]*conn{}},
+			seeds:       o.Brokers,
+			partitions:  cmp.Or(o.Partitions, 3),
+			replication: o.Replication,
+			routes:      map[string]route{},
+		},
+		prefix:         o.Prefix,
+		compression:    compression,
+		sessionTimeout: cmp.Or(o.SessionTimeout, 10*time.Second),
+		log:            cmp.Or(o.Logger, slog.Default()),
+	}, nil
+}
+
+// Close implements broker.Transport.
+func (t *Transport) Close() error {
+	t.cluster.pool.close()
+	return nil
+}
+
+// prefixed returns the names that the topics have in Kafka.
+func (t *Transport) prefixed(topics []string) []string {
+	names := make([]string, len(topics))
+	for i, topic := range topics {
+		names[i] = t.prefix + topic
+	}
+	return names
+}
+
+func parseCompression(name string, fallback kafkago.Compression) (kafkago.Compression, error) {
+	if name == "" {
+		return fallback, nil
+	}
+	var c kafkago.Compression
+	if err := c.UnmarshalText([]byte(strings.ToLower(name))); err != nil {
+		return 0, fmt.Errorf("compression %q is not none, gzip, snappy, lz4 or zstd", name)
+	}
+	return c, nil
+}
+
+// tlsConfig returns nil for plain connections.
+func (o Options) tlsConfig() (config *tls.Config, err error) {
+	if o.TLS || o.TLSCAFile != "" || o.TLSCertFile != "" || o.TLSKeyFile != "" {
+		config = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	if o.TLSCAFile != "" {
+		pem, err := os.ReadFile(o.TLSCAFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the TLS CA file: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("the TLS CA file %s holds no PEM certificate", o.TLSCAFile)
+		}
+	}
+	if o.TLSCertFile != "" || o.TLSKeyFile != "" {
+		cert, err := tls.LoadX509KeyPair(o.TLSCertFile, o.TLSKeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the TLS certificate and key files: %w", err)
+		}
+		config.Certificates = []tls.Certificate{cert}
+	}
+	return config, nil
+}
+
+// mechanism returns nil when the brokers ask for no login.
+func (o Options) mechanism() (m sasl.Mechanism, err error) {
+	if (o.SASLMechanism == "") != (o.SASLUsername == "") {
+		return nil, errors.New("SASL needs both a mechanism and a username")
+	}
+	switch strings.ToLower(o.SASLMechanism) {
+	case "":
+	case "plain":
+		m = plain.Mechanism{Username: o.SASLUsername, Password: o.SASLPassword}
+	case "scram-sha-256":
+		m, err = scram.Mechanism(scram.SHA256, o.SASLUsername, o.SASLPassword)
+	case "scram-sha-512":
+		m, err = scram.Mechanism(scram.SHA512, o.SASLUsername, o.SASLPassword)
+	default:
+		return nil, fmt.Errorf("SASL mechanism %q is not plain, scram-sha-256 or scram-sha-512", o.SASLMechanism)
+	}
+	if err != nil {
+		// The library's message quotes the password.
+		return nil, errors.New("the SASL username or password holds a character that SCRAM forbids")
+	}
+	return m, nil
+}

@@ -1,0 +1,113 @@
+package kafka
+
+import (
+	"context"
+	"sync"
+
+	"tidings/internal/broker"
+)
+
+const (
+	// maxQueued is the weight at which fetching pauses: some 20,000 ordinary events, so a full
+	// batch is ready whenever the handler returns.
+	maxQueued = 8 << 20
+	// maxHandledBytes bounds the keys and values in one call of a handler.
+	maxHandledBytes = 8 << 20
+	defaultMaxBatch = 1000
+)
+
+// queue holds what has been fetched and not yet handled. Many may add to it, and one takes.
+type queue struct {
+	mu      sync.Mutex
+	chunks  []chunk
+	weight  int
+	changed chan struct{} // closed and replaced at each change
+}
+
+func newQueue() *queue { return &queue{changed: make(chan struct{})} }
+
+// delivery is one batch for a handler, with what acknowledging it means. It has no records when
+// the log held only markers, aborted records or a gap.
+type delivery struct {
+	records []broker.Record
+	next    map[partition]int64
+	expired map[string]int64 // by topic
+}
+
+// await returns true, with the lock held, once ready does. It returns false if ctx ends first.
+func (q *queue) await(ctx context.Context, ready func() bool) bool {
+	for ctx.Err() == nil {
+		q.mu.Lock()
+		if ready() {
+			return true
+		}
+		changed := q.changed
+		q.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
+func (q *queue) announce() {
+	close(q.changed)
+	q.changed = make(chan struct{})
+}
+
+// awaitRoom reports whether there is room for another fetch before ctx ends.
+func (q *queue) awaitRoom(ctx context.Context) bool {
+	if !q.await(ctx, func() bool { return q.weight < maxQueued }) {
+		return false
+	}
+	q.mu.Unlock()
+	return true
+}
+
+func (q *queue) add(chunks []chunk) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, c := range chunks {
+		q.weight += c.weight
+	}
+	q.chunks = append(q.chunks, chunks...)
+	q.announce()
+}
+
+// take waits for chunks and returns up to limit of their records. It reports false if ctx ends.
+func (q *queue) take(ctx context.Context, limit int) (delivery, bool) {
+	if !q.await(ctx, func() bool { return len(q.chunks) > 0 }) {
+		return delivery{}, false
+	}
+	defer q.mu.Unlock()
+	defer q.announce()
+	ready := 0
+	for _, c := range q.chunks {
+		ready += len(c.records)
+	}
+	d := delivery{
+		records: make([]broker.Record, 0, min(ready, limit)),
+		next:    map[partition]int64{},
+		expired: map[string]int64{},
+	}
+	for size := 0; len(q.chunks) > 0; {
+		c := &q.chunks[0]
+		if c.expired > 0 {
+			d.expired[c.topic] += c.expired
+		}
+		for ; len(c.records) > 0; c.records = c.records[1:] {
+			r := c.records[0]
+			if size += len(r.Key) + len(r.Value); len(d.records) == limit || (size > maxHandledBytes && len(d.records) > 0) {
+				d.next[c.partition] = r.Offset
+				return d, true
+			}
+			d.records = append(d.records, r)
+		}
+		d.next[c.partition] = c.next
+		q.weight -= c.weight
+		*c = chunk{}
+		q.chunks = q.chunks[1:]
+	}
+	return d, true
+}
