@@ -39,16 +39,16 @@ const (
 
 // Config is every setting. A field's tag is its key in the YAML file. Its environment variable is
 // TIDINGS_ and the path of keys in upper case, as in TIDINGS_KAFKA_BROKERS. docs/settings.md
-// describes each one.
+// describes each one. A value that is tagged secret, or may hold one, is kept out of errors and logs.
 type Config struct {
 	HTTPAddr string `key:"http_addr"`
 	Role     string `key:"role"`
 	DataDir  string `key:"data_dir"`
 
-	MySQLDSN  string `key:"mysql_dsn"` // SQLite is used when it is empty.
+	MySQLDSN  string `key:"mysql_dsn" secret:"true"` // SQLite is used when it is empty.
 	MySQLPool int    `key:"mysql_pool"`
 
-	RedisURL        string `key:"redis_url"`
+	RedisURL        string `key:"redis_url" secret:"true"`
 	RedisPartitions int    `key:"redis_partitions"`
 	IntakeList      string `key:"intake_list"`
 
@@ -57,9 +57,9 @@ type Config struct {
 	Topics    []string `key:"topics"` // Beside the built-in ones.
 
 	// The first of each signs or is handed out; a second is still accepted while rotating.
-	JWTSecret  []string `key:"jwt_secret"`
-	ServiceKey []string `key:"service_key"`
-	MetricsKey string   `key:"metrics_key"`
+	JWTSecret  []string `key:"jwt_secret" secret:"true"`
+	ServiceKey []string `key:"service_key" secret:"true"`
+	MetricsKey string   `key:"metrics_key" secret:"true"`
 
 	CORSOrigins   []string `key:"cors_origins"`
 	PublicReads   bool     `key:"public_reads"`
@@ -94,13 +94,13 @@ type Kafka struct {
 
 	SASLMechanism string `key:"sasl_mechanism"`
 	SASLUsername  string `key:"sasl_username"`
-	SASLPassword  string `key:"sasl_password"`
+	SASLPassword  string `key:"sasl_password" secret:"true"`
 }
 
 // Webhook is where notifications are posted. It is off while URL is empty.
 type Webhook struct {
-	URL         string        `key:"url"`
-	Secret      string        `key:"secret"`
+	URL         string        `key:"url" secret:"true"`
+	Secret      string        `key:"secret" secret:"true"`
 	Concurrency int           `key:"concurrency"`
 	Types       []string      `key:"types"` // Empty means every type.
 	Timeout     time.Duration `key:"timeout"`
