@@ -1,0 +1,248 @@
+import { backOff, followStream } from "./stream.js";
+import { Tabs } from "./tabs.js";
+/** @import { Client } from "./client.js" */
+/** @import { News } from "./stream.js" */
+/** @import { Item, ItemType, Page, Summary } from "./types.js" */
+
+const PAGE_SIZE = 20;
+const LARGEST_PAGE = 100;
+
+/** @typedef {{name: "all" | "unread" | "replies" | "mentions" | "likes" | "follows" | "news", types?: ItemType[], unread?: true}} Filter */
+
+/** @type {Filter[]} */
+export const FILTERS = [
+  { name: "all" },
+  { name: "unread", unread: true },
+  { name: "replies", types: ["reply", "comment"] },
+  { name: "mentions", types: ["mention"] },
+  { name: "likes", types: ["like"] },
+  { name: "follows", types: ["follow"] },
+  { name: "news", types: ["post", "announcement"] },
+];
+
+/**
+ * One user's inbox, with no DOM. Counts and items are always the server's: after
+ * any change they are read again and never adjusted here, so they cannot drift.
+ *
+ * It fires "change" when there is something new to draw, and "summary",
+ * "notification" and "error" with the value as `detail`.
+ */
+export class Inbox extends EventTarget {
+  /** @type {Summary | null} */
+  summary = null;
+  /** @type {Item[] | null} Null while the first page is on its way. */
+  items = null;
+  /** @type {string | null} */
+  nextCursor = null;
+  filter = FILTERS[0];
+  offline = false;
+  listFailed = false;
+
+  #lang;
+  #open = false;
+  /** @type {number | undefined} The highest seq that this tab has heard of. */
+  #head;
+  #summaryVersion = 0;
+  #listWork = Promise.resolve();
+  #reloadQueued = false;
+
+  /**
+   * @param {Client} client
+   * @param {string} lang
+   */
+  constructor(client, lang) {
+    super();
+    this.client = client;
+    this.#lang = lang;
+  }
+
+  /**
+   * Reads the summary, retrying until it can, and keeps it current until the signal aborts.
+   * @param {AbortSignal} signal
+   */
+  async run(signal) {
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        const key = await this.client.inboxKey();
+        await this.#readSummary();
+        if (!signal.aborted) this.#share(key, signal);
+        return;
+      } catch (error) {
+        this.#hear({ offline: true });
+        this.#fire("error", error);
+        await backOff(failures, signal);
+      }
+    }
+  }
+
+  /**
+   * The list is kept current only while somebody can see it.
+   * @param {boolean} open
+   */
+  setOpen(open) {
+    this.#open = open;
+    if (open) this.reload();
+    else if (this.items) this.items = this.items.slice(0, PAGE_SIZE);
+  }
+
+  /** @param {Filter} filter */
+  setFilter(filter) {
+    this.filter = filter;
+    this.items = this.nextCursor = null;
+    this.#fire("change");
+    this.reload();
+  }
+
+  /**
+   * @param {Filter} filter
+   * @returns {number}
+   */
+  unreadIn({ types }) {
+    if (!types) return this.summary?.unread ?? 0;
+    return types.reduce((sum, type) => sum + (this.summary?.types[type]?.unread ?? 0), 0);
+  }
+
+  /** Reads again as many items as are listed. A burst of changes costs one more read. */
+  reload() {
+    if (this.#reloadQueued || !this.#open || document.hidden) return;
+    this.#reloadQueued = true;
+    this.#updateList(async () => {
+      this.#reloadQueued = false;
+      const wanted = Math.max(this.items?.length ?? 0, PAGE_SIZE);
+      /** @type {Page<Item>} */
+      let list = { items: [], nextCursor: null };
+      do list = await this.#extend(list, Math.min(wanted - list.items.length, LARGEST_PAGE));
+      while (list.nextCursor && list.items.length < wanted);
+      return list;
+    });
+  }
+
+  loadMore() {
+    const asked = this.nextCursor;
+    this.#updateList(async () => {
+      if (!this.items || !asked || asked !== this.nextCursor) return null;
+      return this.#extend({ items: this.items, nextCursor: asked }, PAGE_SIZE);
+    });
+  }
+
+  /** @param {Item} item */
+  markRead(item) {
+    return this.change("POST", "/notifications/read", { ids: [item.id] });
+  }
+
+  /** Marks through the newest item listed, so that what the user has not been shown stays unread. */
+  async markAllRead() {
+    const through = this.items?.[0]?.seq;
+    if (through === undefined) return;
+    const types = this.filter.types ?? [undefined];
+    await Promise.all(types.map((type) => this.change("POST", "/notifications/read", { through, type })));
+  }
+
+  /**
+   * Sends a change and shows its effect, whether or not the stream is up.
+   * @type {Client["send"]}
+   */
+  async change(method, path, body) {
+    await this.client.send(method, path, body);
+    await this.#readSummary();
+  }
+
+  /**
+   * @param {string} key
+   * @param {AbortSignal} signal
+   */
+  #share(key, signal) {
+    /** @param {News} news */
+    const report = (news) => {
+      tabs.tell(news);
+      this.#hear(news);
+    };
+    const position = { lang: this.#lang, after: () => this.#head };
+    /** @type {Tabs<News>} */
+    const tabs = new Tabs(
+      `tidings ${key} ${this.#lang}`,
+      signal,
+      (term) => followStream(this.client, position, report, term),
+      (news) => this.#hear(news),
+    );
+    // A tab that the browser froze may have missed news. If this read fails, the stream reports the outage.
+    document.addEventListener("visibilitychange", () => document.hidden || this.#readSummary().catch(() => {}), { signal });
+  }
+
+  async #readSummary() {
+    const version = ++this.#summaryVersion;
+    const summary = await this.client.get("/notifications/summary");
+    // Whatever was heard or asked for meanwhile may be newer than this answer.
+    if (version === this.#summaryVersion) this.#show(summary);
+  }
+
+  /** @param {News} news */
+  #hear(news) {
+    this.offline = "offline" in news;
+    if ("summary" in news) {
+      this.#summaryVersion++;
+      this.#head = news.summary.seq;
+      this.#show(news.summary);
+    } else if ("item" in news) {
+      // Two tabs may both lead for a moment, and report the same item.
+      if (news.item.seq <= (this.#head ?? 0)) return;
+      this.#head = news.item.seq;
+      this.#fire("notification", news.item);
+    } else {
+      this.#fire("change");
+    }
+  }
+
+  /** @param {Summary} summary */
+  #show(summary) {
+    if (!this.summary) this.offline = false;
+    this.summary = summary;
+    this.#head ??= summary.seq;
+    this.#fire("summary", summary);
+    this.#fire("change");
+    this.reload();
+  }
+
+  /**
+   * Runs reads of the list one at a time, and drops one whose filter has since changed.
+   * @param {() => Promise<Page<Item> | null>} read
+   */
+  #updateList(read) {
+    this.#listWork = this.#listWork.then(async () => {
+      const { filter, summary } = this;
+      try {
+        const list = await read();
+        if (!list || filter !== this.filter) return;
+        ({ items: this.items, nextCursor: this.nextCursor } = list);
+        this.listFailed = false;
+        if (this.#open && summary?.unseen) {
+          this.change("POST", "/notifications/seen", { through: summary.seq }).catch((error) => this.#fire("error", error));
+        }
+      } catch (error) {
+        this.listFailed = true;
+        this.#fire("error", error);
+      }
+      this.#fire("change");
+    });
+  }
+
+  /**
+   * @param {Page<Item>} list
+   * @param {number} limit
+   * @returns {Promise<Page<Item>>}
+   */
+  async #extend({ items, nextCursor: cursor }, limit) {
+    const { types, unread } = this.filter;
+    /** @type {Page<Item>} */
+    const page = await this.client.get("/notifications", { type: types?.join(), unread, cursor, limit, lang: this.#lang });
+    return { items: [...items, ...page.items], nextCursor: page.nextCursor };
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [detail]
+   */
+  #fire(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail }));
+  }
+}

@@ -1,0 +1,62 @@
+import { fill, h } from "../shared/dom.js";
+import { nameOf } from "./labels.js";
+import { avatar } from "./pictures.js";
+/** @import { Inbox } from "./inbox.js" */
+/** @import { Labels } from "./labels.js" */
+/** @import { Actor, ItemType, Page } from "./types.js" */
+
+/** @typedef {(work: () => Promise<unknown>) => Promise<boolean>} Attempt Runs work, shows its failure, and says whether it succeeded. */
+
+/**
+ * Reads the user's preferences and mutes, and builds the form that changes them.
+ * @param {Inbox} inbox
+ * @param {Labels} labels
+ * @param {Attempt} attempt
+ */
+export async function settingsForm(inbox, labels, attempt) {
+  /** @type {{types: Record<ItemType, {inbox: boolean} | undefined>}} */
+  const preferences = await inbox.client.get("/preferences");
+  const switches = Object.entries(labels.types).flatMap(([type, label]) => {
+    const preference = preferences.types[/** @type {ItemType} */ (type)];
+    if (!preference) return [];
+    const box = h("input", { type: "checkbox", name: type, checked: preference.inbox });
+    box.onchange = async () => {
+      const wanted = box.checked;
+      const saved = await attempt(() => inbox.change("PATCH", "/preferences", { types: { [type]: { inbox: wanted } } }));
+      if (!saved) box.checked = !wanted;
+    };
+    return h("label", { class: "setting" }, h("span", {}, label), box);
+  });
+
+  const heading = h("h3", { tabindex: -1 }, labels.mutedPeople);
+  const people = h("ul", { class: "muted", "data-empty": labels.nobodyMuted });
+  const more = h("div");
+
+  /** @param {Actor} user */
+  const person = (user) => {
+    const unmute = async () => {
+      await inbox.change("DELETE", `/users/${user.id}/mute`);
+      heading.focus();
+      row.remove();
+    };
+    const name = h("span", { id: `muted-${user.id}` }, nameOf(user, labels));
+    const button = h("button", { class: "pill", "aria-describedby": name.id, onclick: () => attempt(unmute) }, labels.unmute);
+    const row = h("li", { class: "setting" }, avatar(user), name, button);
+    return row;
+  };
+
+  /** @param {string | null} cursor */
+  const addPage = async (cursor) => {
+    /** @type {Page<Actor>} */
+    const page = await inbox.client.get("/mutes", { cursor });
+    people.append(...page.items.map(person));
+    const next = () => {
+      fill(more);
+      return attempt(() => addPage(page.nextCursor));
+    };
+    fill(more, page.nextCursor && h("button", { class: "plain next", onclick: next }, labels.more));
+  };
+  await addPage(null);
+
+  return [h("h3", {}, labels.notifyMe), ...switches, heading, people, more];
+}
