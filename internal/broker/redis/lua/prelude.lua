@@ -1,0 +1,51 @@
+-- Every script starts with these functions. id.go explains the ids.
+
+local function now()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local function split(id)
+  local ms, seq = string.match(id, '(%d+)-(%d+)')
+  return tonumber(ms), tonumber(seq)
+end
+
+local function join(ms, seq)
+  return string.format('%d-%d', ms, seq)
+end
+
+-- The last id ever written to a stream, which may since have been trimmed.
+local function head(heads, stream)
+  return redis.call('HGET', heads, stream) or '0-0'
+end
+
+-- The position before the first entry at or after a time in milliseconds, or the end for '$'.
+local function seek(heads, stream, time)
+  local entry = time ~= '$' and redis.call('XRANGE', stream, time, '+', 'COUNT', 1)[1]
+  if not entry then
+    return head(heads, stream)
+  end
+  local ms, seq = split(entry[1])
+  return join(ms, seq - 1)
+end
+
+-- Each group's position on a stream, by name.
+local function positions(stream)
+  local found = {}
+  if redis.call('EXISTS', stream) == 1 then
+    for _, fields in ipairs(redis.call('XINFO', 'GROUPS', stream)) do
+      local info = {}
+      for i = 1, #fields, 2 do
+        info[fields[i]] = fields[i + 1]
+      end
+      found[info['name']] = info['last-delivered-id']
+    end
+  end
+  return found
+end
+
+-- Drops the members that have stopped beating. A full Redis lets a script add data only after some
+-- other write, so calling this first also lets members go on working, which is what frees memory.
+local function expire(members)
+  redis.call('ZREMRANGEBYSCORE', members, '-inf', now())
+end

@@ -1,0 +1,210 @@
+package redisstream
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"tidings/internal/broker"
+	"tidings/internal/redisconn"
+)
+
+const (
+	firstRetry   = 100 * time.Millisecond
+	slowestRetry = 2 * time.Second
+	leaveTimeout = time.Second
+)
+
+var errDropped = errors.New("the member has lost its place in the group")
+
+// member is one call of Consume.
+type member struct {
+	*Transport
+	sub    broker.Subscription
+	handle broker.Handler
+	outage *redisconn.Outage
+	// name is a random id and then a topic a line, so that the others know what to leave to it.
+	// It outlives an outage, after which the member finds its leases as it left them.
+	name string
+	// start is where the group begins on a stream on which it has no position.
+	start broker.Position
+}
+
+// Consume joins a group. If a topic does not exist yet, it waits for it.
+func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle broker.Handler) error {
+	if sub.Group == "" || len(sub.Topics) == 0 || sub.MaxBatch < 1 {
+		return errors.New("a subscription needs a group, a topic and a positive batch size")
+	}
+	m := &member{
+		Transport: t, sub: sub, handle: handle,
+		outage: redisconn.NewOutage(t.options.Logger.With("group", sub.Group), "consuming from Redis"),
+		name:   rand.Text() + "\n" + strings.Join(sub.Topics, "\n"),
+		start:  broker.Position{Latest: sub.Latest},
+	}
+	defer m.leave(ctx)
+	for {
+		err := m.session(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		m.outage.Report(err)
+		broker.Pause(ctx, t.tick/4)
+	}
+}
+
+// session works until ctx is cancelled or anything goes wrong with Redis. The next session assumes
+// nothing, and starts from the positions that Redis has.
+func (m *member) session(ctx context.Context) error {
+	if _, err := m.beat(ctx, true); err != nil {
+		return err
+	}
+	ctx, end := context.WithCancelCause(ctx)
+	var heart sync.WaitGroup
+	heart.Go(func() {
+		// This keeps the leases through a batch of any length.
+		for broker.Pause(ctx, m.tick) {
+			if _, err := m.beat(ctx, false); err != nil {
+				end(err)
+			}
+		}
+	})
+	end(m.work(ctx))
+	heart.Wait()
+	return context.Cause(ctx)
+}
+
+// work changes its streams only between batches, so an orderly handover repeats nothing.
+func (m *member) work(ctx context.Context) error {
+	reader, err := m.newReader(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.close()
+	graceful, release := broker.WithGrace(ctx)
+	defer release()
+	retry := backoff.NewExponentialBackOff()
+	retry.InitialInterval, retry.MaxInterval = firstRetry, slowestRetry
+
+	var held cursors
+	var due time.Time
+	for ctx.Err() == nil {
+		if !time.Now().Before(due) {
+			if held, err = m.rebalance(ctx); err != nil {
+				return err
+			}
+			m.outage.Report(nil)
+			due = time.Now().Add(m.tick)
+		}
+		b, err := reader.read(ctx, held, m.sub.MaxBatch, time.Until(due))
+		if err != nil {
+			return err
+		}
+		if len(b.records) == 0 {
+			continue
+		}
+		if m.handle(graceful, b.records) != nil {
+			broker.Pause(ctx, retry.NextBackOff())
+			continue
+		}
+		retry.Reset()
+		if err := m.ack(graceful, b); err != nil {
+			return err
+		}
+		maps.Copy(held, b.ends)
+	}
+	return ctx.Err()
+}
+
+// beat returns the group's members.
+func (m *member) beat(ctx context.Context, joining bool) ([]string, error) {
+	keys := []string{m.membersKey(m.sub.Group)}
+	members, err := beatScript.Run(ctx, m.client, keys, m.name, m.memberTTL.Milliseconds(), joining).StringSlice()
+	if err == nil && len(members) == 0 {
+		err = errDropped
+	}
+	return members, err
+}
+
+// rebalance settles which streams the member holds, trims them, and returns its positions on them.
+func (m *member) rebalance(ctx context.Context) (cursors, error) {
+	streams, err := m.streams(ctx, m.sub.Topics)
+	if err != nil {
+		return nil, err
+	}
+	members, err := m.beat(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	args := []any{m.sub.Group, m.name, seekArg(m.start)}
+	for _, s := range streams {
+		args = append(args, assignee(s, members) == m.name)
+	}
+	keys := withKeys(streams, m.headsKey(), m.membersKey(m.sub.Group), m.leasesKey(m.sub.Group))
+	positions, err := claimScript.Run(ctx, m.client, keys, args...).StringSlice()
+	if err != nil {
+		return nil, fmt.Errorf("claim streams: %w", err)
+	}
+	// From now on a missing position means that Redis was wiped, and all that it holds is new.
+	m.start = broker.Position{}
+
+	held, err := newCursors(streams, positions)
+	if err != nil {
+		return nil, err
+	}
+	err = trimScript.Run(ctx, m.client, slices.Collect(maps.Keys(held)), m.options.Retention.Milliseconds()).Err()
+	if err != nil {
+		return nil, fmt.Errorf("trim streams: %w", err)
+	}
+	return held, nil
+}
+
+// assignee deals a topic's partitions round the members that read it, of which the caller is one.
+// Every member works out the same answer. Equal partitions of different topics go to one member,
+// so two workers seldom want the same inbox.
+func assignee(s stream, members []string) string {
+	var readers []string
+	for _, name := range members {
+		if slices.Contains(strings.Split(name, "\n")[1:], s.topic) {
+			readers = append(readers, name)
+		}
+	}
+	slices.Sort(readers)
+	return readers[s.partition%len(readers)]
+}
+
+func (m *member) ack(ctx context.Context, b *batch) error {
+	keys := []string{m.leasesKey(m.sub.Group)}
+	args := []any{m.sub.Group, m.name}
+	for key, c := range b.ends {
+		keys = append(keys, key)
+		args = append(args, c.at.String())
+	}
+	moved, err := ackScript.Run(ctx, m.client, keys, args...).Int()
+	if err != nil {
+		return fmt.Errorf("acknowledge a batch: %w", err)
+	}
+	if moved < len(b.ends) {
+		return errDropped
+	}
+	if m.sub.Expired != nil {
+		for topic, count := range b.missing {
+			m.sub.Expired(topic, count)
+		}
+	}
+	return nil
+}
+
+// leave frees the member's streams at once. If it fails, they come free after memberTTL.
+func (m *member) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
+	defer cancel()
+	_ = m.client.ZRem(ctx, m.membersKey(m.sub.Group), m.name).Err()
+}

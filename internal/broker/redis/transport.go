@@ -1,0 +1,119 @@
+// Package redisstream is the transport on Redis Streams.
+//
+// A topic is a fixed number of streams, its partitions, and a record's key picks one. Each stream is
+// leased to one member of a group at a time, which is what keeps a key's records in order.
+//
+// A group's position is that of the Redis consumer group of its name, and it moves only when a batch
+// is acknowledged: members read with XREAD and acknowledge with XGROUP SETID. XREADGROUP would move it
+// on delivery, so a member that had lost its lease could take records from under its successor. This
+// way, what a dead member held is simply what follows the position.
+package redisstream
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"log/slog"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"tidings/internal/broker"
+	"tidings/internal/redisconn"
+)
+
+const (
+	defaultPartitions = 8
+	defaultRetention  = 5 * time.Minute
+)
+
+// Options are a Transport's settings. Only URL is required.
+type Options struct {
+	URL    string
+	Prefix string
+	// Partitions is the number of streams in a new topic, 8 by default.
+	Partitions int
+	// Retention is how old a record must be before it is trimmed, once every group has handled it.
+	// It lets a group that starts a little after the others miss nothing. The default is 5 minutes.
+	Retention time.Duration
+	Logger    *slog.Logger
+}
+
+// Transport implements broker.Transport on one Redis server.
+type Transport struct {
+	options Options
+	client  *redis.Client
+	catalog catalog
+
+	// A member beats, looks for streams to take or give up, and trims once a tick. It is taken for
+	// dead after memberTTL without a beat, which leaves room for broker.Grace.
+	tick, memberTTL time.Duration
+}
+
+var _ broker.Transport = (*Transport)(nil)
+
+// New returns a transport without touching the network. Call Check before relying on it.
+func New(options Options) (*Transport, error) {
+	client, err := redisconn.Open(options.URL)
+	if err != nil {
+		return nil, err
+	}
+	options.Partitions = cmp.Or(options.Partitions, defaultPartitions)
+	options.Retention = cmp.Or(options.Retention, defaultRetention)
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	return &Transport{options: options, client: client, tick: time.Second, memberTTL: 10 * time.Second}, nil
+}
+
+// Publish stores all the records or none, and returns once Redis has them on disk.
+func (t *Transport) Publish(ctx context.Context, records []broker.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	layout, err := t.layout(ctx)
+	if err != nil {
+		return err
+	}
+	keys := []string{t.headsKey()}
+	luaIndex := map[string]int{}
+	args := make([]any, 0, 3*len(records))
+	for _, r := range records {
+		streams, err := layout.of(r.Topic)
+		if err != nil {
+			return err
+		}
+		key := streams[int64(crc32.ChecksumIEEE(r.Key))%int64(len(streams))].key
+		if luaIndex[key] == 0 {
+			keys = append(keys, key)
+			luaIndex[key] = len(keys)
+		}
+		args = append(args, luaIndex[key], r.Key, r.Value)
+	}
+
+	conn := t.client.Conn()
+	defer func() { _ = conn.Close() }()
+	if err := publishScript.Run(ctx, conn, keys, args...).Err(); err != nil {
+		return fmt.Errorf("publish to Redis: %w", err)
+	}
+	return redisconn.Sync(ctx, conn)
+}
+
+// Ping reports whether Redis answers.
+func (t *Transport) Ping(ctx context.Context) error { return t.client.Ping(ctx).Err() }
+
+// Close releases the connections.
+func (t *Transport) Close() error { return t.client.Close() }
+
+func (t *Transport) key(name string) string { return t.options.Prefix + "tidings:" + name }
+
+// topicsKey names a hash of each topic's number of partitions.
+func (t *Transport) topicsKey() string { return t.key("topics") }
+
+// headsKey names a hash of each stream's last id.
+func (t *Transport) headsKey() string { return t.key("heads") }
+
+// membersKey names a sorted set of a group's members, scored by when they count as dead.
+func (t *Transport) membersKey(group string) string { return t.key("members:" + group) }
+
+// leasesKey names a hash of the member that took each stream. A lease lasts as long as its member.
+func (t *Transport) leasesKey(group string) string { return t.key("leases:" + group) }
