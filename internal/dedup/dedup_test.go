@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/internal/redisconn"
+	"tidings/internal/testenv"
 )
 
 func newCache(t *testing.T, url, prefix string) *Cache {
@@ -35,6 +36,9 @@ func private(t *testing.T) (*miniredis.Miniredis, *Cache) {
 
 func shared(t *testing.T) *Cache {
 	t.Helper()
+	if url := testenv.RedisURL(); url != "" {
+		return newCache(t, url, testenv.Prefix(t))
+	}
 	_, cache := private(t)
 	return cache
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/internal/redisconn"
+	"tidings/internal/testenv"
 )
 
-func newBus(t *testing.T, addr, prefix string) *Bus {
+func newBus(t *testing.T, url, prefix string) *Bus {
 	t.Helper()
-	client, err := redisconn.Open("redis://" + addr)
+	client, err := redisconn.Open(url)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, client.Close()) })
 	return New(client, prefix, slog.New(slog.DiscardHandler))
@@ -71,8 +72,11 @@ func TestLocalHintsCoalesce(t *testing.T) {
 }
 
 func TestHintsReachOtherProcessesOnly(t *testing.T) {
-	addr := miniredis.RunT(t).Addr()
-	a, b := start(t, newBus(t, addr, "p.")), start(t, newBus(t, addr, "p."))
+	url, prefix := testenv.RedisURL(), testenv.Prefix(t)
+	if url == "" {
+		url = "redis://" + miniredis.RunT(t).Addr()
+	}
+	a, b := start(t, newBus(t, url, prefix)), start(t, newBus(t, url, prefix))
 	atA, _ := a.Subscribe("outbox")
 	atB, _ := b.Subscribe("outbox")
 	private, _ := b.Subscribe("private")
@@ -92,7 +96,7 @@ func TestHintsReachOtherProcessesOnly(t *testing.T) {
 
 func TestEverybodyWakesAfterARestart(t *testing.T) {
 	server := miniredis.RunT(t)
-	hints, _ := start(t, newBus(t, server.Addr(), "")).Subscribe("u:1")
+	hints, _ := start(t, newBus(t, "redis://"+server.Addr(), "")).Subscribe("u:1")
 	server.Close()
 	require.NoError(t, server.Restart())
 	await(t, hints)
@@ -101,7 +105,7 @@ func TestEverybodyWakesAfterARestart(t *testing.T) {
 func TestSilentRedisCostsBoundedMemory(t *testing.T) {
 	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	bus := newBus(t, silent.Addr().String(), "")
+	bus := newBus(t, "redis://"+silent.Addr().String(), "")
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- bus.Run(ctx) }()

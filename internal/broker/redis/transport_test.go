@@ -61,8 +61,10 @@ func withTopic(t *testing.T, options Options) *Transport {
 	return transport
 }
 
+// fresh runs the test in parallel, since a publish may spend a second waiting for Redis's disk.
 func fresh(t *testing.T) Options {
 	t.Helper()
+	t.Parallel()
 	return Options{URL: redisURL(t), Prefix: testenv.Prefix(t)}
 }
 
