@@ -73,17 +73,6 @@ func values(records []broker.Record) []string {
 	return out
 }
 
-// firstByKey gives each key's values in the order in which they first appear.
-func firstByKey(records []broker.Record) map[string][]string {
-	out := map[string][]string{}
-	for _, r := range records {
-		if key := string(r.Key); !slices.Contains(out[key], string(r.Value)) {
-			out[key] = append(out[key], string(r.Value))
-		}
-	}
-	return out
-}
-
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
@@ -108,7 +97,6 @@ type listener struct {
 
 	mu      sync.Mutex
 	got     []broker.Record
-	batches int
 	expired map[string]int64
 }
 
@@ -128,7 +116,6 @@ func listen(t *testing.T, transport *Transport, sub broker.Subscription) *listen
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			l.got = append(l.got, records...)
-			l.batches++
 			return nil
 		}))
 	})

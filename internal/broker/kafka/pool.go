@@ -11,6 +11,7 @@ import (
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/metadata"
 	"github.com/segmentio/kafka-go/sasl"
 )
 
@@ -162,8 +163,12 @@ func (p *pool) connect(ctx context.Context, addr string) (*conn, error) {
 	var offered []kafkago.ApiVersion
 	err = interruptible(ctx, socket, func() error {
 		session, err := p.dialer(func(string) (net.Conn, error) { return socket, nil }).DialContext(ctx, "tcp", addr)
-		if err == nil {
-			offered, err = session.ApiVersions()
+		if err != nil {
+			return err
+		}
+		if offered, err = session.ApiVersions(); err == nil && p.sasl == nil {
+			// A listener that wants a login still gives its versions, and hangs up on the next request.
+			_, err = protocol.RoundTrip(socket, 4, 0, clientID, &metadata.Request{TopicNames: []string{}})
 		}
 		return err
 	})

@@ -1,0 +1,184 @@
+package kafka
+
+import (
+	"slices"
+	"testing"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"tidings/internal/broker"
+)
+
+// franz is a second, independent client, which has transactions.
+func franz(t *testing.T, transport *Transport, opts ...kgo.Opt) *kgo.Client {
+	t.Helper()
+	c, err := kgo.NewClient(append(opts, kgo.SeedBrokers(transport.cluster.seeds...))...)
+	require.NoError(t, err)
+	t.Cleanup(c.Close)
+	return c
+}
+
+func TestOnlyCommittedTransactionsAreDelivered(t *testing.T) {
+	transport := open(t, Options{Partitions: 1})
+	l := listen(t, transport, on("a"))
+	require.NoError(t, transport.CreateTopic(t.Context(), "a", 0))
+	producer := franz(t, transport, kgo.TransactionalID(transport.prefix+"txn"), kgo.DefaultProduceTopic(transport.prefix+"a"))
+	begin := func(value string) {
+		require.NoError(t, producer.BeginTransaction())
+		require.NoError(t, producer.ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
+	}
+
+	begin("aborted alone")
+	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryAbort))
+	awaitNoLag(t, transport, "a")
+	assert.Empty(t, l.records())
+
+	begin("committed")
+	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+	begin("aborted around another")
+	require.NoError(t, transport.Publish(t.Context(), []broker.Record{{Topic: "a", Value: []byte("plain")}}))
+	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryAbort))
+	begin("committed last")
+	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+
+	want := []string{"committed", "plain", "committed last"}
+	assert.Equal(t, want, values(l.await(3)))
+	awaitNoLag(t, transport, "a")
+	l.stop()
+
+	require.NoError(t, transport.Reset(t.Context(), "g", nil, broker.Position{}))
+	assert.Equal(t, want, values(listen(t, transport, on("a")).await(3)), "the same when one fetch holds it all")
+}
+
+func TestExpiredRecordsAreCounted(t *testing.T) {
+	transport := open(t, Options{Partitions: 1})
+	sent := numbered("a", 0, 30)
+	require.NoError(t, transport.Publish(t.Context(), sent[:10]))
+	l := listen(t, transport, on("a"))
+	l.await(10)
+	l.stop()
+	require.NoError(t, transport.Publish(t.Context(), sent[10:]))
+	drop := kmsg.DeleteRecordsRequest{TimeoutMillis: millis(patience), Topics: []kmsg.DeleteRecordsRequestTopic{{
+		Topic: transport.prefix + "a", Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 25}},
+	}}}
+	_, err := drop.RequestWith(t.Context(), franz(t, transport))
+	require.NoError(t, err)
+
+	l = listen(t, transport, on("a"))
+	assert.Equal(t, values(sent[25:]), values(l.await(5)))
+	awaitNoLag(t, transport, "a")
+	l.stop()
+	assert.Equal(t, map[string]int64{"a": 15}, l.expired)
+}
+
+func deleteTopic(t *testing.T, transport *Transport, topic string) {
+	t.Helper()
+	name := transport.prefix + topic
+	before, err := transport.cluster.topicIDs(t.Context(), []string{name})
+	require.NoError(t, err)
+	res, err := client(t, transport).DeleteTopics(t.Context(), &kafkago.DeleteTopicsRequest{Topics: []string{name}})
+	require.NoError(t, err)
+	require.NoError(t, res.Errors[name])
+	eventually(t, "the topic to go", func() bool {
+		now, err := transport.cluster.topicIDs(t.Context(), []string{name})
+		return err == nil && now[name] != before[name]
+	})
+}
+
+func TestTopicMadeAgainUnderARunningMember(t *testing.T) {
+	for name, size := range map[string]int{"shorter": 5, "longer": 50} {
+		t.Run(name, func(t *testing.T) {
+			transport := open(t, Options{Partitions: 1})
+			sub := on("a")
+			sub.Latest = true
+			l := listen(t, transport, sub)
+			awaitPosition(t, transport)
+			require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 20)))
+			l.await(20)
+
+			deleteTopic(t, transport, "a")
+			again := numbered("a", 100, 100+size)
+			require.NoError(t, transport.Publish(t.Context(), again))
+			l.awaitAll(again)
+			awaitNoLag(t, transport, "a")
+		})
+	}
+}
+
+func TestVoidPositionRestartsAtTheBeginning(t *testing.T) {
+	for name, at := range map[string]position{"in an earlier topic": {5, "earlier"}, "past the end": {500, ""}} {
+		t.Run(name, func(t *testing.T) {
+			transport := open(t, Options{Partitions: 1})
+			sent, topic := numbered("a", 0, 20), transport.prefix+"a"
+			require.NoError(t, transport.Publish(t.Context(), sent))
+			require.NoError(t, transport.cluster.ledger(transport.prefix+"g").write(t.Context(),
+				offsets{{topic, 0}: at.offset}, topicIDs{topic: at.topicID}))
+
+			lags, err := transport.Lag(t.Context(), "g", nil)
+			require.NoError(t, err)
+			assert.Equal(t, []broker.Lag{{Topic: "a", End: 20, Behind: 20}}, lags)
+			assert.Equal(t, values(sent), values(listen(t, transport, on("a")).await(20)))
+		})
+	}
+}
+
+func awaitPosition(t *testing.T, transport *Transport) {
+	t.Helper()
+	eventually(t, "the group to take a position", func() bool {
+		lags, err := transport.Lag(t.Context(), "g", nil)
+		return err == nil && len(lags) > 0
+	})
+}
+
+func TestLatestGroupKeepsItsStartBeforeAnyRecord(t *testing.T) {
+	transport := open(t, Options{})
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 10)))
+	sub := on("a")
+	sub.Latest = true
+	l := listen(t, transport, sub)
+	awaitPosition(t, transport)
+	l.stop()
+
+	missed := numbered("a", 10, 20)
+	require.NoError(t, transport.Publish(t.Context(), missed))
+	assert.ElementsMatch(t, values(missed), values(listen(t, transport, sub).awaitAll(missed)))
+}
+
+func TestAddedPartitionsAreWrittenAndRead(t *testing.T) {
+	transport := open(t, Options{Partitions: 1})
+	l := listen(t, transport, on("a"))
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 10)))
+	l.await(10)
+	res, err := client(t, transport).CreatePartitions(t.Context(), &kafkago.CreatePartitionsRequest{
+		Topics: []kafkago.TopicPartitionsConfig{{Name: transport.prefix + "a", Count: 4}},
+	})
+	require.NoError(t, err)
+	require.NoError(t, res.Errors[transport.prefix+"a"])
+	eventually(t, "the publisher to notice", func() bool {
+		n, err := transport.Partitions(t.Context(), "a")
+		return err == nil && n == 4
+	})
+
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 10, 20)))
+	got := l.await(20)
+	assert.ElementsMatch(t, values(numbered("a", 0, 20)), values(got))
+	assert.True(t, slices.ContainsFunc(got, func(r broker.Record) bool { return r.Partition > 0 }))
+}
+
+func TestMovedLeadersAreFollowed(t *testing.T) {
+	cluster := fake(t)
+	transport := open(t, Options{Brokers: cluster.ListenAddrs(), Partitions: 1})
+	l := listen(t, transport, on("a"))
+	sent := numbered("a", 0, 30)
+	require.NoError(t, transport.CreateTopic(t.Context(), "a", 0))
+	for node := range 3 {
+		require.NoError(t, cluster.MoveTopicPartition("a", 0, int32(node)))
+		require.NoError(t, transport.Publish(t.Context(), sent[node*10:node*10+10]))
+		l.await(node*10 + 10)
+	}
+	assert.Equal(t, values(sent), values(l.records()))
+}
