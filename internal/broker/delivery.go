@@ -30,7 +30,8 @@ type Delivery struct {
 
 // Tunable is a Transport that lets a sender choose the Delivery.
 type Tunable interface {
-	// PublishWith is Publish, with only the durability and order that the Delivery leaves.
+	// PublishWith is Publish, with only the durability and order that the Delivery leaves. Given no
+	// records, it checks the Delivery and does not contact the broker.
 	PublishWith(ctx context.Context, records []Record, d Delivery) error
 	// Partitions counts a topic's partitions, and makes the topic if it is missing. The count may
 	// be a few seconds old.

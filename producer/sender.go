@@ -1,0 +1,94 @@
+package producer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"tidings/internal/broker"
+)
+
+// sender puts a Producer's batches on its transport.
+type sender struct {
+	publish     func(context.Context, []broker.Record) error
+	partitions  func(ctx context.Context, topic string) (int, error)
+	partitioner Partitioner
+	retries     int
+}
+
+func newSender(ctx context.Context, transport broker.Transport, o Options) (sender, error) {
+	s := sender{publish: transport.Publish, partitioner: o.Partitioner, retries: o.Retries}
+	delivery := broker.Delivery{Acks: o.Acks, Compression: o.Compression, Placed: o.Partitioner != nil}
+	if tunable, ok := transport.(broker.Tunable); ok {
+		s.partitions = tunable.Partitions
+		s.publish = func(ctx context.Context, records []broker.Record) error {
+			return tunable.PublishWith(ctx, records, delivery)
+		}
+		return s, s.publish(ctx, nil)
+	}
+	if delivery != (broker.Delivery{}) && delivery != (broker.Delivery{Compression: "none"}) {
+		return s, fmt.Errorf("only the Kafka transport offers a choice of acks, compression or partition: %w", errors.ErrUnsupported)
+	}
+	return s, nil
+}
+
+// send sets the outcome of each event in the batch.
+func (s sender) send(ctx context.Context, batch []*outgoing) {
+	batch = slices.DeleteFunc(slices.Clone(batch), (*outgoing).isMark)
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 5*time.Second
+	err := s.try(ctx, batch)
+	for left := s.retries; left > 0 && err != nil && !isRefusal(err) && broker.Pause(ctx, pauses.NextBackOff()); left-- {
+		err = s.try(ctx, batch)
+	}
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case isRefusal(err) && len(batch) > 1:
+		// The broker does not say which event it objects to, and that one must not fail the others.
+		s.send(ctx, batch[:len(batch)/2])
+		s.send(ctx, batch[len(batch)/2:])
+		return
+	}
+	for _, o := range batch {
+		if o.err == nil {
+			o.err = err
+		}
+	}
+}
+
+// try publishes the events that have not already failed for want of their partition.
+func (s sender) try(ctx context.Context, batch []*outgoing) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	records := make([]broker.Record, 0, len(batch))
+	for _, o := range batch {
+		if o.unplaced != nil {
+			n, err := s.partitions(ctx, o.record.Topic)
+			if err != nil {
+				return err
+			}
+			o.record.Partition, o.unplaced = s.partitioner(o.unplaced, n), nil
+			if id := o.record.Partition; id < 0 || id >= n {
+				o.err = fmt.Errorf("partition %d was chosen, and topic %s has partitions 0 to %d", id, o.record.Topic, n-1)
+			}
+		}
+		if o.err == nil {
+			records = append(records, o.record)
+		}
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	return s.publish(ctx, records)
+}
+
+func isRefusal(err error) bool {
+	return errors.Is(err, broker.ErrRefused) || errors.Is(err, broker.ErrUnknownTopic)
+}
