@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -48,7 +49,7 @@ func storedSecret(path string) ([]string, error) {
 		return nil, err
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	values := splitList(string(text))
+	values := splitList(strings.ReplaceAll(string(text), "\n", ",")) // One a line will do too.
 	if err != nil || len(values) == 0 || !validSecrets(values) {
 		return nil, fmt.Errorf("%s: %s; delete the file to have one generated", path, secretsRule)
 	}

@@ -63,8 +63,7 @@ func (c Config) checkStorage(p *problems) {
 	p.require(c.Retention == 0 || c.Retention >= time.Hour, "retention",
 		"%s is under an hour (m means minutes): give days, as in 90d, or 0 to keep everything", c.Retention)
 	if c.MySQLDSN != "" {
-		dsn, err := mysql.ParseDSN(c.MySQLDSN)
-		p.require(err == nil && dsn.DBName != "", "mysql_dsn",
+		p.require(isDSN(c.MySQLDSN), "mysql_dsn",
 			"want USER:PASSWORD@tcp(HOST:3306)/DATABASE, with only the Go driver's parameters; a JDBC URL will not do")
 	}
 	if c.RedisURL != "" {
@@ -179,6 +178,12 @@ const secretsRule = "want one value of at least 32 bytes with no comma, or two w
 
 func validSecrets(values []string) bool {
 	return len(values) <= 2 && !slices.ContainsFunc(values, func(v string) bool { return len(v) < minSecretBytes })
+}
+
+func isDSN(text string) bool {
+	defer func() { _ = recover() }() // The driver panics on the parameter "strict", which it once had.
+	dsn, err := mysql.ParseDSN(text)
+	return err == nil && dsn.DBName != "" && !strings.HasPrefix(text, "jdbc:mysql:")
 }
 
 func isAddr(addr string) bool {

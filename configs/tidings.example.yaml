@@ -1,0 +1,95 @@
+# Every setting of Tidings, at its default. Copy it, keep what you change, and run
+#
+#   tidings serve --config tidings.yaml
+#
+# Flags win over the environment, which wins over this file. A key's environment variable is TIDINGS_
+# and its path in upper case: kafka.brokers is TIDINGS_KAFKA_BROKERS. Put secrets in quotes.
+
+http_addr: 127.0.0.1:8080
+# all, api or worker. Separate roles need the kafka or redis transport.
+role: all
+# Holds the SQLite file and generated secrets.
+data_dir: ./data
+
+# Use MySQL in place of SQLite, as in "tidings:PASSWORD@tcp(127.0.0.1:3306)/tidings".
+mysql_dsn: ""
+# The most connections that one process opens.
+mysql_pool: 16
+
+# Use Redis for dedup and live wake-ups, as in "redis://:PASSWORD@127.0.0.1:6379/0".
+redis_url: ""
+# Partitions of each topic on the redis transport.
+redis_partitions: 8
+# A Redis list onto which the forum pushes events. Off when empty.
+intake_list: ""
+
+# memory, kafka or redis. When empty: kafka if there are brokers, else memory.
+transport: ""
+# Put before every topic, group and Redis key, as in "forum-".
+prefix: ""
+# Your own topics, beside the built-in ones.
+topics: []
+
+# At least 32 bytes each. List two while rotating, the new one first. On SQLite they are generated
+# once into data_dir. With MySQL they are required.
+jwt_secret: []
+service_key: []
+# At least 16 bytes. Opens /metrics and nothing else.
+metrics_key: ""
+
+# The frontend's origins, as in [https://forum.example.com].
+cors_origins: []
+# Let visitors read public posts' comments and counts, and profiles.
+public_reads: false
+# users, or backend to take comments only through the forum, so that its filters apply.
+comment_writes: users
+# The language of notifications for a user who has none: en or zh-CN.
+locale: en
+
+# Writes a second for each user (0 is no limit), and how many may come at once.
+write_rate: 20
+write_burst: 200
+# Recipients a second of a mass send. 0 is no cap.
+fanout_rate: 0
+# Delete notifications older than this, as in 90d. 0 keeps them.
+retention: 0
+
+# debug, info, warn or error.
+log_level: info
+# text or json.
+log_format: text
+# Serve Go's profiler on this loopback address. Off when empty.
+pprof_addr: ""
+
+kafka:
+  # As in [kafka-1:9092, kafka-2:9092].
+  brokers: []
+  # For the topics that Tidings creates. A replication of 0 is as many as there are brokers, up to 3.
+  partitions: 3
+  replication: 0
+  # none, gzip, snappy, lz4 or zstd.
+  compression: none
+  # How long a silent worker keeps its partitions.
+  session_timeout: 10s
+
+  tls: false
+  # PEM files: the authority to trust in place of the system's, and a client certificate with its key.
+  tls_ca_file: ""
+  tls_cert_file: ""
+  tls_key_file: ""
+
+  # plain, scram-sha-256 or scram-sha-512. Off when empty.
+  sasl_mechanism: ""
+  sasl_username: ""
+  sasl_password: ""
+
+webhook:
+  # Where each new notification is posted. Off when empty.
+  url: ""
+  # Make one with: echo "whsec_$(openssl rand -base64 32)"
+  secret: ""
+  # The most deliveries under way in one process.
+  concurrency: 64
+  # The types to send, as in [reply, mention]. Every type when empty.
+  types: []
+  timeout: 15s
