@@ -1,0 +1,165 @@
+version: "2"
+
+run:
+  build-tags: [integration]
+  allow-serial-runners: true
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [tidings]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - asasalint
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - exptostd
+    - fatcontext
+    - forbidigo
+    - gocheckcompilerdirectives
+    - gocritic
+    - gocyclo
+    - godox
+    - intrange
+    - makezero
+    - misspell
+    - modernize
+    - nilerr
+    - nilnesserr
+    - noctx
+    - nolintlint
+    - nosprintfhostport
+    - reassign
+    - revive
+    - rowserrcheck
+    - sloglint
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^testing\.(T|B|F|TB)\.Skip(f|Now)?$
+          msg: a skipped test checks nothing; put it behind the integration build tag
+        - pattern: \.AutoMigrate$
+          msg: the goose migrations own the schema
+    gocyclo:
+      min-complexity: 20
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    sloglint:
+      static-msg: true
+    testifylint:
+      disable: [require-error]
+
+    # Imports run one way. Each rule denies all of our packages except those that it allows.
+    depguard:
+      rules:
+        leaves:
+          list-mode: lax
+          files: ["**/event/*.go", "**/model/*.go", "**/configs/*.go", "**/internal/broker/*.go", "!$test"]
+          deny: &ours
+            - pkg: tidings/
+              desc: imports run one way; see the depguard rules in .golangci.yml
+        support:
+          list-mode: lax
+          files:
+            - "**/internal/batch/*.go"
+            - "**/internal/broker/*/*.go"
+            - "**/internal/dedup/*.go"
+            - "**/internal/jobs/*.go"
+            - "**/internal/metrics/*.go"
+            - "**/internal/redisconn/*.go"
+            - "**/internal/wake/*.go"
+            - "!$test"
+          deny:
+            - {pkg: tidings/consumer, desc: it stands on this package}
+            - {pkg: tidings/handler, desc: it stands on this package}
+            - {pkg: tidings/producer, desc: it stands on this package}
+            - {pkg: tidings/service, desc: it stands on this package}
+            - {pkg: tidings/internal/app, desc: it stands on this package}
+        store:
+          list-mode: lax
+          files: ["**/internal/store/*.go", "!$test"]
+          deny: *ours
+          allow: [tidings/model]
+        producer-and-consumer:
+          list-mode: lax
+          files: ["**/producer/*.go", "**/consumer/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/event
+            - tidings/model
+            - tidings/internal/batch
+            - tidings/internal/broker$
+            - tidings/internal/jobs
+            - tidings/internal/metrics
+            - tidings/internal/store
+            - tidings/internal/wake
+        service:
+          list-mode: lax
+          files: ["**/service/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/event
+            - tidings/model
+            - tidings/producer
+            - tidings/internal/batch
+            - tidings/internal/broker$
+            - tidings/internal/jobs
+            - tidings/internal/metrics
+            - tidings/internal/store
+            - tidings/internal/wake
+        handler:
+          list-mode: lax
+          files: ["**/handler/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/event
+            - tidings/handler/
+            - tidings/model
+            - tidings/service
+            - tidings/internal/batch
+            - tidings/internal/broker$
+            - tidings/internal/jobs
+            - tidings/internal/metrics
+            - tidings/internal/wake
+        handler-without-sql:
+          list-mode: lax
+          files: ["**/handler/*.go", "!$test"]
+          deny:
+            - {pkg: database/sql, desc: a handler calls the service}
+            - {pkg: gorm.io, desc: a handler calls the service}
+        command:
+          list-mode: lax
+          files: ["**/cmd/tidings/*.go", "!$test"]
+          deny: *ours
+          allow: [tidings/configs, tidings/internal/app]
+
+  exclusions:
+    presets: [std-error-handling]
+    paths: [node_modules]
+    rules:
+      # A test's requests end with the test, and its helpers often get the same argument every time.
+      - path: _test\.go$
+        linters: [bodyclose, gocyclo, noctx, unparam]
