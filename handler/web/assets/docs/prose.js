@@ -8,12 +8,15 @@ import { h, webUrl } from "../shared/dom.js";
  */
 export function prose(markdown = "") {
   return markdown.split(/^```.*\n?/m).flatMap((part, index) => {
-    if (index % 2 === 1) return h("pre", {}, part.trimEnd());
+    if (index % 2 === 1) return [h("pre", {}, part.trimEnd())];
     return part.split(/\n\s*\n|(?<=^#.*)\n/m).map((text) => text.trim()).filter(Boolean).map(block);
   });
 }
 
-/** @param {string} text */
+/**
+ * @param {string} text
+ * @returns {HTMLElement}
+ */
 function block(text) {
   if (text.startsWith("#")) return h("h3", {}, inline(text.replace(/^#+/, "")));
   if (text.startsWith("- ")) return h("ul", {}, text.split(/^- /m).slice(1).map((item) => h("li", {}, inline(item))));

@@ -38,9 +38,6 @@ export function avatar(actor) {
   // Steps of the golden angle give neighbouring ids distant colours.
   element.style.setProperty("--hue", String((Number(actor.id.slice(-6)) * 137.5 + 100) % 360));
   const src = webUrl(actor.avatarUrl);
-  if (src) {
-    const image = h("img", { alt: "", loading: "lazy", referrerpolicy: "no-referrer", onerror: () => image.remove(), src });
-    element.append(image);
-  }
+  if (src) element.append(h("img", { alt: "", loading: "lazy", referrerpolicy: "no-referrer", onerror: ({ target }) => target.remove(), src }));
   return element;
 }

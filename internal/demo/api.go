@@ -1,0 +1,65 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+)
+
+// backend is the caller that is no user: the forum itself.
+const backend int64 = 0
+
+// call uses the API as any forum's backend would: over HTTP, with the service
+// key, and with X-User-Id to act for a user. It returns the reply's id, if any.
+func (f *Forum) call(ctx context.Context, user int64, method, path string, body map[string]any) (string, error) {
+	var payload []byte
+	if body != nil {
+		var err error
+		if payload, err = json.Marshal(body); err != nil {
+			return "", err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, f.url+"/api/v1"+path, bytes.NewReader(payload))
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+f.serviceKey)
+	request.Header.Set("Content-Type", "application/json")
+	if user != backend {
+		request.Header.Set("X-User-Id", strconv.FormatInt(user, 10))
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+
+	answer, err := io.ReadAll(response.Body)
+	if err != nil {
+		return "", err
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		return "", fmt.Errorf("%s %s: %s: %s", method, path, response.Status, answer)
+	}
+	var created struct{ ID string }
+	err = json.Unmarshal(answer, &created)
+	return created.ID, err
+}
+
+func (f *Forum) put(ctx context.Context, user int64, path string, body map[string]any) error {
+	_, err := f.call(ctx, user, http.MethodPut, path, body)
+	return err
+}
+
+// comment answers the comment parentID, or the post if that is empty.
+func (f *Forum) comment(ctx context.Context, user, post int64, parentID, content string) (string, error) {
+	body := map[string]any{"content": content}
+	if parentID != "" {
+		body["parentId"] = parentID
+	}
+	return f.call(ctx, user, http.MethodPost, fmt.Sprintf("/posts/%d/comments", post), body)
+}

@@ -1,0 +1,66 @@
+import { avatar } from "/assets/inbox/pictures.js";
+import { fill, h } from "/assets/shared/dom.js";
+import { feedPage } from "./feed.js";
+import { attempt, userLink } from "./parts.js";
+import { profilePage } from "./profile.js";
+import { me, people, tokenUrl } from "./session.js";
+import { threadPage } from "./thread.js";
+
+/** @param {string} selector */
+const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+const main = find("main");
+const inbox = find("tidings-inbox");
+let drawings = 0;
+
+async function draw() {
+  const drawing = ++drawings;
+  const [, kind, id, commentId] = location.hash.match(/^#\/(posts|users)\/(\d+)(?:\/(\d+))?/) ?? [];
+  const page = await (kind === "posts" ? threadPage(id, commentId, draw) : kind === "users" ? profilePage(id, draw) : feedPage());
+  // A slow page must not replace the one that the visitor has moved on to.
+  if (drawing === drawings) fill(main, page);
+}
+
+async function navigate() {
+  await attempt(draw);
+  const target = main.querySelector(".target");
+  if (target) target.scrollIntoView({ block: "center" });
+  else scrollTo(0, 0);
+}
+
+/**
+ * Remembers a choice for this tab, and starts the page again with it.
+ * @param {string} id
+ * @param {string} value
+ */
+function offerChoice(id, value) {
+  const select = /** @type {HTMLSelectElement} */ (find(`#${id}`));
+  select.value = value;
+  select.onchange = () => {
+    sessionStorage.setItem(id, select.value);
+    location.reload();
+  };
+}
+
+const language = sessionStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh-CN" : "en");
+fill(find("#user"), people.map(({ id, displayName }) => h("option", { value: id }, displayName)));
+fill(find("#people"), people.map((person) => h("li", { class: "byline" }, avatar(person), userLink(person), person === me && "you")));
+offerChoice("user", me.id);
+offerChoice("language", language);
+
+// This is all that the bell needs from a forum.
+inbox.lang = language;
+inbox.setAttribute("token-url", tokenUrl);
+
+inbox.addEventListener("tidings-notification", () => {
+  const inUse = main.querySelector(":focus, textarea:valid");
+  if (!inUse) attempt(draw);
+});
+// Follows have no address of their own: the forum knows where its profiles are.
+inbox.addEventListener("tidings-open", (event) => {
+  const { type, actors } = /** @type {CustomEvent} */ (event).detail;
+  if (type !== "follow") return;
+  event.preventDefault();
+  location.hash = `#/users/${actors[0].id}`;
+});
+addEventListener("hashchange", navigate);
+await navigate();
