@@ -1,0 +1,46 @@
+package store
+
+import (
+	"gorm.io/gorm"
+
+	"tidings/model"
+)
+
+// Member is a user in an audience, and since when. The queries below return everybody in id order,
+// after an id, and leave it to the caller to pass over late joiners, so each reads only limit rows.
+type Member struct {
+	UserID model.ID
+	Since  model.Time
+}
+
+// Everyone returns users. One who is not registered has a Since of 0.
+func (tx *Tx) Everyone(after model.ID, limit int) (members []Member) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "users", primary).Select("id AS user_id, created_at AS since").
+			Where("id > ?", after).Order("id").Limit(limit).Scan(&members)
+	})
+	return members
+}
+
+// FollowersOf returns a user's followers.
+func (tx *Tx) FollowersOf(user, after model.ID, limit int) (members []Member) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "follows", primary).Select("follower_id AS user_id, created_at AS since").
+			Where("followee_id = ? AND follower_id > ?", user, after).Order("follower_id").Limit(limit).Scan(&members)
+	})
+	return members
+}
+
+// WatchersOf returns those who chose to watch a post.
+func (tx *Tx) WatchersOf(post, after model.ID, limit int) (members []Member) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "subscriptions", "subscriptions_by_level").Select("user_id, since").
+			Where("post_id = ? AND level = ? AND user_id > ?", post, model.LevelWatch, after).Order("user_id").Limit(limit).Scan(&members)
+	})
+	return members
+}
+
+// CountStored adds to the number of inboxes that have taken an announcement.
+func (tx *Tx) CountStored(announcement model.ID, stored int) {
+	tx.exec("UPDATE announcements SET stored_count = stored_count + ? WHERE id = ?", stored, announcement)
+}

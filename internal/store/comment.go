@@ -1,0 +1,74 @@
+package store
+
+import (
+	"gorm.io/gorm"
+
+	"tidings/model"
+)
+
+// Thread names a list of comments: a post's top level if RootID is 0, or else one comment's replies.
+type Thread struct {
+	PostID, RootID model.ID
+}
+
+func (tx *Tx) selectingThread(thread Thread, from model.ID, descending bool, limit int, found func(*model.Comment)) query {
+	rest := "id > %d ORDER BY id LIMIT %d"
+	if descending {
+		rest = "id < %d ORDER BY id DESC LIMIT %d"
+	}
+	return tx.Comments.selecting("comments_by_thread", numbers("post_id = %d AND root_id = %d AND "+rest, thread.PostID, thread.RootID, from, limit), found)
+}
+
+// ThreadFrom returns the comments of a thread that lie above an id, or below it if descending,
+// nearest first.
+func (tx *Tx) ThreadFrom(thread Thread, from model.ID, descending bool, limit int) (found []*model.Comment) {
+	tx.sync()
+	tx.ask(tx.selectingThread(thread, from, descending, limit, func(c *model.Comment) { found = append(found, c) }))
+	return found
+}
+
+// FirstReplies returns the oldest replies to each of the comments, by the comment's id.
+func (tx *Tx) FirstReplies(roots []*model.Comment, limit int) map[model.ID][]*model.Comment {
+	tx.sync()
+	replies := map[model.ID][]*model.Comment{}
+	var queries []query
+	for _, root := range roots {
+		if root.ReplyCount > 0 {
+			queries = append(queries, tx.selectingThread(Thread{root.PostID, root.ID}, 0, false, limit, func(c *model.Comment) {
+				replies[c.RootID] = append(replies[c.RootID], c)
+			}))
+		}
+	}
+	tx.ask(queries...)
+	return replies
+}
+
+// CommentsOn returns some of a post's comments and replies.
+func (tx *Tx) CommentsOn(post model.ID, limit int) []*model.Comment {
+	return tx.Comments.find("comments_by_thread", func(db *gorm.DB) *gorm.DB { return db.Where("post_id = ?", post).Limit(limit) })
+}
+
+// CommentsBy returns a user's comments below an id, newest first.
+func (tx *Tx) CommentsBy(user, before model.ID, limit int) []*model.Comment {
+	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
+		return db.Where("author_id = ? AND id < ?", user, before).Order("id DESC").Limit(limit)
+	})
+}
+
+// VisibleCommentsBy is CommentsBy on the posts that are public or for one of the audiences.
+func (tx *Tx) VisibleCommentsBy(user, before model.ID, audiences []string, limit int) []*model.Comment {
+	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
+		return db.Where("author_id = ? AND id < ?", user, before).
+			Where("(SELECT audience FROM posts WHERE posts.id = post_id) IN ?", append(audiences, "")).
+			Order("id DESC").Limit(limit)
+	})
+}
+
+// LastCommentAt returns the time of a post's newest comment that is not deleted, or 0.
+func (tx *Tx) LastCommentAt(post model.ID) (at model.Time) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "comments", "comments_by_time").Select("created_at").
+			Where("post_id = ? AND deleted = 0", post).Order("created_at DESC").Limit(1).Scan(&at)
+	})
+	return at
+}

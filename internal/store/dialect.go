@@ -1,0 +1,42 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+)
+
+// dialect is all that differs between the two databases.
+type dialect interface {
+	// name is also the folder of the dialect's migrations.
+	name() string
+	beginWrite() string
+	// pipelines reports whether several statements can share one round trip.
+	pipelines() bool
+	// locking returns the clause that makes a SELECT lock its rows for UPDATE or SHARE.
+	locking(strength string) string
+	// using returns the clause, after a table's name, that pins a query to an index. A plan then
+	// stays flat however stale the statistics are.
+	using(index string) string
+	// tuples wraps "(1,2),(3,4)" for the right side of a row-valued IN that uses the index.
+	tuples(list string, width int) string
+	// upsert returns the clause that makes an INSERT set the columns of a row that exists.
+	upsert(columns []string) string
+	// orSkip returns the clause that makes an INSERT skip rows that exist, given any one column.
+	orSkip(column string) string
+	// lostRace reports whether a transaction was rolled back whole, and is worth running again.
+	lostRace(err error) bool
+	// badData reports whether a statement would fail again on a healthy database.
+	badData(err error) bool
+	// migrating calls migrate on a suitable pool, and copes with other processes doing the same.
+	migrating(ctx context.Context, s *Store, migrate func(db *sql.DB) error) error
+}
+
+// assignments returns "a = source.a, b = source.b".
+func assignments(columns []string, source string) string {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = column + " = " + source + "." + column
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"tidings/model"
+)
+
+// InboxTopic returns the wake-up topic for changes to a user's inbox.
+func InboxTopic(user model.ID) string { return "u:" + user.String() }
+
+// Inbox returns a user's inbox, which is empty if nothing ever reached it. In a write it is locked.
+func (tx *Tx) Inbox(user model.ID) *model.Inbox {
+	return tx.Inboxes.Ensure(model.Inbox{UserID: user})
+}
+
+// Shelf is a run of one user's visible items in the index: one type, marked read or not, between
+// two seqs that it excludes. Any filtered list is a merge of a few shelves, so it never reads past
+// items that it does not return.
+type Shelf struct {
+	Type         model.Type
+	MarkedRead   bool
+	Above, Below int64
+}
+
+func (tx *Tx) onShelf(selection string, user model.ID, shelf Shelf) string {
+	return "SELECT " + selection + " FROM notifications" + tx.dialect.using("notifications_by_seq") +
+		numbers(" WHERE user_id = %d AND hidden = 0 AND type = %d AND seq > %d AND seq < %d AND marked_read = ",
+			user, shelf.Type, shelf.Above, shelf.Below) + bit(shelf.MarkedRead)
+}
+
+// Listed is an item's entry in the index.
+type Listed struct {
+	model.NotificationKey
+	Type model.Type
+	Seq  int64
+}
+
+// ListShelves returns up to limit entries from each shelf, all merged in seq order.
+func (tx *Tx) ListShelves(user model.ID, shelves []Shelf, descending bool, limit int) (found []Listed) {
+	tx.sync()
+	order, sign := "", 1
+	if descending {
+		order, sign = " DESC", -1
+	}
+	queries := make([]query, len(shelves))
+	for i, shelf := range shelves {
+		queries[i].sql = tx.onShelf("id, seq", user, shelf) + " ORDER BY seq" + order + numbers(" LIMIT %d", limit)
+		queries[i].scan = func(rows *sql.Rows) error {
+			entry := Listed{NotificationKey: model.NotificationKey{UserID: user}, Type: shelf.Type}
+			err := rows.Scan(&entry.ID, &entry.Seq)
+			found = append(found, entry)
+			return err
+		}
+	}
+	tx.ask(queries...)
+	slices.SortFunc(found, func(a, b Listed) int { return sign * cmp.Compare(a.Seq, b.Seq) })
+	return found
+}
+
+// CountShelves counts the items on each shelf.
+func (tx *Tx) CountShelves(user model.ID, shelves []Shelf) []int64 {
+	tx.sync()
+	counts := make([]int64, len(shelves))
+	queries := make([]query, len(shelves))
+	for i, shelf := range shelves {
+		queries[i].sql = tx.onShelf("COUNT(*)", user, shelf)
+		queries[i].scan = func(rows *sql.Rows) error { return rows.Scan(&counts[i]) }
+	}
+	tx.ask(queries...)
+	return counts
+}
+
+// Group is a recipient and a subject whose actors share an item.
+type Group struct {
+	model.Subject
+	UserID model.ID
+}
+
+// LatestItems returns the newest item of each group that has one. It is for the start of a delivery:
+// unlike other queries, it does not see changes that the Tx has yet to write.
+func (tx *Tx) LatestItems(groups []Group) map[Group]*model.Notification {
+	type indexKey struct {
+		model.Subject
+		Latest int8
+		UserID model.ID
+	}
+	keys := make([]indexKey, len(groups))
+	for i, g := range groups {
+		keys[i] = indexKey{g.Subject, 1, g.UserID}
+	}
+	latest := make(map[Group]*model.Notification, len(groups))
+	var queries []query
+	for _, where := range matching(tx.dialect, []string{"kind", "subject_id", "latest", "user_id"}, keys) {
+		queries = append(queries, tx.Notifications.selecting("notifications_by_subject", where, func(n *model.Notification) {
+			latest[Group{n.Subject, n.UserID}] = n
+		}))
+	}
+	tx.load(queries...)
+	return latest
+}
+
+// Actors returns, for each item, its actors' notices below a seq, newest first.
+func (tx *Tx) Actors(items []model.NotificationKey, below int64, limit int) map[model.NotificationKey][]*model.Notice {
+	tx.flush()
+	actors := make(map[model.NotificationKey][]*model.Notice, len(items))
+	queries := make([]query, len(items))
+	for i, item := range items {
+		where := numbers("user_id = %d AND notification_id = %d AND active = 1 AND seq < %d ORDER BY seq DESC LIMIT %d", item.UserID, item.ID, below, limit)
+		queries[i] = tx.Notices.selecting("notices_by_notification", where, func(n *model.Notice) { actors[item] = append(actors[item], n) })
+	}
+	tx.load(queries...)
+	return actors
+}
+
+// InboxVersions returns the version of each of the users' inboxes that exists.
+func (tx *Tx) InboxVersions(users []model.ID) map[model.ID]int64 {
+	var boxes []model.Inbox
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return db.Select("user_id", "version").Where("user_id IN ?", users).Find(&boxes)
+	})
+	versions := make(map[model.ID]int64, len(boxes))
+	for _, box := range boxes {
+		versions[box.UserID] = box.Version
+	}
+	return versions
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+)
+
+// maxPipelined bounds a round trip at a fraction of MySQL's default 64 MB packet.
+const maxPipelined = 2 << 20
+
+type statement struct {
+	sql  string
+	args []any
+}
+
+// query is a SELECT, and what to do with each of its rows.
+type query struct {
+	statement
+	scan func(rows *sql.Rows) error
+}
+
+// pipeline holds statements back until an answer is needed, and on MySQL sends them together. A
+// batch of actions then takes about three round trips, and holds its locks for no longer.
+type pipeline struct {
+	ctx     context.Context //nolint:containedctx // It lives for one call of Store.run.
+	conn    *sql.Conn
+	dialect dialect
+	writing bool
+	queued  []statement
+	bytes   int
+	err     error
+}
+
+func (p *pipeline) fail(err error) {
+	if p.err == nil && err != nil {
+		p.err = failure{err}
+	}
+}
+
+func (p *pipeline) queue(s statement) {
+	p.queued = append(p.queued, s)
+	p.bytes += len(s.sql)
+	for _, arg := range s.args {
+		p.bytes += sizeOf(arg)
+	}
+	if p.bytes > maxPipelined {
+		p.send()
+	}
+}
+
+func sizeOf(arg any) int {
+	switch arg := arg.(type) {
+	case string:
+		return len(arg)
+	case []byte:
+		return len(arg)
+	}
+	return 8
+}
+
+func (p *pipeline) take() []statement {
+	queued := p.queued
+	p.queued, p.bytes = nil, 0
+	return queued
+}
+
+// send runs the queued statements in order, and stops at the first that fails.
+func (p *pipeline) send() {
+	queued := p.take()
+	if p.dialect.pipelines() && len(queued) > 1 {
+		queued = []statement{join(queued)}
+	}
+	for _, s := range queued {
+		if p.err == nil {
+			_, err := p.conn.ExecContext(p.ctx, s.sql, s.args...)
+			p.fail(err)
+		}
+	}
+}
+
+// ask runs the queued statements and then the queries, in order.
+func (p *pipeline) ask(queries ...query) {
+	switch {
+	case len(queries) == 0:
+	case p.dialect.pipelines():
+		statements := p.take()
+		for _, q := range queries {
+			statements = append(statements, q.statement)
+		}
+		p.read(join(statements), queries)
+	default:
+		p.send()
+		for i, q := range queries {
+			p.read(q.statement, queries[i:i+1])
+		}
+	}
+}
+
+// read hands the statement's result sets to the queries, one each.
+func (p *pipeline) read(s statement, queries []query) {
+	if p.err != nil {
+		return
+	}
+	rows, err := p.conn.QueryContext(p.ctx, s.sql, s.args...)
+	if err != nil {
+		p.fail(err)
+		return
+	}
+	defer rows.Close()
+	for i, q := range queries {
+		if i > 0 && !rows.NextResultSet() {
+			p.fail(rows.Err())
+			p.fail(fmt.Errorf("the database gave %d of %d results", i, len(queries)))
+			return
+		}
+		for rows.Next() {
+			if err := q.scan(rows); err != nil {
+				p.fail(rows.Err())
+				p.fail(err)
+				return
+			}
+		}
+	}
+	p.fail(rows.Err())
+}
+
+func join(statements []statement) statement {
+	texts := make([]string, len(statements))
+	var args []any
+	for i, s := range statements {
+		texts[i], args = s.sql, append(args, s.args...)
+	}
+	return statement{sql: strings.Join(texts, ";"), args: args}
+}

@@ -1,0 +1,208 @@
+package store
+
+import (
+	"database/sql"
+	"reflect"
+	"slices"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+)
+
+// Row is a model with a primary key made of integers.
+type Row[K comparable] interface {
+	comparable
+	Key() K
+}
+
+// Table is a Tx's view of one table. It reads each row at most once and always returns the same
+// pointer for it. To update a row, change it through that pointer.
+type Table[K comparable, R Row[K]] struct {
+	tx      *Tx
+	entries map[K]*entry[R]
+	// order makes the statements the same from run to run.
+	order   []*entry[R]
+	wanted  []K
+	locking string
+	changed func(row *R)
+}
+
+// entry is a row as it is now and as the database has it. Either is nil if it does not exist there.
+type entry[R any] struct {
+	row, stored *R
+	loaded      bool
+}
+
+// table is what a Tx needs of a Table of any type.
+type table interface {
+	loads(queries []query) []query
+	flush()
+}
+
+func (t *Table[K, R]) open(tx *Tx) table {
+	t.tx = tx
+	return t
+}
+
+func (t *Table[K, R]) entry(key K) (e *entry[R], known bool) {
+	if e, known = t.entries[key]; !known {
+		if t.entries == nil {
+			t.entries = map[K]*entry[R]{}
+		}
+		e = &entry[R]{}
+		t.entries[key], t.order = e, append(t.order, e)
+	}
+	return e, known
+}
+
+// Want asks for a row to be read with the next load, so that many rows cost one query. It returns
+// the row if it is loaded already.
+func (t *Table[K, R]) Want(key K) *R {
+	if key == *new(K) {
+		return nil
+	}
+	e, known := t.entry(key)
+	if !known {
+		t.wanted = append(t.wanted, key)
+	}
+	return e.row
+}
+
+// Get returns a row, or nil if there is none.
+func (t *Table[K, R]) Get(key K) *R {
+	if e := t.entries[key]; e != nil && e.loaded || key == *new(K) {
+		return t.Want(key)
+	}
+	t.Want(key)
+	t.tx.load()
+	return t.entries[key].row
+}
+
+// Ensure returns the row that has blank's key, first adding blank if there is none.
+func (t *Table[K, R]) Ensure(blank R) *R {
+	if row := t.Get(blank.Key()); row != nil {
+		return row
+	}
+	return t.Add(blank)
+}
+
+// Add inserts a row whose key the caller knows to be free. If another transaction takes the key
+// first, this one is run again.
+func (t *Table[K, R]) Add(row R) *R {
+	e, _ := t.entry(row.Key())
+	e.row, e.loaded = &row, true
+	return e.row
+}
+
+// Delete removes a row, and reports whether there was one.
+func (t *Table[K, R]) Delete(key K) bool {
+	if t.Get(key) == nil {
+		return false
+	}
+	t.entries[key].row = nil
+	return true
+}
+
+// adopt takes in a row that a query returned, unless the Tx has its own version of it.
+func (t *Table[K, R]) adopt(row R) *R {
+	e, _ := t.entry(row.Key())
+	if e.row == nil && e.stored == nil {
+		both := [2]R{row, row}
+		e.row, e.stored, e.loaded = &both[0], &both[1], true
+	}
+	return e.row
+}
+
+// find returns the rows that a GORM query selects through an index.
+func (t *Table[K, R]) find(index string, build func(db *gorm.DB) *gorm.DB) []*R {
+	var found []R
+	t.tx.orm(func(db *gorm.DB) *gorm.DB { return build(t.tx.from(db, shapeOf[R]().table, index)).Find(&found) })
+	rows := make([]*R, len(found))
+	for i, row := range found {
+		rows[i] = t.adopt(row)
+	}
+	return rows
+}
+
+// selecting returns a query, to be pipelined with others, that passes each of its rows to found.
+func (t *Table[K, R]) selecting(index, where string, found func(row *R)) query {
+	s := shapeOf[R]()
+	var row R
+	targets := s.targets(&row)
+	return query{
+		statement: statement{sql: "SELECT " + s.selection + " FROM " + s.table + t.tx.dialect.using(index) + " WHERE " + where + t.locking},
+		scan: func(rows *sql.Rows) error {
+			err := rows.Scan(targets...)
+			if err == nil {
+				found(t.adopt(row))
+			}
+			return err
+		},
+	}
+}
+
+func (t *Table[K, R]) loads(queries []query) []query {
+	keys := slices.DeleteFunc(t.wanted, func(key K) bool {
+		e := t.entries[key]
+		loaded := e.loaded
+		e.loaded = true
+		return loaded
+	})
+	if t.wanted = nil; len(keys) == 0 {
+		return queries
+	}
+	for _, where := range matching(t.tx.dialect, names(shapeOf[R]().keys), keys) {
+		queries = append(queries, t.selecting(primary, where, func(*R) {}))
+	}
+	return queries
+}
+
+func (t *Table[K, R]) flush() {
+	var deleted []K
+	var added, updated, before []*R
+	for _, e := range t.order {
+		switch {
+		case e.row == nil && e.stored == nil, e.row != nil && e.stored != nil && *e.row == *e.stored:
+			continue
+		case e.row == nil:
+			deleted, e.stored = append(deleted, (*e.stored).Key()), nil
+			continue
+		case e.stored == nil:
+			added = append(added, e.row)
+		default:
+			updated, before = append(updated, e.row), append(before, e.stored)
+		}
+		e.stored = new(*e.row)
+		if t.changed != nil {
+			t.changed(e.row)
+		}
+	}
+	if len(deleted)+len(added)+len(updated) == 0 {
+		return
+	}
+
+	s, p := shapeOf[R](), &t.tx.pipeline
+	for _, where := range matching(p.dialect, names(s.keys), deleted) {
+		p.queue(statement{sql: "DELETE FROM " + s.table + " WHERE " + where})
+	}
+	// An upsert is how one statement gives many rows different values. Naming only the columns that
+	// changed keeps a comment's text out of the statement that counts its likes.
+	if columns := differing(s, updated, before); len(columns) > 0 {
+		insert(p, slices.Concat(s.keys, columns), updated, p.dialect.upsert(names(columns)))
+	}
+	insert(p, s.columns, added, "")
+}
+
+// differing returns the columns in which any row differs from what it was before.
+func differing[R any](s *shape, rows, before []*R) []*schema.Field {
+	var columns []*schema.Field
+	for _, column := range s.columns {
+		for i := range rows {
+			if !field(reflect.ValueOf(rows[i]).Elem(), column).Equal(field(reflect.ValueOf(before[i]).Elem(), column)) {
+				columns = append(columns, column)
+				break
+			}
+		}
+	}
+	return columns
+}

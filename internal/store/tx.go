@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"time"
+
+	"gorm.io/gorm"
+
+	"tidings/model"
+)
+
+// Tx is a unit of work. Callers change rows in memory, through its tables, and it writes all the
+// changes as a few multi-row statements when it commits, or before a query that might see them.
+//
+// As with a bufio.Writer, its first failure sticks: later calls do nothing and return empty results,
+// and the Store's method returns that failure in place of whatever the caller made of them.
+type Tx struct {
+	Inboxes       Table[model.ID, model.Inbox]
+	Notifications Table[model.NotificationKey, model.Notification]
+	Notices       Table[model.NoticeKey, model.Notice]
+	Mutes         Table[model.MuteKey, model.Mute]
+	Users         Table[model.ID, model.User]
+	Posts         Table[model.ID, model.Post]
+	Comments      Table[model.ID, model.Comment]
+	Likes         Table[model.LikeKey, model.Like]
+	Follows       Table[model.FollowKey, model.Follow]
+	Subscriptions Table[model.SubscriptionKey, model.Subscription]
+	Announcements Table[model.ID, model.Announcement]
+	Tombstones    Table[model.Entity, model.Tombstone]
+	Receipts      Table[model.IdempotencyKey, model.Receipt]
+	heads         Table[model.ID, model.Head]
+
+	pipeline
+	store  *Store
+	tables []table
+	events []Record
+	jobs   []model.Job
+	wake   []string
+}
+
+const (
+	primary      = "PRIMARY"
+	deliveryLock = "delivery"
+	headID       = 1
+)
+
+func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx *Tx) error) error {
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return failure{err}
+	}
+	defer conn.Close()
+
+	tx := &Tx{store: s, pipeline: pipeline{ctx: ctx, conn: conn, dialect: s.dialect}}
+	// Tables load in this order, so locks are taken before the rows that they guard are read.
+	tx.tables = []table{
+		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Notices.open(tx), tx.Mutes.open(tx),
+		tx.Users.open(tx), tx.Posts.open(tx), tx.Comments.open(tx), tx.Likes.open(tx), tx.Follows.open(tx),
+		tx.Subscriptions.open(tx), tx.Announcements.open(tx), tx.Tombstones.open(tx), tx.Receipts.open(tx),
+	}
+	writing := pool == s.writer
+	if writing {
+		tx.heads.locking = s.dialect.locking("UPDATE")
+		tx.Inboxes.locking = tx.heads.locking
+		tx.Inboxes.changed = func(box *model.Inbox) { tx.Wake(InboxTopic(box.UserID)) }
+	}
+	tx.writing = writing
+
+	open := begin != ""
+	if open {
+		tx.queue(statement{sql: begin})
+		defer func() {
+			if open {
+				rollback(ctx, conn)
+			}
+		}()
+	}
+	if err = fn(tx); err == nil && open {
+		tx.flush()
+		tx.queue(statement{sql: "COMMIT"})
+		tx.send()
+		open = tx.err != nil
+	}
+	if tx.err != nil {
+		return tx.err
+	}
+	if err == nil && len(tx.wake) > 0 && s.notify != nil {
+		s.notify(tx.wake...)
+	}
+	return err
+}
+
+// rollback guarantees that no connection goes back to its pool inside a transaction.
+func rollback(ctx context.Context, conn *sql.Conn) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if _, err := conn.ExecContext(ctx, "ROLLBACK"); err != nil {
+		discard(conn)
+	}
+}
+
+func discard(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // That error is how to ask for it.
+}
+
+// Err returns the Tx's failure, for a loop that would otherwise go on after it.
+func (tx *Tx) Err() error { return tx.err }
+
+// Wake asks for the topics to be notified once the transaction has committed.
+func (tx *Tx) Wake(topics ...string) { tx.wake = append(tx.wake, topics...) }
+
+// load reads every row that the tables want, and then runs the queries, all in one round trip. It
+// reports whether there was anything to read.
+func (tx *Tx) load(then ...query) bool {
+	var queries []query
+	for _, t := range tx.tables {
+		queries = t.loads(queries)
+	}
+	queries = append(queries, then...)
+	tx.ask(queries...)
+	return len(queries) > 0
+}
+
+// Prefetch calls want and loads what it wanted, until it wants nothing new. Since Table.Want returns
+// the rows that are loaded by then, want can follow references a level a round trip.
+func (tx *Tx) Prefetch(want func()) {
+	for want(); tx.load(); {
+		want()
+	}
+}
+
+// flush queues every change made so far.
+func (tx *Tx) flush() {
+	if !tx.writing {
+		return
+	}
+	tx.flushEvents()
+	for _, t := range tx.tables {
+		t.flush()
+	}
+	tx.flushJobs()
+}
+
+// sync readies the Tx for a statement that bypasses the tables: it holds the locks that were asked
+// for, and the statement sees every change made so far.
+func (tx *Tx) sync() {
+	tx.load()
+	tx.flush()
+}
+
+// exec queues a statement whose result does not matter.
+func (tx *Tx) exec(sql string, args ...any) {
+	tx.sync()
+	tx.queue(statement{sql: sql, args: args})
+}
+
+// orm runs one GORM call on the Tx's connection, and returns how many rows it read or changed.
+func (tx *Tx) orm(call func(db *gorm.DB) *gorm.DB) int64 {
+	tx.sync()
+	if tx.send(); tx.err != nil {
+		return 0
+	}
+	db := tx.store.gorm.Session(&gorm.Session{Context: tx.ctx, NewDB: true})
+	db.Statement.ConnPool = tx.conn
+	result := call(db)
+	tx.fail(result.Error)
+	return result.RowsAffected
+}
+
+// from starts a query on a table, pinned to an index.
+func (tx *Tx) from(db *gorm.DB, table, index string) *gorm.DB {
+	return db.Table("?", gorm.Expr(table+tx.dialect.using(index)))
+}
+
+// lock takes a row of the locks table for UPDATE or SHARE, until the transaction ends.
+func (tx *Tx) lock(name, strength string) {
+	if locking := tx.dialect.locking(strength); locking != "" {
+		tx.queue(statement{sql: "DO (SELECT 1 FROM locks WHERE name = ?" + locking + ")", args: []any{name}})
+	}
+}
+
+// BeginDelivery takes the shared delivery lock. Call it before reading anything that decides who is
+// notified.
+func (tx *Tx) BeginDelivery() { tx.lock(deliveryLock, "SHARE") }
+
+// Head returns the head. Change it only under Act.
+func (tx *Tx) Head() *model.Head {
+	return tx.heads.Ensure(model.Head{ID: headID})
+}
+
+// Tick returns the time of an action. Under Act, no two are equal and none goes backwards, whatever
+// the machines' clocks do.
+func (tx *Tx) Tick() model.Time {
+	head := tx.Head()
+	head.Clock = max(model.Now(), head.Clock+1)
+	return head.Clock
+}

@@ -1,0 +1,188 @@
+package model
+
+import "database/sql"
+
+// EntityType says what an Entity is. Its values are those of an event's entityType.
+type EntityType int8
+
+// The entity types.
+const (
+	EntityPost EntityType = iota + 1
+	EntityComment
+	EntityUser
+	EntityAnnouncement
+)
+
+// Entity names something that can be acted on or deleted.
+type Entity struct {
+	EntityType EntityType `gorm:"primaryKey"`
+	EntityID   ID         `gorm:"primaryKey"`
+}
+
+// Of returns the entity of this type with the id.
+func (t EntityType) Of(id ID) Entity { return Entity{EntityType: t, EntityID: id} }
+
+// Tombstone is all that stays of a deleted entity. It keeps late events from bringing it back.
+type Tombstone struct {
+	Entity
+}
+
+// Key returns the primary key.
+func (t Tombstone) Key() Entity { return t.Entity }
+
+// User is a forum account. One that acts or is liked before the forum registers it has a row with
+// counts alone.
+type User struct {
+	ID       ID
+	Username string
+	// UsernameKey is the case-folded name, and null until the user is registered.
+	UsernameKey    sql.NullString
+	DisplayName    string
+	AvatarURL      string
+	Locale         string
+	Audiences      Set
+	Suspended      bool
+	FollowerCount  int64
+	FollowingCount int64
+	LikesReceived  int64
+	CreatedAt      Time
+}
+
+// Key returns the primary key.
+func (u User) Key() ID { return u.ID }
+
+// Registered reports whether the forum has given us this user's profile.
+func (u *User) Registered() bool { return u != nil && u.UsernameKey.Valid }
+
+// Post is a forum post, as far as Tidings needs to know it.
+type Post struct {
+	ID       ID
+	AuthorID ID
+	Title    string
+	URL      string
+	// Audience is empty for a public post.
+	Audience      string
+	Locked        bool
+	LikeCount     int64
+	CommentCount  int64
+	WatcherCount  int64
+	LastCommentAt Time
+	CreatedAt     Time
+}
+
+// Key returns the primary key.
+func (p Post) Key() ID { return p.ID }
+
+// VisibleTo reports whether the post exists for the user, who is nil if unknown. Every channel asks
+// this one question.
+func (p *Post) VisibleTo(user *User) bool {
+	return p.Audience == "" || user != nil && user.Audiences.Has(p.Audience)
+}
+
+// Comment is a top-level comment, or a reply under the one that RootID names.
+type Comment struct {
+	ID        ID
+	PostID    ID
+	RootID    ID
+	ParentID  ID
+	AuthorID  ID
+	ReplyToID ID
+	Content   string
+	// Mentioned holds the ids of the users mentioned, so that an edit can tell who is new.
+	Mentioned  Set
+	LikeCount  int64
+	ReplyCount int64
+	// Deleted marks a placeholder, which has no author or content and stays while it has replies.
+	Deleted   bool
+	CreatedAt Time
+	EditedAt  Time
+}
+
+// Key returns the primary key.
+func (c Comment) Key() ID { return c.ID }
+
+// LikeKey says who likes what.
+type LikeKey struct {
+	Entity
+	UserID ID `gorm:"primaryKey"`
+}
+
+// Like is a user's like of a post or comment.
+type Like struct {
+	LikeKey
+	CreatedAt Time
+}
+
+// Key returns the primary key.
+func (l Like) Key() LikeKey { return l.LikeKey }
+
+// FollowKey says who follows whom.
+type FollowKey struct {
+	FolloweeID ID `gorm:"primaryKey"`
+	FollowerID ID `gorm:"primaryKey"`
+}
+
+// Follow is one user's following of another.
+type Follow struct {
+	FollowKey
+	CreatedAt Time
+}
+
+// Key returns the primary key.
+func (f Follow) Key() FollowKey { return f.FollowKey }
+
+// Level is how much a user hears of a post.
+type Level string
+
+// The subscription levels.
+const (
+	LevelWatch  Level = "watch"
+	LevelNormal Level = "normal"
+	LevelMute   Level = "mute"
+)
+
+// SubscriptionKey names a user's subscription to a post.
+type SubscriptionKey struct {
+	PostID ID `gorm:"primaryKey"`
+	UserID ID `gorm:"primaryKey"`
+}
+
+// Subscription is a level that a user chose. Without one, a post's author watches it.
+type Subscription struct {
+	SubscriptionKey
+	Level Level
+	Since Time
+}
+
+// Key returns the primary key.
+func (s Subscription) Key() SubscriptionKey { return s.SubscriptionKey }
+
+// MuteKey says who mutes whom.
+type MuteKey struct {
+	UserID  ID `gorm:"primaryKey"`
+	MutedID ID `gorm:"primaryKey"`
+}
+
+// Mute keeps one user out of another's inbox.
+type Mute struct {
+	MuteKey
+	CreatedAt Time
+}
+
+// Key returns the primary key.
+func (m Mute) Key() MuteKey { return m.MuteKey }
+
+// Announcement is a message from the forum to many users, with the progress of sending it.
+type Announcement struct {
+	ID    ID
+	Title string
+	Body  string
+	URL   string
+	// TotalCount is the size of its audience, and StoredCount how many inboxes have taken it.
+	TotalCount  int64
+	StoredCount int64
+	CreatedAt   Time
+}
+
+// Key returns the primary key.
+func (a Announcement) Key() ID { return a.ID }

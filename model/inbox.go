@@ -1,0 +1,152 @@
+package model
+
+import (
+	"database/sql/driver"
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// Inbox is a user's counters and watermarks. Whoever changes the user's notifications locks this
+// row first, so Seq rises in commit order.
+type Inbox struct {
+	UserID ID `gorm:"primaryKey"`
+	// Seq is the last seq given to an item.
+	Seq int64
+	// Version rises with every change, so that a stream can poll for a wake-up that it missed.
+	Version     int64
+	SeenThrough int64
+	Tallies     Tallies
+	// InboxOff and WebhookOff hold the types that the user has turned off.
+	InboxOff   TypeSet
+	WebhookOff TypeSet
+	// HasMuted spares delivery the lookup for the many users who never muted anybody.
+	HasMuted bool
+}
+
+// Key returns the primary key.
+func (b Inbox) Key() ID { return b.UserID }
+
+// Tally counts the visible items of one type.
+type Tally struct {
+	Total  int64
+	Unread int64
+	// Unseen counts the unread items above the inbox's SeenThrough.
+	Unseen int64
+	// ReadThrough is the watermark: items at or below it are read.
+	ReadThrough int64
+}
+
+// IsRead reports whether the item was read, by id or under a watermark.
+func (b *Inbox) IsRead(n *Notification) bool {
+	return n.MarkedRead || n.Seq <= b.Tallies[n.Type].ReadThrough
+}
+
+// Joinable reports whether a new actor joins the item. If not, they start another.
+func (b *Inbox) Joinable(n *Notification) bool {
+	return n != nil && !n.Dismissed && !b.IsRead(n)
+}
+
+// NextID returns the id for a new item. It is a start that looks random for each user, plus the
+// item's first seq: unique in the inbox, in practice unique everywhere, and with no shared counter.
+func (b *Inbox) NextID() ID {
+	const fibonacci = 0x9E3779B97F4A7C15 // 2^64 over the golden ratio spreads consecutive users evenly.
+	return ID(uint64(b.UserID)*fibonacci>>2) + ID(b.Seq+1)
+}
+
+// Join adds a new actor to the item, which takes a new seq. A new item starts out Hidden.
+func (b *Inbox) Join(n *Notification, at Time) {
+	b.change(n, func() {
+		n.ActorCount++
+		b.alert(n, at)
+	})
+}
+
+// Promote turns a comment into a mention, which is news even if the comment was read or dismissed.
+func (b *Inbox) Promote(n *Notification, at Time) {
+	b.change(n, func() {
+		n.Type, n.MarkedRead, n.Dismissed = TypeMention, false, false
+		b.alert(n, at)
+	})
+}
+
+// Leave takes an actor out of the item.
+func (b *Inbox) Leave(n *Notification) { b.change(n, func() { n.ActorCount-- }) }
+
+// Rejoin puts an actor back, with no new seq and no change to what is read.
+func (b *Inbox) Rejoin(n *Notification) { b.change(n, func() { n.ActorCount++ }) }
+
+// MarkRead marks the item read.
+func (b *Inbox) MarkRead(n *Notification) { b.change(n, func() { n.MarkedRead = true }) }
+
+// Dismiss hides the item for good.
+func (b *Inbox) Dismiss(n *Notification) { b.change(n, func() { n.Dismissed = true }) }
+
+func (b *Inbox) alert(n *Notification, at Time) {
+	b.Seq++
+	n.Seq, n.UpdatedAt = b.Seq, max(n.UpdatedAt, at)
+}
+
+// change is the one way in which an item changes, so the tallies cannot drift from the items.
+func (b *Inbox) change(n *Notification, edit func()) {
+	before := *n
+	b.Count(n, -1)
+	edit()
+	n.Hidden = n.Dismissed || n.ActorCount == 0
+	b.Count(n, +1)
+	if *n != before {
+		b.Version++
+	}
+}
+
+// Count adds the item's share to the tallies, or with a delta of -1 takes it away.
+func (b *Inbox) Count(n *Notification, delta int64) {
+	if n.Hidden {
+		return
+	}
+	tally := &b.Tallies[n.Type]
+	tally.Total += delta
+	if !b.IsRead(n) {
+		tally.Unread += delta
+		if n.Seq > b.SeenThrough {
+			tally.Unseen += delta
+		}
+	}
+}
+
+// Tallies holds a Tally for each Type. It is stored as one run of varints, so that a new type needs
+// no new columns and the row that every delivery rewrites stays small.
+type Tallies [typeCount]Tally
+
+// Value implements driver.Valuer.
+func (t Tallies) Value() (driver.Value, error) {
+	packed := make([]byte, 0, 8*len(t))
+	for _, tally := range t {
+		for _, n := range [...]int64{tally.Total, tally.Unread, tally.Unseen, tally.ReadThrough} {
+			packed = binary.AppendVarint(packed, n)
+		}
+	}
+	return packed, nil
+}
+
+// Scan implements sql.Scanner.
+func (t *Tallies) Scan(value any) error {
+	packed, ok := value.([]byte)
+	if !ok && value != nil {
+		return fmt.Errorf("tallies are stored as %T, not bytes", value)
+	}
+	*t = Tallies{}
+	for i := 0; i < len(t) && len(packed) > 0; i++ {
+		for _, n := range [...]*int64{&t[i].Total, &t[i].Unread, &t[i].Unseen, &t[i].ReadThrough} {
+			var size int
+			if *n, size = binary.Varint(packed); size <= 0 {
+				return errors.New("the stored tallies are damaged")
+			}
+			packed = packed[size:]
+		}
+	}
+	return nil
+}
+
+// GormDataType tells GORM that the array is one column.
+func (Tallies) GormDataType() string { return "bytes" }

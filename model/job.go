@@ -1,0 +1,30 @@
+package model
+
+// JobState is where a job stands.
+type JobState int8
+
+// The states of a job. A finished job is deleted.
+const (
+	JobReady   JobState = iota // It may run, in id order.
+	JobRunning                 // Owner holds it until RunAt.
+	JobWaiting                 // It failed, and is ready again at RunAt.
+	JobDead                    // It is a dead letter, kept until an operator replays or drops it.
+)
+
+// Job is work that is slow, retried or large. It is written in the transaction that calls for it.
+type Job struct {
+	ID    ID
+	Queue string
+	// Key orders jobs: a queue runs those with the same key one at a time.
+	Key string `gorm:"column:order_key"`
+	// Origin says what caused the job, and is unique in its queue: while the job exists, enqueueing
+	// it again adds nothing.
+	Origin    string
+	Payload   []byte
+	State     JobState
+	Attempts  int
+	RunAt     Time
+	Owner     string
+	LastError string
+	CreatedAt Time
+}
