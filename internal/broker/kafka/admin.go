@@ -128,11 +128,18 @@ func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]b
 	return lags, nil
 }
 
-// Reset implements broker.Admin.
+// Reset implements broker.Admin. So that a group can be placed before it first runs, Reset makes
+// missing topics as Consume would. With no topics, it moves those on which the group has a position.
 func (t *Transport) Reset(ctx context.Context, group string, topics []string, to broker.Position) error {
+	if _, err := t.cluster.ensure(ctx, t.prefixed(topics), 0); err != nil {
+		return err
+	}
 	_, s, err := t.standing(ctx, group, topics)
 	if err != nil {
 		return err
+	}
+	if len(s.topics) == 0 {
+		return fmt.Errorf("the group %s has no position yet, so its topics must be named", group)
 	}
 	next, err := t.cluster.locate(ctx, s.leaders.partitions(), to)
 	if err != nil {

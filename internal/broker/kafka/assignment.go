@@ -11,14 +11,10 @@ import (
 	"tidings/internal/broker"
 )
 
-const (
-	// commitGap is the least time between commits, which cost the broker as much as a publish.
-	commitGap = 25 * time.Millisecond
-	// maxHandlerTime plays the part of Java's max.poll.interval.ms, and has its default.
-	maxHandlerTime = 5 * time.Minute
-)
+// commitGap is the least time between commits, which cost the broker as much as a publish.
+const commitGap = 25 * time.Millisecond
 
-var errHandlerHung = errors.New("the handler has held one batch for " + maxHandlerTime.String())
+var errHandlerHung = errors.New("the handler has held one batch for too long")
 
 // assignment is a member's work during one generation. Fetching, handling and committing overlap,
 // so the handler waits for neither of the others.
@@ -80,7 +76,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 	grace, cancel := broker.WithGrace(ctx)
 	defer cancel()
 	handle := func(records []broker.Record) error {
-		defer time.AfterFunc(maxHandlerTime, func() {
+		defer time.AfterFunc(a.t.hungAfter, func() {
 			stop(errHandlerHung)
 			a.resign()
 		}).Stop()

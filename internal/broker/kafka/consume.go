@@ -20,6 +20,7 @@ const (
 	rebalanceTimeout = 30 * time.Second
 	// leaveTimeout bounds each of a member's last two requests: its commit and its farewell.
 	leaveTimeout = 2 * time.Second
+	warnEvery    = 30 * time.Second
 )
 
 // member is one call of Consume.
@@ -59,7 +60,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 			return fmt.Errorf("group %s: %w", sub.Group, err)
 		case errors.Is(err, errTopicsChanged):
 			m.log.Info("joining the kafka group again", "reason", err)
-		case time.Since(warned) > maxTimeWithoutGain:
+		case time.Since(warned) > warnEvery:
 			warned = time.Now()
 			m.log.Warn("cannot consume from kafka; still trying", "error", err)
 		}

@@ -1,8 +1,12 @@
 package kafka
 
 import (
+	"context"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/assert"
@@ -181,4 +185,56 @@ func TestMovedLeadersAreFollowed(t *testing.T) {
 		l.await(node*10 + 10)
 	}
 	assert.Equal(t, values(sent), values(l.records()))
+}
+
+func TestStalledMemberJoinsAgain(t *testing.T) {
+	cluster := fake(t)
+	transport := open(t, Options{Brokers: cluster.ListenAddrs(), Partitions: 1})
+	transport.stalledAfter = 10 * time.Millisecond
+	var left atomic.Bool
+	cluster.ControlKey(int16(kmsg.LeaveGroup), func(kmsg.Request) (kmsg.Response, error, bool) {
+		left.Store(true)
+		return nil, nil, false
+	})
+	// Until the member leaves, the broker admits to a record and does not send it.
+	cluster.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		res := req.ResponseKind().(*kmsg.FetchResponse)
+		res.Topics = []kmsg.FetchResponseTopic{{Topic: "a", Partitions: []kmsg.FetchResponseTopicPartition{{LastStableOffset: 1}}}}
+		return res, nil, !left.Load()
+	})
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 1)))
+	assert.Len(t, listen(t, transport, on("a")).await(1), 1)
+}
+
+func TestHungHandlerLosesItsPartitions(t *testing.T) {
+	transport := open(t, Options{Partitions: 1, SessionTimeout: 6 * time.Second})
+	transport.hungAfter = 100 * time.Millisecond
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 1)))
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+	var hung atomic.Bool
+	running.Go(func() {
+		assert.NoError(t, transport.Consume(ctx, broker.Subscription{Group: "g", Topics: []string{"a"}}, func(context.Context, []broker.Record) error {
+			hung.Store(true)
+			<-ctx.Done() // Not the handler's own context, which a hung handler ignores.
+			return ctx.Err()
+		}))
+	})
+	eventually(t, "the handler to hang", hung.Load)
+	assert.Len(t, listen(t, transport, on("a")).await(1), 1)
+}
+
+func TestGroupCanBePlacedBeforeItFirstRuns(t *testing.T) {
+	transport := open(t, Options{Partitions: 1})
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 10)))
+	end := broker.Position{Latest: true}
+	require.ErrorContains(t, transport.Reset(t.Context(), "g", nil, end), "topics must be named")
+	require.NoError(t, transport.Reset(t.Context(), "g", []string{"a", "absent"}, end))
+
+	later := numbered("a", 10, 20)
+	require.NoError(t, transport.Publish(t.Context(), later))
+	assert.Equal(t, values(later), values(listen(t, transport, on("a", "absent")).awaitAll(later)))
 }

@@ -63,6 +63,10 @@ type Transport struct {
 	compression    kafkago.Compression
 	sessionTimeout time.Duration
 	log            *slog.Logger
+
+	// A member joins its group again when fetching has failed for stalledAfter, or when the handler
+	// has held a batch for hungAfter, which plays the part of Java's max.poll.interval.ms.
+	stalledAfter, hungAfter time.Duration
 }
 
 var (
@@ -105,6 +109,8 @@ func New(o Options) (*Transport, error) {
 		compression:    compression,
 		sessionTimeout: cmp.Or(o.SessionTimeout, 10*time.Second),
 		log:            cmp.Or(o.Logger, slog.Default()),
+		stalledAfter:   30 * time.Second,
+		hungAfter:      5 * time.Minute,
 	}, nil
 }
 

@@ -21,10 +21,9 @@ import (
 const (
 	// fetchWait is how long the broker holds a fetch when there is nothing to read. It answers as
 	// soon as there is, and stopping closes the connection, so a long wait delays nothing.
-	fetchWait          = 5 * time.Second
-	maxFetchBytes      = 3 << 20
-	maxPartitionBytes  = 1 << 20
-	maxTimeWithoutGain = 30 * time.Second
+	fetchWait         = 5 * time.Second
+	maxFetchBytes     = 3 << 20
+	maxPartitionBytes = 1 << 20
 )
 
 var errTopicsChanged = errors.New("a topic was resized, deleted or made again")
@@ -58,8 +57,7 @@ type cursor struct {
 
 // reader keeps a queue filled from some partitions, with one fetch in flight to each of their leaders.
 type reader struct {
-	cluster *cluster
-	prefix  string
+	t       *Transport
 	log     *slog.Logger
 	shape   shape
 	cursors []*cursor
@@ -68,7 +66,7 @@ type reader struct {
 }
 
 func (t *Transport) newReader(s shape, from offsets, log *slog.Logger) *reader {
-	r := &reader{cluster: t.cluster, prefix: t.prefix, log: log, shape: s, queue: newQueue(), trouble: make(chan struct{}, 1)}
+	r := &reader{t: t, log: log, shape: s, queue: newQueue(), trouble: make(chan struct{}, 1)}
 	for p, offset := range from {
 		r.cursors = append(r.cursors, &cursor{p, offset})
 	}
@@ -76,7 +74,7 @@ func (t *Transport) newReader(s shape, from offsets, log *slog.Logger) *reader {
 }
 
 // run reads, and follows partitions to new leaders, until ctx ends, the topics change shape, or a
-// leader has been failing for maxTimeWithoutGain. It returns the reason.
+// leader has been failing for too long. It returns the reason.
 func (r *reader) run(ctx context.Context) error {
 	errMoved := errors.New("leaders moved")
 	for {
@@ -108,11 +106,11 @@ func (r *reader) awaitNewLeaders(ctx context.Context) error {
 		case <-tick.C:
 		case <-r.trouble:
 		}
-		l, err := r.cluster.describe(ctx, r.shape.topics)
+		l, err := r.t.cluster.describe(ctx, r.shape.topics)
 		if err != nil {
 			continue // The fetches report an outage.
 		}
-		switch now, err := r.cluster.survey(ctx, l.leaders); {
+		switch now, err := r.t.cluster.survey(ctx, l.leaders); {
 		case err != nil:
 		case !now.same(r.shape):
 			return errTopicsChanged
@@ -141,7 +139,7 @@ func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) err
 		case failingSince.IsZero():
 			failingSince = time.Now()
 			retry.Reset()
-		case time.Since(failingSince) > maxTimeWithoutGain:
+		case time.Since(failingSince) > r.t.stalledAfter:
 			return fmt.Errorf("stalled: %w", err)
 		}
 		r.log.Debug("kafka fetch failed", "error", err)
@@ -176,7 +174,7 @@ func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (chu
 		})
 	}
 	var answers []fetched
-	if err := r.cluster.pool.do(ctx, lane{addr: addr}, func(c *conn) (err error) {
+	if err := r.t.cluster.pool.do(ctx, lane{addr: addr}, func(c *conn) (err error) {
 		answers, err = c.fetch(req)
 		return err
 	}); err != nil {
@@ -206,13 +204,13 @@ func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (chu
 func (r *reader) interpret(ctx context.Context, f fetched, from int64, budget int) (chunk, error) {
 	err := codeError(f.code, "partition", f.partition)
 	if err == nil {
-		return decodeBatches(f, strings.TrimPrefix(f.topic, r.prefix), from, budget)
+		return decodeBatches(f, strings.TrimPrefix(f.topic, r.t.prefix), from, budget)
 	}
 	c := chunk{partition: f.partition, next: from}
 	if !errors.Is(err, kafkago.OffsetOutOfRange) {
 		return c, err
 	}
-	first, end, boundsErr := r.cluster.bounds(ctx, []partition{f.partition})
+	first, end, boundsErr := r.t.cluster.bounds(ctx, []partition{f.partition})
 	switch start := first[f.partition]; {
 	case boundsErr != nil:
 		return c, boundsErr
