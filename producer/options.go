@@ -22,7 +22,7 @@ const (
 	AcksNone   = broker.AcksNone
 )
 
-// NoRetries, as Options.Retries, gives each batch one try.
+// NoRetries is the value of Options.Retries that gives each batch one try.
 const NoRetries = -1
 
 // Options configure a Producer. The zero value waits for every in-sync replica, keeps each key's

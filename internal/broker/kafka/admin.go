@@ -159,7 +159,7 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 		now, err := t.resume(ctx, topics, from, s.ids, next)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // Being cancelled is how a tail ends.
 		case err == nil:
 			s, from = now, broker.Position{}
 			if err := t.tail(ctx, s, next, handle); err != nil {

@@ -50,7 +50,7 @@ func decodeBatches(f fetched, topic string, from int64, budget int) (chunk, erro
 		s := scanner{rest: rest}
 		base := s.int64()
 		raw := s.take(int64(s.int32()))
-		if s.err != nil {
+		if raw == nil {
 			break // The broker cuts the last batch short at the size limit.
 		}
 		rest = s.rest

@@ -55,7 +55,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 		err := m.attend(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // Being cancelled is how a member stops.
 		case isAny(err, kafkago.InvalidTopic, kafkago.InvalidGroupId, kafkago.InvalidSessionTimeout):
 			return fmt.Errorf("group %s: %w", sub.Group, err)
 		case errors.Is(err, errTopicsChanged):
