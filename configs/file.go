@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -53,7 +54,7 @@ func parseFile(text []byte, settings []setting) error {
 			// The parser's message would quote the rest of the value, which may be a password.
 			return errors.New("a value starts with *: put it in quotes")
 		case err != nil:
-			return err
+			return fmt.Errorf("%w (indent with plain spaces, not tabs, and put values with punctuation in quotes)", err)
 		}
 		if err := file.readSection("", document.Content[0]); err != nil {
 			return err
@@ -106,7 +107,7 @@ func (f settingsFile) readKey(key string, line int, value *yaml.Node) error {
 }
 
 func (s setting) setNode(node *yaml.Node) error {
-	list, isList := s.field.Addr().Interface().(*[]string)
+	list, isList := reflect.TypeAssert[*[]string](s.field.Addr())
 	if !isList || node.Kind != yaml.SequenceNode {
 		text, err := scalar(node)
 		if err != nil || text == "" {

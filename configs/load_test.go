@@ -118,7 +118,7 @@ func TestBadFileNamesTheCauseAndNoSecret(t *testing.T) {
 		"kafka: a:1":                       "line 1: want kafka.KEY: VALUE",
 		"role: api\nROLE: worker":          "line 2: role was already set on line 1",
 		"role: [api]":                      "role: want a single value",
-		"kafka:\n\ttls: true":              "line 2",
+		"kafka:\n\ttls: true":              "not tabs",
 		"metrics_key: *hunter2":            "starts with *",
 		"metrics_key: !hunter2":            "metrics_key: the value starts with ! or &",
 		"metrics_key: &hunter2":            "metrics_key: the value starts with ! or &",

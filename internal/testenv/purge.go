@@ -68,8 +68,8 @@ func purgeRedis(ctx context.Context, url, prefix string) error {
 
 	unlink := client.Pipeline()
 	keys := client.Scan(ctx, 0, prefix+"*", 10_000).Iterator()
-	for keys.Next(ctx) {
-		unlink.Unlink(ctx, keys.Val())
+	for key := range keys.Vals(ctx) {
+		unlink.Unlink(ctx, key)
 	}
 	_, err = unlink.Exec(ctx)
 	return errors.Join(keys.Err(), err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/sasl/scram"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -68,6 +69,28 @@ func TestKafka(t *testing.T) {
 func TestKafkaCluster(t *testing.T) {
 	s := servers.Kafka(t, servers.KafkaOptions{Brokers: 3})
 	assert.NoError(t, createTopic(t, s.Addr, 3))
+}
+
+func TestKafkaWithSASL(t *testing.T) {
+	s := servers.Kafka(t, servers.KafkaOptions{
+		Protocol:   "SASL_PLAINTEXT",
+		FormatArgs: []string{"--add-scram", "SCRAM-SHA-256=[name=forum,password=right]"},
+		Properties: map[string]string{
+			"sasl.enabled.mechanisms":                             "SCRAM-SHA-256",
+			"listener.name.client.scram-sha-256.sasl.jaas.config": "org.apache.kafka.common.security.scram.ScramLoginModule required;",
+		},
+	})
+	logIn := func(password string) error {
+		mechanism, err := scram.Mechanism(scram.SHA256, "forum", password)
+		require.NoError(t, err)
+		conn, err := (&kafka.Dialer{SASLMechanism: mechanism}).DialContext(t.Context(), "tcp", s.Addr)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+	assert.NoError(t, logIn("right"))
+	assert.ErrorIs(t, logIn("wrong"), kafka.SASLAuthenticationFailed)
 }
 
 func createTopic(t *testing.T, addr string, replicas int) error {
