@@ -177,7 +177,7 @@ func stopSettles(f *fixture) {
 	gate.release()
 	gate.stop()
 	require.Len(f, gate.records(), 1, "the handler's context outlives the member's")
-	assert.Zero(f, f.behind("g", apples))
+	assert.Zero(f, f.behind(apples))
 
 	next := numbered(apples, keys, keys+1)
 	f.publish(next)
@@ -247,7 +247,7 @@ func latest(f *fixture) {
 	sub.Latest = true
 	m := f.join(sub, nil)
 	f.probe(m)
-	f.eventually("the probes to be acknowledged", func() bool { return f.behind("g", apples) == 0 })
+	f.eventually("the probes to be acknowledged", func() bool { return f.behind(apples) == 0 })
 	m.stop()
 	for _, r := range m.records() {
 		assert.Equal(f, probeValue, string(r.Value), "a new group skips the past")
@@ -259,15 +259,15 @@ func latest(f *fixture) {
 }
 
 func lag(f *fixture) {
-	assert.Zero(f, f.behind("g", apples, pears))
+	assert.Zero(f, f.behind(apples, pears))
 	f.publish(numbered(apples, 0, 1))
-	assert.Positive(f, f.behind("g", apples), "a group that has never run stands at the beginning")
+	assert.Positive(f, f.behind(apples), "a group that has never run stands at the beginning")
 
 	gate := f.holdFirstBatch(subscription("g", apples))
-	assert.Positive(f, f.behind("g", apples), "a batch in hand is not acknowledged")
+	assert.Positive(f, f.behind(apples), "a batch in hand is not acknowledged")
 	gate.release()
 	f.publish(numbered(pears, 0, 3))
-	f.eventually("no lag", func() bool { return f.behind("g", apples) == 0 })
+	f.eventually("no lag", func() bool { return f.behind(apples) == 0 })
 
 	positions, err := f.transport.Lag(f.Context(), "g", nil)
 	require.NoError(f, err)
@@ -302,7 +302,7 @@ func reset(f *fixture) {
 		want []broker.Record
 	}{{broker.Position{}, all}, {broker.Position{Time: between}, late}} {
 		f.reset("g", step.to)
-		assert.Positive(f, f.behind("g", apples))
+		assert.Positive(f, f.behind(apples))
 		m = f.join(sub, nil)
 		assert.Equal(f, byKey(step.want), byKey(m.await(len(step.want))))
 		m.stop()
@@ -311,7 +311,7 @@ func reset(f *fixture) {
 	for _, end := range []broker.Position{{Latest: true}, {Time: time.Now().Add(time.Hour)}} {
 		f.reset("g", broker.Position{})
 		f.reset("g", end)
-		assert.Zero(f, f.behind("g", apples))
+		assert.Zero(f, f.behind(apples))
 	}
 	next := numbered(apples, 100, 110)
 	f.publish(next)

@@ -118,9 +118,10 @@ func (f *fixture) probe(r *reader) {
 	})
 }
 
-func (f *fixture) behind(group string, topics ...string) (total int64) {
+// behind totals the lag of the group "g".
+func (f *fixture) behind(topics ...string) (total int64) {
 	f.Helper()
-	lags, err := f.transport.Lag(f.Context(), group, topics)
+	lags, err := f.transport.Lag(f.Context(), "g", topics)
 	require.NoError(f, err)
 	require.GreaterOrEqual(f, len(lags), len(topics))
 	for _, l := range lags {

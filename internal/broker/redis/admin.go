@@ -107,7 +107,7 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Position, handle broker.Handler) error {
 	at, err := t.seek(ctx, topics, from)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // Being cancelled is how a tail ends.
+		return nil
 	}
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 	for {
 		b, err := reader.read(ctx, at, pageSize, t.tick)
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // As above.
+			return nil
 		}
 		outage.Report(err)
 		if err != nil {
