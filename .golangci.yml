@@ -112,6 +112,7 @@ linters:
             - tidings/model
             - tidings/internal/batch
             - tidings/internal/broker$
+            - tidings/internal/dedup
             - tidings/internal/jobs
             - tidings/internal/metrics
             - tidings/internal/store

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"database/sql"
+
 	"gorm.io/gorm"
 
 	"tidings/model"
@@ -59,4 +61,66 @@ func (tx *Tx) CountJobs() (counts []JobCount) {
 		return db.Model(&model.Job{}).Select("queue, state, COUNT(*) AS total").Group("state, queue").Scan(&counts)
 	})
 	return counts
+}
+
+// Job returns a job, or nil.
+func (tx *Tx) Job(id model.ID) *model.Job {
+	if jobs := tx.Jobs([]model.ID{id}); len(jobs) > 0 {
+		return &jobs[0]
+	}
+	return nil
+}
+
+// Jobs returns those of the jobs that exist, in id order.
+func (tx *Tx) Jobs(ids []model.ID) []model.Job {
+	s := shapeOf[model.Job]()
+	jobs := make([]model.Job, 0, len(ids))
+	var job model.Job
+	targets := s.targets(&job)
+	for _, where := range tx.withIDs(ids) {
+		tx.each("SELECT "+s.selection+" FROM "+tx.jobsBy(primary)+" WHERE "+where+" ORDER BY id", nil, targets, func() {
+			jobs = append(jobs, job)
+		})
+	}
+	return jobs
+}
+
+// Only a running job has an owner, and only a running or waiting one has a run_at. So the index
+// jobs_by_state holds a queue's ready jobs, and its dead ones, in id order.
+const (
+	jobsByState = "jobs_by_state"
+	inState     = "state = ? AND queue = ?"
+	inIDOrder   = inState + " AND owner = '' AND run_at = 0"
+	unheld      = "state = ?, owner = '', run_at = 0"
+)
+
+func (tx *Tx) jobsBy(index string) string { return "jobs" + tx.dialect.using(index) }
+
+func (tx *Tx) withIDs(ids []model.ID) []string { return matching(tx.dialect, []string{"id"}, ids) }
+
+// each runs a query, and calls row after scanning each result into the targets.
+func (tx *Tx) each(text string, args, targets []any, row func()) {
+	tx.sync()
+	tx.ask(query{statement{sql: text, args: args}, func(rows *sql.Rows) error {
+		err := rows.Scan(targets...)
+		if err == nil {
+			row()
+		}
+		return err
+	}})
+}
+
+// deleteJobs needs the hint because MySQL would scan a small table, and wait for every row that
+// another transaction is adding. To SQLite it is a comment.
+func (tx *Tx) deleteJobs(ids []model.ID, condition string, args ...any) {
+	for _, where := range tx.withIDs(ids) {
+		tx.exec("DELETE /*+ INDEX(jobs PRIMARY) */ FROM jobs WHERE "+where+" AND "+condition, args...)
+	}
+}
+
+// updateJobs takes the arguments of the assignments and then those of the condition.
+func (tx *Tx) updateJobs(ids []model.ID, assign, condition string, args ...any) {
+	for _, where := range tx.withIDs(ids) {
+		tx.exec("UPDATE "+tx.jobsBy(primary)+" SET "+assign+" WHERE "+where+" AND "+condition, args...)
+	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -111,11 +112,14 @@ func (tx *Tx) ChunkAfter(position int64) *model.OutboxChunk {
 // PositionBefore returns the position that precedes the first record kept from the time on. Times
 // rise with positions, so it bisects.
 func (tx *Tx) PositionBefore(at model.Time) int64 {
-	low, high := int64(0), tx.Head().Position
-	if first := tx.ChunkAfter(0); first != nil {
-		low = first.Position - first.Size
-	} else {
+	high := tx.Head().Position
+	first := tx.ChunkAfter(0)
+	if first == nil {
 		return high
+	}
+	low := first.Position - first.Size
+	if first.CreatedAt >= at {
+		return low
 	}
 	for low < high && tx.err == nil {
 		if chunk := tx.ChunkAfter(low + (high-low)/2); chunk != nil && chunk.CreatedAt < at {
@@ -152,6 +156,17 @@ func (tx *Tx) TrimOutbox(position int64) {
 	tx.exec("DELETE FROM outbox_chunks WHERE position <= ?", position)
 }
 
+// AddTopic lists a topic among the outbox's, unless it is there.
+func (tx *Tx) AddTopic(name string) {
+	tx.queue(statement{sql: "INSERT INTO outbox_topics (name) VALUES (?)" + tx.dialect.orSkip("name"), args: []any{name}})
+}
+
+// Topics returns the outbox's topics, by name.
+func (tx *Tx) Topics() (names []string) {
+	tx.orm(func(db *gorm.DB) *gorm.DB { return db.Table("outbox_topics").Order("name").Pluck("name", &names) })
+	return names
+}
+
 // Cursors returns every group's cursor, by name.
 func (tx *Tx) Cursors() (cursors []model.Cursor) {
 	tx.orm(func(db *gorm.DB) *gorm.DB { return db.Order("name").Find(&cursors) })
@@ -171,6 +186,14 @@ func (tx *Tx) Cursor(name string) *model.Cursor {
 		return nil
 	}
 	return &cursor
+}
+
+// LockCursor returns a group's cursor, locked. A new group's starts at the position.
+func (tx *Tx) LockCursor(name string, position int64) *model.Cursor {
+	fresh := &model.Cursor{Name: name, Position: position}
+	// A row that does not exist cannot be locked, and two first members would both take the lease.
+	insert(&tx.pipeline, shapeOf[model.Cursor]().columns, []*model.Cursor{fresh}, tx.dialect.orSkip("name"))
+	return cmp.Or(tx.Cursor(name), fresh)
 }
 
 // SaveCursor stores a cursor.

@@ -30,6 +30,10 @@ CREATE TABLE IF NOT EXISTS outbox_chunks (
   created_at BIGINT       NOT NULL
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
+CREATE TABLE IF NOT EXISTS outbox_topics (
+  name VARCHAR(255) NOT NULL PRIMARY KEY
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
 CREATE TABLE IF NOT EXISTS cursors (
   name        VARCHAR(255) NOT NULL PRIMARY KEY,
   topics      TEXT         NOT NULL,
@@ -51,7 +55,8 @@ CREATE TABLE IF NOT EXISTS jobs (
   last_error TEXT         NOT NULL,
   created_at BIGINT       NOT NULL,
   UNIQUE KEY jobs_by_origin (queue, origin),
-  KEY jobs_by_state (state, queue, run_at, id)
+  KEY jobs_by_state (state, queue, owner, run_at, id),
+  KEY jobs_by_key (state, queue, order_key, id)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
 CREATE TABLE IF NOT EXISTS receipts (

@@ -27,6 +27,10 @@ CREATE TABLE outbox_chunks (
   created_at INTEGER NOT NULL
 ) STRICT;
 
+CREATE TABLE outbox_topics (
+  name TEXT NOT NULL PRIMARY KEY
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE cursors (
   name        TEXT    NOT NULL PRIMARY KEY,
   topics      TEXT    NOT NULL,
@@ -49,7 +53,8 @@ CREATE TABLE jobs (
   created_at INTEGER NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX jobs_by_origin ON jobs (queue, origin);
-CREATE INDEX jobs_by_state ON jobs (state, queue, run_at, id);
+CREATE INDEX jobs_by_state ON jobs (state, queue, owner, run_at, id);
+CREATE INDEX jobs_by_key ON jobs (state, queue, order_key, id);
 
 CREATE TABLE receipts (
   high       INTEGER NOT NULL,

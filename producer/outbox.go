@@ -1,0 +1,128 @@
+package producer
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"tidings/event"
+	"tidings/internal/broker"
+	"tidings/internal/store"
+	"tidings/internal/wake"
+	"tidings/model"
+)
+
+// RelayGroup is the outbox's group that copies it to the broker.
+const RelayGroup = "relay"
+
+// Fire appends an event to the outbox, so that it is sent if and only if the transaction commits.
+// Call it under Store.Act. It gives the event an id and a time where it has none, and after an error
+// neither the event nor the transaction has changed.
+func Fire(tx *store.Tx, e *event.Event) error {
+	stamped := *e
+	stamped.Stamp(time.Now())
+	if err := stamped.Validate(); err != nil {
+		return err
+	}
+	value, err := event.Encode(&stamped)
+	if err != nil {
+		return err
+	}
+	*e = stamped
+	tx.Append(store.Record{Topic: e.Topic, Key: e.Key(), Value: value})
+	return nil
+}
+
+// Outbox is the log of events in the database, as a transport. All topics share the one log, so
+// each has a single partition whose offsets have gaps, and one member does all of a group's work.
+// A subscription with no topics takes them all.
+type Outbox struct {
+	store  *store.Store
+	bus    *wake.Bus
+	logger *slog.Logger
+
+	lease time.Duration
+	// retention lets an operator rewind the relay after a broker has lost what it acknowledged.
+	retention time.Duration
+}
+
+var _ broker.Transport = (*Outbox)(nil)
+
+// NewOutbox returns the store's outbox. The store should announce its commits on the bus.
+func NewOutbox(s *store.Store, bus *wake.Bus, logger *slog.Logger) *Outbox {
+	return &Outbox{store: s, bus: bus, logger: logger, lease: 5 * time.Second, retention: 10 * time.Minute}
+}
+
+// Publish appends the records in one transaction, and makes any topic that is missing.
+func (o *Outbox) Publish(ctx context.Context, records []broker.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	return o.store.Act(ctx, func(tx *store.Tx) error {
+		added := map[string]bool{}
+		for _, r := range records {
+			tx.Append(store.Record{Topic: r.Topic, Key: r.Key, Value: r.Value})
+			if !added[r.Topic] {
+				added[r.Topic] = true
+				tx.AddTopic(r.Topic)
+			}
+		}
+		return nil
+	})
+}
+
+// Relay copies the outbox to a broker, in order and at least once, until ctx is cancelled. Any
+// number of processes may call it: one works while the others stand by.
+func (o *Outbox) Relay(ctx context.Context, remote broker.Transport) error {
+	return o.Consume(ctx, broker.Subscription{Group: RelayGroup}, remote.Publish)
+}
+
+// Backlog counts the records, on all topics, that follow a group's saved position, and gives the
+// time of the first. Its cost does not depend on their number.
+func (o *Outbox) Backlog(ctx context.Context, group string) (count int64, oldest time.Time, err error) {
+	err = o.store.View(ctx, func(tx *store.Tx) error {
+		position := positionOf(tx, group)
+		if next := tx.ChunkAfter(position); next != nil {
+			count, oldest = tx.Head().Position-max(position, next.Position-next.Size), next.CreatedAt.Std()
+		}
+		return nil
+	})
+	return count, oldest, err
+}
+
+func positionOf(tx *store.Tx, group string) int64 {
+	if cursor := tx.Cursor(group); cursor != nil {
+		return cursor.Position
+	}
+	return 0
+}
+
+// Trim deletes the records that all the groups have passed and that are over ten minutes old. A
+// group that has never run has passed none. Any group not named may lose records, and is told so
+// through Subscription.Expired.
+func (o *Outbox) Trim(ctx context.Context, groups []string) error {
+	const step = 2000 // records a transaction, so that no action waits long behind one on SQLite
+	var from, through int64
+	err := o.store.View(ctx, func(tx *store.Tx) error {
+		from, through = tx.PositionBefore(0), tx.PositionBefore(model.Now().Add(-o.retention))
+		for _, group := range groups {
+			through = min(through, positionOf(tx, group))
+		}
+		return nil
+	})
+	for err == nil && from < through {
+		from = min(from+step, through)
+		err = o.store.Write(ctx, func(tx *store.Tx) error {
+			tx.TrimOutbox(from)
+			return nil
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("trim the outbox: %w", err)
+	}
+	return nil
+}
+
+// Close does nothing: the store belongs to the caller.
+func (o *Outbox) Close() error { return nil }

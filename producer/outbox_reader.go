@@ -1,0 +1,84 @@
+package producer
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"tidings/internal/broker"
+	"tidings/internal/store"
+	"tidings/internal/wake"
+)
+
+const (
+	readPace     = 4 * time.Millisecond
+	idlePoll     = 250 * time.Millisecond
+	defaultBatch = 10_000
+)
+
+// logReader follows the outbox, for a member of a group or for a tail.
+type logReader struct {
+	outbox   *Outbox
+	sub      broker.Subscription
+	position int64
+	// deliver is given each batch, which may be empty, and the position that follows it. An error
+	// ends the reading.
+	deliver func(batch []broker.Record, through int64) error
+}
+
+// follow rides out outages, and returns nil once ctx is cancelled. It holds no connection while it
+// delivers.
+func (r *logReader) follow(ctx context.Context) error {
+	hints, unsubscribe := r.outbox.bus.Subscribe(store.OutboxTopic)
+	defer unsubscribe()
+	poll := wake.Poll{Pace: readPace, Idle: idlePoll}
+	trouble := trouble{logger: r.outbox.logger.With("group", r.sub.Group, "while", "reading")}
+	for {
+		var records []store.Record
+		err := r.outbox.store.Read(ctx, func(tx *store.Tx) error {
+			records = tx.RecordsAfter(r.position)
+			return nil
+		})
+		if trouble.report(ctx, err); err != nil {
+			records = nil
+		}
+		if err := r.pass(ctx, records); err != nil {
+			return err
+		}
+		if !poll.Wait(ctx, len(records) > 0, hints, nil) {
+			return nil
+		}
+	}
+}
+
+func (r *logReader) pass(ctx context.Context, records []store.Record) error {
+	if len(records) > 0 && records[0].Position > r.position+1 {
+		r.expired(records[0].Position - r.position - 1)
+	}
+	limit := r.sub.MaxBatch
+	if limit <= 0 {
+		limit = defaultBatch
+	}
+	for len(records) > 0 && ctx.Err() == nil {
+		batch := make([]broker.Record, 0, min(limit, len(records)))
+		for ; len(records) > 0 && len(batch) < limit; records = records[1:] {
+			next := &records[0]
+			if r.position = next.Position; len(r.sub.Topics) == 0 || slices.Contains(r.sub.Topics, next.Topic) {
+				batch = append(batch, broker.Record{Topic: next.Topic, Key: next.Key, Value: next.Value, Offset: next.Position, Time: next.Time.Std()})
+			}
+		}
+		if err := r.deliver(batch, r.position); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expired names no topic, because nothing remembers what the trimmed records were.
+func (r *logReader) expired(count int64) {
+	if r.sub.Expired != nil {
+		r.sub.Expired("", count)
+	} else {
+		r.outbox.logger.Warn("the outbox was trimmed past a reader", "group", r.sub.Group, "records", count)
+	}
+}
