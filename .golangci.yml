@@ -89,6 +89,7 @@ linters:
             - "**/internal/dedup/*.go"
             - "**/internal/jobs/*.go"
             - "**/internal/metrics/*.go"
+            - "**/internal/outage/*.go"
             - "**/internal/redisconn/*.go"
             - "**/internal/wake/*.go"
             - "!$test"
@@ -115,6 +116,7 @@ linters:
             - tidings/internal/dedup
             - tidings/internal/jobs
             - tidings/internal/metrics
+            - tidings/internal/outage
             - tidings/internal/store
             - tidings/internal/wake
         service:

@@ -12,6 +12,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"tidings/internal/broker"
+	"tidings/internal/outage"
 	"tidings/internal/store"
 	"tidings/model"
 )
@@ -47,11 +48,11 @@ func (o *Outbox) Consume(ctx context.Context, sub broker.Subscription, handle br
 	m := &member{outbox: o, sub: sub, handle: handle, id: rand.Text(), logger: o.logger.With("group", sub.Group)}
 	released, unsubscribe := o.bus.Subscribe(m.releaseTopic())
 	defer unsubscribe()
-	trouble := trouble{logger: m.logger.With("while", "joining")}
+	trouble := outage.New(m.logger, "joining a group on the outbox")
 	for ctx.Err() == nil {
 		until := time.Now().Add(o.lease)
 		held, err := m.acquire(ctx, until)
-		if trouble.report(ctx, err); held {
+		if trouble.ReportContext(ctx, err); held {
 			m.lead(ctx, until)
 			continue
 		}
@@ -146,11 +147,11 @@ func (m *member) lead(ctx context.Context, until time.Time) {
 
 // insist offers a batch until the handler takes it, and reports false if the term ended first.
 func (m *member) insist(term, handling context.Context, batch []broker.Record) bool {
-	trouble := trouble{logger: m.logger.With("while", "delivering")}
+	trouble := outage.New(m.logger, "delivering from the outbox")
 	pauses := backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Second}
 	for {
 		err := m.handle(handling, batch)
-		if trouble.report(term, err); err == nil {
+		if trouble.ReportContext(term, err); err == nil {
 			return true
 		}
 		if !broker.Pause(term, pauses.NextBackOff()) {
@@ -162,7 +163,7 @@ func (m *member) insist(term, handling context.Context, batch []broker.Record) b
 // keep renews the lease and saves the position, however long the handler takes. It returns when ctx
 // is cancelled or another member has the lease.
 func (m *member) keep(ctx context.Context, expiry *time.Timer, rested <-chan time.Time) {
-	trouble := trouble{logger: m.logger.With("while", "renewing the lease")}
+	trouble := outage.New(m.logger, "renewing a lease on the outbox")
 	for {
 		select {
 		case <-rested:
@@ -172,7 +173,7 @@ func (m *member) keep(ctx context.Context, expiry *time.Timer, rested <-chan tim
 		}
 		until := time.Now().Add(m.outbox.lease)
 		err := m.save(ctx, m.id, model.TimeOf(until))
-		if trouble.report(ctx, err); err == nil {
+		if trouble.ReportContext(ctx, err); err == nil {
 			expiry.Reset(time.Until(until))
 		} else if errors.Is(err, errLeaseLost) {
 			return
@@ -193,22 +194,4 @@ func (m *member) save(ctx context.Context, owner string, until model.Time) error
 		}
 		return nil
 	})
-}
-
-// trouble logs the start and the end of a run of failures, and nothing between.
-type trouble struct {
-	logger  *slog.Logger
-	failing bool
-}
-
-func (t *trouble) report(ctx context.Context, err error) {
-	switch {
-	case ctx.Err() != nil:
-		return
-	case err != nil && !t.failing:
-		t.logger.Warn("a reader of the outbox is held up, and keeps trying", "error", err)
-	case err == nil && t.failing:
-		t.logger.Info("a reader of the outbox has recovered")
-	}
-	t.failing = err != nil
 }

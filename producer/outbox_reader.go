@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tidings/internal/broker"
+	"tidings/internal/outage"
 	"tidings/internal/store"
 	"tidings/internal/wake"
 )
@@ -32,14 +33,14 @@ func (r *logReader) follow(ctx context.Context) error {
 	hints, unsubscribe := r.outbox.bus.Subscribe(store.OutboxTopic)
 	defer unsubscribe()
 	poll := wake.Poll{Pace: readPace, Idle: idlePoll}
-	trouble := trouble{logger: r.outbox.logger.With("group", r.sub.Group, "while", "reading")}
+	trouble := outage.New(r.outbox.logger.With("group", r.sub.Group), "reading the outbox")
 	for {
 		var records []store.Record
 		err := r.outbox.store.Read(ctx, func(tx *store.Tx) error {
 			records = tx.RecordsAfter(r.position)
 			return nil
 		})
-		if trouble.report(ctx, err); err != nil {
+		if trouble.ReportContext(ctx, err); err != nil {
 			records = nil
 		}
 		if err := r.pass(ctx, records); err != nil {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"tidings/internal/redisconn"
+	"tidings/internal/outage"
 )
 
 // A scope has two sets of ids. The young one replaces the old one when it is full or half-way to
@@ -41,7 +41,7 @@ const (
 type Cache struct {
 	client  *redis.Client
 	prefix  string
-	outage  *redisconn.Outage
+	outage  *outage.Log
 	retryAt atomic.Pointer[time.Time] // nil while Redis is well
 
 	setSize           int64
@@ -52,7 +52,7 @@ type Cache struct {
 func New(client *redis.Client, prefix string, logger *slog.Logger) *Cache {
 	return &Cache{
 		client: client, prefix: prefix + "tidings:dedup:",
-		outage:  redisconn.NewOutage(logger, "using the Redis dedup cache"),
+		outage:  outage.New(logger, "using the Redis dedup cache"),
 		setSize: setSize, timeout: timeout, cooldown: cooldown,
 	}
 }

@@ -21,6 +21,7 @@ import (
 
 	"tidings/event"
 	"tidings/internal/broker"
+	"tidings/internal/outage"
 	"tidings/internal/redisconn"
 )
 
@@ -63,7 +64,7 @@ type Intake struct {
 	lease             time.Duration
 	accept            Accept
 	reject            Reject
-	outage            *redisconn.Outage
+	outage            *outage.Log
 }
 
 // New returns a worker for the list, whose name is the forum's and takes no prefix.
@@ -71,7 +72,7 @@ func New(client *redis.Client, list string, accept Accept, reject Reject, logger
 	return &Intake{
 		client: client, list: list, held: list + ":tidings:held", state: list + ":tidings:state",
 		worker: rand.Text(), lease: lease, accept: accept, reject: reject,
-		outage: redisconn.NewOutage(logger.With("list", list), "taking records from a Redis list"),
+		outage: outage.New(logger.With("list", list), "taking records from a Redis list"),
 	}
 }
 

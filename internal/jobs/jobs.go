@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"tidings/internal/metrics"
+	"tidings/internal/outage"
 	"tidings/internal/store"
 	"tidings/internal/wake"
 	"tidings/model"
@@ -54,6 +55,7 @@ type queue struct {
 	runner  *Runner
 	limiter *rate.Limiter
 	logger  *slog.Logger
+	trouble *outage.Log
 }
 
 // New returns a Runner with no queues. The store should announce its commits on the bus.
@@ -81,7 +83,8 @@ func (r *Runner) Add(q Queue) error {
 		// A burst of 10 ms makes up for timers that fire late.
 		limiter = rate.NewLimiter(rate.Limit(q.Rate), 1+int(q.Rate/100))
 	}
-	r.queues[q.Name] = &queue{Queue: q, runner: r, limiter: limiter, logger: r.logger.With("queue", q.Name)}
+	logger := r.logger.With("queue", q.Name)
+	r.queues[q.Name] = &queue{Queue: q, runner: r, limiter: limiter, logger: logger, trouble: outage.New(logger, "claiming and settling jobs")}
 	// A counter that first appears at 1 shows no increase, and would set off no alert.
 	r.metrics.Retries.WithLabelValues(q.Name)
 	r.metrics.DeadLetters.WithLabelValues(q.Name)

@@ -37,8 +37,7 @@ type worker struct {
 	// stale says that jobs from before a lost lease may still be held in this worker's name.
 	stale bool
 	// walked is the last key that the search for other keys has passed.
-	walked  *string
-	failing bool
+	walked *string
 }
 
 // newWorker carries on from the one before, if any: what that one finished during an outage need
@@ -47,7 +46,7 @@ func newWorker(q *queue, before *worker) *worker {
 	if before == nil {
 		return &worker{queue: q, id: rand.Text()}
 	}
-	return &worker{queue: q, id: before.id, unsettled: before.unsettled, stale: before.stale, failing: before.failing}
+	return &worker{queue: q, id: before.id, unsettled: before.unsettled, stale: before.stale}
 }
 
 func (w *worker) run(ctx context.Context) {
@@ -71,7 +70,7 @@ func (w *worker) run(ctx context.Context) {
 	poll := wake.Poll{Pace: turnPace, Idle: min(idlePoll, w.runner.lease/10)}
 	for more := true; more; {
 		worked, err := w.turn(running, expiry)
-		if w.report(term, err); errors.Is(err, errLeaseLost) {
+		if w.trouble.ReportContext(term, err); errors.Is(err, errLeaseLost) {
 			lose()
 			break
 		} else if err != nil {
@@ -175,17 +174,4 @@ func (w *worker) leave(ctx context.Context) {
 		return
 	}
 	w.settled()
-}
-
-// report logs the start and the end of a run of failures, and nothing between.
-func (w *worker) report(ctx context.Context, err error) {
-	switch {
-	case ctx.Err() != nil:
-		return
-	case err != nil && !w.failing:
-		w.logger.Warn("a queue is held up, and keeps trying", "error", err)
-	case err == nil && w.failing:
-		w.logger.Info("a queue has recovered")
-	}
-	w.failing = err != nil
 }

@@ -1,10 +1,6 @@
 package redisconn_test
 
 import (
-	"bytes"
-	"io"
-	"log/slog"
-	"strings"
 	"testing"
 
 	"github.com/alicebob/miniredis/v2"
@@ -34,16 +30,4 @@ func TestBadURLKeepsThePassword(t *testing.T) {
 		require.ErrorIs(t, err, redisconn.ErrBadURL, url)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
-}
-
-func TestOutageLogsChangesOnly(t *testing.T) {
-	var log bytes.Buffer
-	outage := redisconn.NewOutage(slog.New(slog.NewTextHandler(&log, nil)), "reading")
-	for _, err := range []error{nil, io.EOF, io.EOF, nil, nil} {
-		outage.Report(err)
-	}
-	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
-	require.Len(t, lines, 2)
-	assert.Contains(t, lines[0], "error=EOF")
-	assert.Contains(t, lines[1], "working again")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"tidings/internal/broker"
-	"tidings/internal/redisconn"
+	"tidings/internal/outage"
 )
 
 const (
@@ -70,7 +70,7 @@ func (r *remote) takeMessage() string {
 }
 
 func (r *remote) send(ctx context.Context) {
-	outage := redisconn.NewOutage(r.logger, "sending wake-ups through Redis")
+	trouble := outage.New(r.logger, "sending wake-ups through Redis")
 	for {
 		select {
 		case <-r.ready:
@@ -84,7 +84,7 @@ func (r *remote) send(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		outage.Report(err)
+		trouble.Report(err)
 		if err != nil {
 			broker.Pause(ctx, retryPause)
 		}
@@ -93,19 +93,19 @@ func (r *remote) send(ctx context.Context) {
 }
 
 func (r *remote) receive(ctx context.Context, bus *Bus) {
-	outage := redisconn.NewOutage(r.logger, "receiving wake-ups through Redis")
+	trouble := outage.New(r.logger, "receiving wake-ups through Redis")
 	for {
-		err := r.listen(ctx, bus, outage)
+		err := r.listen(ctx, bus, trouble)
 		if ctx.Err() != nil {
 			return
 		}
-		outage.Report(err)
+		trouble.Report(err)
 		broker.Pause(ctx, retryPause)
 	}
 }
 
 // listen serves one subscription until it fails.
-func (r *remote) listen(ctx context.Context, bus *Bus, outage *redisconn.Outage) error {
+func (r *remote) listen(ctx context.Context, bus *Bus, trouble *outage.Log) error {
 	subscription := r.client.Subscribe(ctx)
 	// Closing the socket is the only way to interrupt a read.
 	hangUp := func() { _ = subscription.Close() }
@@ -122,7 +122,7 @@ func (r *remote) listen(ctx context.Context, bus *Bus, outage *redisconn.Outage)
 		}
 		switch received := received.(type) {
 		case *redis.Subscription:
-			outage.Report(nil)
+			trouble.Report(nil)
 			// Any hint may have been missed until now.
 			bus.NotifyLocal(bus.Topics("")...)
 		case *redis.Message:

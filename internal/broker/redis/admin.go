@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"tidings/internal/broker"
-	"tidings/internal/redisconn"
+	"tidings/internal/outage"
 )
 
 // streamState holds three kinds of position: the end, the beginning and each group's.
@@ -118,13 +118,13 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 	}
 	defer reader.close()
 
-	outage := redisconn.NewOutage(t.options.Logger, "tailing Redis")
+	trouble := outage.New(t.options.Logger, "tailing Redis")
 	for {
 		b, err := reader.read(ctx, at, pageSize, t.tick)
 		if ctx.Err() != nil {
 			return nil
 		}
-		outage.Report(err)
+		trouble.Report(err)
 		if err != nil {
 			broker.Pause(ctx, t.tick)
 		} else if len(b.records) > 0 {

@@ -14,7 +14,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"tidings/internal/broker"
-	"tidings/internal/redisconn"
+	"tidings/internal/outage"
 )
 
 const (
@@ -30,7 +30,7 @@ type member struct {
 	*Transport
 	sub    broker.Subscription
 	handle broker.Handler
-	outage *redisconn.Outage
+	outage *outage.Log
 	// name is a random id and then a topic a line, so that the others know what to leave to it.
 	// It outlives an outage, after which the member finds its leases as it left them.
 	name string
@@ -45,7 +45,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	}
 	m := &member{
 		Transport: t, sub: sub, handle: handle,
-		outage: redisconn.NewOutage(t.options.Logger.With("group", sub.Group), "consuming from Redis"),
+		outage: outage.New(t.options.Logger.With("group", sub.Group), "consuming from Redis"),
 		name:   rand.Text() + "\n" + strings.Join(sub.Topics, "\n"),
 		start:  broker.Position{Latest: sub.Latest},
 	}
