@@ -40,6 +40,11 @@ func (tx *Tx) WatchersOf(post, after model.ID, limit int) (members []Member) {
 	return members
 }
 
+// AnnouncementsBefore returns the announcements below an id, newest first.
+func (tx *Tx) AnnouncementsBefore(id model.ID, limit int) []*model.Announcement {
+	return tx.Announcements.find(primary, func(db *gorm.DB) *gorm.DB { return db.Where("id < ?", id).Order("id DESC").Limit(limit) })
+}
+
 // CountStored adds to the number of inboxes that have taken an announcement.
 func (tx *Tx) CountStored(announcement model.ID, stored int) {
 	tx.exec("UPDATE announcements SET stored_count = stored_count + ? WHERE id = ?", stored, announcement)

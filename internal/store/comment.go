@@ -48,19 +48,26 @@ func (tx *Tx) CommentsOn(post model.ID, limit int) []*model.Comment {
 	return tx.Comments.find("comments_by_thread", func(db *gorm.DB) *gorm.DB { return db.Where("post_id = ?", post).Limit(limit) })
 }
 
-// CommentsBy returns a user's comments below an id, newest first.
-func (tx *Tx) CommentsBy(user, before model.ID, limit int) []*model.Comment {
-	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
-		return db.Where("author_id = ? AND id < ?", user, before).Order("id DESC").Limit(limit)
-	})
+// CommentsBy returns some of a user's comments.
+func (tx *Tx) CommentsBy(user model.ID, limit int) []*model.Comment {
+	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB { return db.Where("author_id = ?", user).Limit(limit) })
 }
 
-// VisibleCommentsBy is CommentsBy on the posts that are public or for one of the audiences.
-func (tx *Tx) VisibleCommentsBy(user, before model.ID, audiences []string, limit int) []*model.Comment {
+// Reader says which posts somebody can see: all, or else the public ones and those for the audiences.
+type Reader struct {
+	All       bool
+	Audiences model.Set
+}
+
+// VisibleCommentsBy returns a user's comments below an id, newest first, on posts that a reader can see.
+func (tx *Tx) VisibleCommentsBy(user, before model.ID, reader Reader, limit int) []*model.Comment {
+	const audience = "(SELECT audience FROM posts WHERE posts.id = post_id)"
 	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
-		return db.Where("author_id = ? AND id < ?", user, before).
-			Where("(SELECT audience FROM posts WHERE posts.id = post_id) IN ?", append(audiences, "")).
-			Order("id DESC").Limit(limit)
+		db = db.Where("author_id = ? AND id < ?", user, before).Order("id DESC").Limit(limit)
+		if reader.All {
+			return db.Where(audience + " IS NOT NULL")
+		}
+		return db.Where(audience+" IN ?", append(reader.Audiences.Members(), ""))
 	})
 }
 

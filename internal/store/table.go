@@ -78,6 +78,20 @@ func (t *Table[K, R]) Get(key K) *R {
 	return t.entries[key].row
 }
 
+// GetAll returns those of the rows that exist, in the order of the keys.
+func (t *Table[K, R]) GetAll(keys []K) []*R {
+	for _, key := range keys {
+		t.Want(key)
+	}
+	rows := make([]*R, 0, len(keys))
+	for _, key := range keys {
+		if row := t.Get(key); row != nil {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 // Ensure returns the row that has blank's key, first adding blank if there is none.
 func (t *Table[K, R]) Ensure(blank R) *R {
 	if row := t.Get(blank.Key()); row != nil {
@@ -86,11 +100,14 @@ func (t *Table[K, R]) Ensure(blank R) *R {
 	return t.Add(blank)
 }
 
-// Add inserts a row whose key the caller knows to be free. If another transaction takes the key
-// first, this one is run again.
+// Add stores a row. It replaces one that the Tx has read, and otherwise the key must be free: if
+// another transaction takes it first, this one is run again.
 func (t *Table[K, R]) Add(row R) *R {
 	e, _ := t.entry(row.Key())
-	e.row, e.loaded = &row, true
+	if e.row == nil {
+		e.row = new(R)
+	}
+	*e.row, e.loaded = row, true
 	return e.row
 }
 
@@ -101,6 +118,14 @@ func (t *Table[K, R]) Delete(key K) bool {
 	}
 	t.entries[key].row = nil
 	return true
+}
+
+// DeleteAll removes the rows, and reports whether it was given any keys.
+func (t *Table[K, R]) DeleteAll(keys []K) bool {
+	for _, row := range t.GetAll(keys) {
+		t.Delete((*row).Key())
+	}
+	return len(keys) > 0
 }
 
 // adopt takes in a row that a query returned, unless the Tx has its own version of it.

@@ -60,11 +60,11 @@ CREATE TABLE IF NOT EXISTS jobs (
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
 CREATE TABLE IF NOT EXISTS receipts (
-  high       BIGINT NOT NULL,
-  low        BIGINT NOT NULL,
-  request    BIGINT NOT NULL DEFAULT 0,
-  answer     TEXT   NOT NULL DEFAULT (''),
-  created_at BIGINT NOT NULL DEFAULT 0,
+  high       BIGINT     NOT NULL,
+  low        BIGINT     NOT NULL,
+  request    BIGINT     NOT NULL DEFAULT 0,
+  answer     MEDIUMTEXT NOT NULL DEFAULT (''),
+  created_at BIGINT     NOT NULL DEFAULT 0,
   PRIMARY KEY (high, low),
   KEY receipts_by_age (created_at)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;

@@ -1,0 +1,112 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"tidings/event"
+	"tidings/internal/store"
+	"tidings/model"
+	"tidings/producer"
+)
+
+const (
+	actionsPerCommit = 1024
+	// actionBacklog is about half a second's work. Past it, a quick 503 beats a slow answer.
+	actionBacklog = 4096
+	commitTimeout = 15 * time.Second
+)
+
+// action is one request's part in a group commit.
+type action struct {
+	// want names the rows that apply will read, so that the whole batch reads them together.
+	want func(tx *store.Tx)
+	// apply must refuse, if it is going to, before it changes anything: its neighbours commit.
+	apply func(tx *store.Tx) error
+}
+
+// act runs an action as the caller, and returns once it is durable or refused. want may be nil.
+func act[R any](ctx context.Context, s *Service, caller Caller, want func(tx *store.Tx), apply func(tx *store.Tx, v viewer) (R, error)) (R, error) {
+	var result R
+	err := s.actions.Do(ctx, action{
+		want: func(tx *store.Tx) {
+			wantUser(tx, caller.UserID)
+			if want != nil {
+				want(tx)
+			}
+		},
+		apply: func(tx *store.Tx) error {
+			v, err := identify(tx, caller)
+			if err == nil {
+				result, err = apply(tx, v)
+			}
+			return err
+		},
+	})
+	if err != nil {
+		return *new(R), err // The action may still be running, and writing to result.
+	}
+	return result, nil
+}
+
+// do is act for an action with no result, and no rows worth reading ahead.
+func (s *Service) do(ctx context.Context, caller Caller, apply func(tx *store.Tx, v viewer) error) error {
+	_, err := act(ctx, s, caller, nil, func(tx *store.Tx, v viewer) (struct{}, error) { return struct{}{}, apply(tx, v) })
+	return err
+}
+
+// commit applies the actions in order, in one transaction, and returns each one's result.
+func (s *Service) commit(ctx context.Context, actions []action) []error {
+	s.opts.Metrics.BatchSize.WithLabelValues("commit").Observe(float64(len(actions)))
+	results := make([]error, len(actions))
+	bounded, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	err := s.store.Act(bounded, func(tx *store.Tx) error { return applyAll(tx, actions, results) })
+	if err == nil {
+		return results
+	}
+	// An outage may have hidden a commit that went through. Any other failure stored nothing, and
+	// one action is to blame for it, so each gets a transaction of its own.
+	isolate := len(actions) > 1 && model.KindOf(err) != model.Unavailable
+	for i := range actions {
+		if results[i] = err; isolate {
+			results[i] = s.commit(ctx, actions[i:i+1])[0]
+		}
+	}
+	return results
+}
+
+func applyAll(tx *store.Tx, actions []action, results []error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("an action panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	tx.Prefetch(func() {
+		for _, a := range actions {
+			a.want(tx)
+		}
+	})
+	for i, a := range actions {
+		if results[i] = a.apply(tx); results[i] != nil && model.KindOf(results[i]) == model.Internal {
+			return results[i] // Not a refusal, so it may have left its work half done.
+		}
+	}
+	return nil
+}
+
+// fire appends the event of an action to the outbox, in the action's transaction.
+func fire(tx *store.Tx, topic string, at model.Time, actor model.ID, on model.Entity, owner model.ID, data event.Data) error {
+	return producer.Fire(tx, &event.Event{
+		Source: event.Source, Time: at.Std(), Topic: topic, UserID: int64(actor),
+		EntityType: int(on.EntityType), EntityID: int64(on.EntityID), EntityUserID: int64(owner), Data: data,
+	})
+}
+
+func onPost(post model.ID) event.Data {
+	data := event.Data{}
+	data.SetID(event.PostID, int64(post))
+	return data
+}

@@ -1,0 +1,83 @@
+package service
+
+import (
+	"context"
+
+	"tidings/event"
+	"tidings/internal/store"
+	"tidings/model"
+)
+
+// FollowState is where a follow or an unfollow leaves things.
+type FollowState struct {
+	Following     bool  `json:"following"`
+	FollowerCount int64 `json:"followerCount"`
+}
+
+// Follow makes the caller follow a user, or no longer follow them. If that is so already, it changes
+// nothing and fires nothing.
+func (s *Service) Follow(ctx context.Context, caller Caller, id model.ID, following bool) (FollowState, error) {
+	if id == caller.UserID {
+		return FollowState{}, model.Errorf(model.Invalid, "self_follow", "users cannot follow themselves")
+	}
+	key := model.FollowKey{FolloweeID: id, FollowerID: caller.UserID}
+	want := func(tx *store.Tx) {
+		tx.Users.Want(id)
+		tx.Follows.Want(key)
+	}
+	return act(ctx, s, caller, want, func(tx *store.Tx, v viewer) (FollowState, error) {
+		followee, err := registered(tx, id)
+		if err == nil && following {
+			err = v.mayAct()
+		}
+		if err != nil {
+			return FollowState{}, err
+		}
+		if following == (tx.Follows.Get(key) != nil) {
+			return FollowState{following, followee.FollowerCount}, nil
+		}
+
+		now, topic := tx.Tick(), event.Follow
+		if following {
+			tx.Follows.Add(model.Follow{FollowKey: key, CreatedAt: now})
+			countFollow(tx, key, +1)
+		} else {
+			topic = event.Unfollow
+			tx.Follows.Delete(key)
+			countFollow(tx, key, -1)
+		}
+		return FollowState{following, followee.FollowerCount}, fire(tx, topic, now, v.UserID, model.EntityUser.Of(id), id, nil)
+	})
+}
+
+func countFollow(tx *store.Tx, key model.FollowKey, delta int64) {
+	countsOf(tx, key.FolloweeID).FollowerCount += delta
+	countsOf(tx, key.FollowerID).FollowingCount += delta
+}
+
+// Followers lists who follows a user, newest first.
+func (s *Service) Followers(ctx context.Context, caller Caller, id model.ID, p Paging) (Page[User], error) {
+	return s.follows(ctx, caller, id, p, (*store.Tx).Followers, func(f *model.Follow) model.ID { return f.FollowerID })
+}
+
+// Following lists whom a user follows, newest first.
+func (s *Service) Following(ctx context.Context, caller Caller, id model.ID, p Paging) (Page[User], error) {
+	return s.follows(ctx, caller, id, p, (*store.Tx).Following, func(f *model.Follow) model.ID { return f.FolloweeID })
+}
+
+type followQuery func(tx *store.Tx, user model.ID, at model.Time, other model.ID, limit int) []*model.Follow
+
+func (s *Service) follows(ctx context.Context, caller Caller, id model.ID, p Paging, query followQuery, other func(*model.Follow) model.ID) (Page[User], error) {
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (Page[User], error) {
+		if _, err := registered(tx, id); err != nil {
+			return Page[User]{}, err
+		}
+		return paginate(p, []int64{end, end},
+			func(after []int64, limit int) []*model.Follow {
+				return query(tx, id, model.Time(after[0]), model.ID(after[1]), limit)
+			},
+			func(f *model.Follow) []int64 { return []int64{int64(f.CreatedAt), int64(other(f))} },
+			func(follows []*model.Follow) []User { return v.showUsers(tx, each(follows, other)) },
+		)
+	})
+}

@@ -1,0 +1,54 @@
+package service
+
+import (
+	"context"
+
+	"tidings/internal/store"
+	"tidings/model"
+)
+
+// MuteState is whether the caller mutes a user.
+type MuteState struct {
+	Muted bool `json:"muted"`
+}
+
+// Mute takes a user out of the caller's inbox and keeps them out, or lets their next actions in again.
+// The user need not be registered, as other producers' events name users whom we have never seen.
+func (s *Service) Mute(ctx context.Context, caller Caller, id model.ID, muted bool) (MuteState, error) {
+	if id == caller.UserID {
+		return MuteState{}, model.Errorf(model.Invalid, "self_mute", "users cannot mute themselves")
+	}
+	return MuteState{muted}, s.changeInbox(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
+		key := model.MuteKey{UserID: box.UserID, MutedID: id}
+		if !muted {
+			tx.Mutes.Delete(key)
+			return nil
+		}
+		if deleted(tx, model.EntityUser.Of(id)) {
+			return errUserNotFound
+		}
+		box.HasMuted = true
+		tx.Mutes.Ensure(model.Mute{MuteKey: key, CreatedAt: model.Now()})
+
+		// One step clears nearly every inbox, so the list is right when the request returns.
+		sweep := &muteSweep{After: model.NoticeKey{ActorID: id, UserID: box.UserID}, Through: box.Seq}
+		done, err := sweep.step(s, tx)
+		if !done {
+			enqueue(tx, sweep)
+		}
+		return err
+	})
+}
+
+// Mutes lists the users whom the caller mutes, by id.
+func (s *Service) Mutes(ctx context.Context, caller Caller, p Paging) (Page[Actor], error) {
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (Page[Actor], error) {
+		return paginate(p, []int64{0},
+			func(after []int64, limit int) []model.ID {
+				return each(tx.MutesBy(v.UserID, model.ID(after[0]), limit), func(m *model.Mute) model.ID { return m.MutedID })
+			},
+			func(id model.ID) []int64 { return []int64{int64(id)} },
+			func(ids []model.ID) []Actor { return showActors(tx, ids) },
+		)
+	})
+}

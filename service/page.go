@@ -1,0 +1,89 @@
+package service
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"math"
+
+	"tidings/model"
+)
+
+// The size of a page, if none is asked for, and at most.
+const (
+	DefaultLimit = 20
+	MaxLimit     = 100
+)
+
+// end is above every id, seq and time, as the start of a list that runs downwards.
+const end = math.MaxInt64
+
+// Paging asks for one page of a list. Limit is from 1 to MaxLimit.
+type Paging struct {
+	Cursor string
+	Limit  int
+}
+
+// Page is a part of a list. NextCursor is null at the end.
+type Page[T any] struct {
+	Items      []T        `json:"items"`
+	NextCursor model.Text `json:"nextCursor"`
+}
+
+var errCursor = model.Errorf(model.Malformed, "invalid_cursor", "cursor is not one that this list gave out")
+
+// A cursor is the sort key of the last row shown, so a page costs the same at any depth.
+func cursorOf(key ...int64) model.Text {
+	var packed []byte
+	for _, n := range key {
+		packed = binary.AppendVarint(packed, n)
+	}
+	return model.Text(base64.RawURLEncoding.EncodeToString(packed))
+}
+
+// start returns the key in the cursor or, without one, the key given, which is the list's start.
+func (p Paging) start(key ...int64) ([]int64, error) {
+	if p.Cursor == "" {
+		return key, nil
+	}
+	packed, err := base64.RawURLEncoding.DecodeString(p.Cursor)
+	if err != nil {
+		return nil, errCursor
+	}
+	for i := range key {
+		var size int
+		if key[i], size = binary.Varint(packed); size <= 0 {
+			return nil, errCursor
+		}
+		packed = packed[size:]
+	}
+	if len(packed) > 0 {
+		return nil, errCursor
+	}
+	return key, nil
+}
+
+// paginate makes a page of what fetch returns after the cursor. It asks for one row more than the
+// page holds, to learn whether the list goes on.
+func paginate[R, T any](p Paging, first []int64, fetch func(after []int64, limit int) []R, key func(R) []int64, show func([]R) []T) (Page[T], error) {
+	after, err := p.start(first...)
+	if err != nil {
+		return Page[T]{}, err
+	}
+	var page Page[T]
+	rows := fetch(after, p.Limit+1)
+	if len(rows) > p.Limit {
+		rows = rows[:p.Limit]
+		page.NextCursor = cursorOf(key(rows[len(rows)-1])...)
+	}
+	page.Items = show(rows)
+	return page, nil
+}
+
+// each maps a slice. The result is never nil, so JSON shows an empty list as [].
+func each[A, B any](from []A, convert func(A) B) []B {
+	to := make([]B, len(from))
+	for i, a := range from {
+		to[i] = convert(a)
+	}
+	return to
+}

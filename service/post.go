@@ -1,0 +1,142 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"tidings/event"
+	"tidings/internal/store"
+	"tidings/model"
+)
+
+// PostInput is a post, or the part of it that changes.
+type PostInput struct {
+	AuthorID model.Optional[model.ID] `json:"authorId"`
+	Title    model.Optional[string]   `json:"title"`
+	URL      model.Optional[string]   `json:"url"`
+	Audience model.Optional[string]   `json:"audience"`
+	Locked   model.Optional[bool]     `json:"locked"`
+	// NotifyFollowers counts only when the post is created.
+	NotifyFollowers bool `json:"notifyFollowers"`
+}
+
+// Post is a post with its counts, and with what the caller has done about it.
+type Post struct {
+	ID            model.ID    `json:"id"`
+	AuthorID      model.ID    `json:"authorId"`
+	Title         string      `json:"title"`
+	URL           model.Text  `json:"url"`
+	Audience      model.Text  `json:"audience"`
+	Locked        bool        `json:"locked"`
+	LikeCount     int64       `json:"likeCount"`
+	CommentCount  int64       `json:"commentCount"`
+	LastCommentAt model.Time  `json:"lastCommentAt"`
+	Liked         bool        `json:"liked"`
+	Subscription  model.Level `json:"subscription"`
+	CreatedAt     model.Time  `json:"createdAt"`
+}
+
+// applyTo returns the post with the input's changes, or why that is no valid post.
+func (in PostInput) applyTo(post model.Post) (model.Post, error) {
+	post.AuthorID = in.AuthorID.Or(post.AuthorID)
+	post.Title = in.Title.Or(post.Title)
+	post.URL = in.URL.Or(post.URL)
+	post.Audience = in.Audience.Or(post.Audience)
+	post.Locked = in.Locked.Or(post.Locked)
+	if post.AuthorID == 0 {
+		return post, missing("authorId")
+	}
+	return post, cmp.Or(
+		required("title", post.Title),
+		checkText("title", post.Title, maxTitle),
+		checkURL("url", post.URL),
+		checkName("audience", post.Audience, maxAudience),
+	)
+}
+
+// PutPost registers a post, or changes it.
+func (s *Service) PutPost(ctx context.Context, caller Caller, id model.ID, in PostInput) (Post, error) {
+	entity := model.EntityPost.Of(id)
+	want := func(tx *store.Tx) {
+		tx.Posts.Want(id)
+		tx.Tombstones.Want(entity)
+	}
+	return act(ctx, s, caller, want, func(tx *store.Tx, v viewer) (Post, error) {
+		if deleted(tx, entity) {
+			return Post{}, model.Errorf(model.Gone, "post_deleted", "this post was deleted, and the id cannot be used again")
+		}
+		created := tx.Posts.Get(id) == nil
+		before := *cmp.Or(tx.Posts.Get(id), &model.Post{ID: id})
+		changed, err := in.applyTo(before)
+		if err != nil {
+			return Post{}, err
+		}
+
+		post := tx.Posts.Add(changed)
+		if post.AuthorID != before.AuthorID && post.LikeCount > 0 {
+			countsOf(tx, before.AuthorID).LikesReceived -= post.LikeCount
+			countsOf(tx, post.AuthorID).LikesReceived += post.LikeCount
+		}
+		if post.Audience != before.Audience && post.Audience != "" {
+			enqueue(tx, &recheck{PostID: id}) // Other producers' events can name a post before it is registered.
+		}
+		if created {
+			post.CreatedAt = tx.Tick()
+		}
+		if created && in.NotifyFollowers {
+			err = fire(tx, event.Post, post.CreatedAt, post.AuthorID, entity, post.AuthorID, onPost(id))
+		}
+		return v.showPost(tx, post), err
+	})
+}
+
+// DeletePost deletes a post at once, and its comments, likes and notifications in the background.
+func (s *Service) DeletePost(ctx context.Context, caller Caller, id model.ID) error {
+	return s.do(ctx, caller, func(tx *store.Tx, _ viewer) error {
+		entity := model.EntityPost.Of(id)
+		post := cmp.Or(tx.Posts.Get(id), &model.Post{})
+		if fresh := bury(tx, entity); !tx.Posts.Delete(id) && !fresh {
+			return nil
+		}
+		forgetLikes(tx, entity, post.AuthorID, post.LikeCount)
+		enqueue(tx, &purgePost{PostID: id})
+		return fire(tx, event.Delete, tx.Tick(), 0, entity, post.AuthorID, onPost(id))
+	})
+}
+
+// Post returns a post.
+func (s *Service) Post(ctx context.Context, caller Caller, id model.ID) (Post, error) {
+	page, err := s.Posts(ctx, caller, []model.ID{id})
+	return only(page, err, errPostNotFound)
+}
+
+// Posts returns those of the posts that exist for the caller.
+func (s *Service) Posts(ctx context.Context, caller Caller, ids []model.ID) (Page[Post], error) {
+	if err := checkIDs("ids", ids, maxIDsPerRequest); err != nil {
+		return Page[Post]{}, err
+	}
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (Page[Post], error) {
+		for _, id := range ids {
+			tx.Posts.Want(id)
+			tx.Likes.Want(v.like(model.EntityPost.Of(id)))
+			tx.Subscriptions.Want(subscriptionOf(id, v.UserID))
+		}
+		page := Page[Post]{Items: []Post{}}
+		for _, id := range ids {
+			if post, err := v.post(tx, id); err == nil {
+				page.Items = append(page.Items, v.showPost(tx, post))
+			}
+		}
+		return page, nil
+	})
+}
+
+func (v viewer) showPost(tx *store.Tx, post *model.Post) Post {
+	return Post{
+		ID: post.ID, AuthorID: post.AuthorID, Title: post.Title, URL: model.Text(post.URL),
+		Audience: model.Text(post.Audience), Locked: post.Locked, CreatedAt: post.CreatedAt,
+		LikeCount: post.LikeCount, CommentCount: post.CommentCount, LastCommentAt: post.LastCommentAt,
+		Liked:        tx.Likes.Get(v.like(model.EntityPost.Of(post.ID))) != nil,
+		Subscription: levelOf(tx, post, v.UserID),
+	}
+}

@@ -1,0 +1,98 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"tidings/event"
+	"tidings/internal/store"
+	"tidings/model"
+)
+
+// InboxGroup is the consumer group whose listener is Receive, and the queue of its retries.
+const InboxGroup = "inbox"
+
+// A few watchers are told with the comment itself, up to a total for the batch. More take a task.
+const (
+	inlineWatchers         = 50
+	inlineWatchersPerBatch = 5000
+)
+
+// Receive turns a batch of events into notifications, in one transaction. However often and in
+// whatever order events arrive, each person ends up told of the same actions, once each.
+func (s *Service) Receive(ctx context.Context, events []event.Event) error {
+	// A batch joins several topics, and in time order its items are listed as things happened.
+	ordered := make([]*event.Event, 0, len(events))
+	for i := range events {
+		if e := &events[i]; e.Topic == event.Delete || s.opts.Retention == 0 || time.Since(e.Time) < s.opts.Retention {
+			ordered = append(ordered, e)
+		}
+	}
+	slices.SortStableFunc(ordered, func(a, b *event.Event) int { return a.Time.Compare(b.Time) })
+
+	var outcome outcome
+	err := s.store.Write(ctx, func(tx *store.Tx) error {
+		tx.BeginDelivery()
+		outcome = s.deliver(tx, plan(tx, ordered))
+		return nil
+	})
+	if err == nil {
+		s.observe(outcome)
+	}
+	return err
+}
+
+// plan records the batch's deletions, starts its fan-outs, and returns the deliveries left to make.
+func plan(tx *store.Tx, events []*event.Event) []delivery {
+	type crowd struct {
+		cause
+		audience audience
+	}
+	var crowds []crowd
+	var deletions []model.Entity
+	deliveries := make([]delivery, 0, len(events))
+	for _, e := range events {
+		c, more := causeOf(e), nobody
+		if e.Topic == event.Delete {
+			tx.Tombstones.Want(c.Entity)
+			deletions = append(deletions, c.Entity)
+		} else if deliveries, more = recipients(e, c, deliveries); more != nobody {
+			tx.Posts.Want(c.PostID)
+			crowds = append(crowds, crowd{c, more})
+		}
+	}
+	for _, entity := range deletions {
+		bury(tx, entity)
+	}
+
+	// The users whom an event names come first, so that a watcher's "comment" finds them told already.
+	budget := int64(inlineWatchersPerBatch)
+	watching := map[model.ID][]store.Member{}
+	for _, c := range crowds {
+		f := &fanOut{Cause: c.cause, Audience: c.audience}
+		switch post := tx.Posts.Get(c.PostID); {
+		case c.audience == watchers && (post == nil || post.WatcherCount == 0):
+		case c.audience == watchers && post.WatcherCount <= min(inlineWatchers, budget):
+			if watching[post.ID] == nil {
+				watching[post.ID] = f.next(tx, 2*inlineWatchers)
+			}
+			if budget -= post.WatcherCount; len(watching[post.ID]) < 2*inlineWatchers {
+				deliveries = append(deliveries, f.deliveriesTo(watching[post.ID])...)
+				break
+			}
+			fallthrough // The count was out of date.
+		default:
+			enqueue(tx, f)
+		}
+	}
+	return deliveries
+}
+
+func (s *Service) observe(o outcome) {
+	now := model.Now()
+	for _, at := range o.joined {
+		s.opts.Metrics.DeliveryDelay.Observe(max(float64(now-at), 0) / 1e6)
+	}
+	s.opts.Metrics.Duplicates.WithLabelValues(InboxGroup, "database").Add(float64(o.repeats))
+}

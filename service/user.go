@@ -1,0 +1,192 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"tidings/event"
+	"tidings/internal/store"
+	"tidings/model"
+)
+
+// UserInput is a user's profile, or the part of it that changes.
+type UserInput struct {
+	Username    model.Optional[string]   `json:"username"`
+	DisplayName model.Optional[string]   `json:"displayName"`
+	AvatarURL   model.Optional[string]   `json:"avatarUrl"`
+	Locale      model.Optional[string]   `json:"locale"`
+	Audiences   model.Optional[[]string] `json:"audiences"`
+	Suspended   model.Optional[bool]     `json:"suspended"`
+}
+
+// Actor is a user as others see them beside a comment or a notification. Of a user whom the forum
+// has not registered, only the id is known.
+type Actor struct {
+	ID          model.ID   `json:"id"`
+	Username    model.Text `json:"username"`
+	DisplayName model.Text `json:"displayName"`
+	AvatarURL   model.Text `json:"avatarUrl"`
+}
+
+// User is a profile. Account is shown to the forum alone.
+type User struct {
+	Actor
+	*Account
+	FollowerCount  int64 `json:"followerCount"`
+	FollowingCount int64 `json:"followingCount"`
+	LikesReceived  int64 `json:"likesReceived"`
+	// Following is whether the caller follows this user.
+	Following bool `json:"following"`
+}
+
+// Account is the private part of a profile.
+type Account struct {
+	Locale    model.Text `json:"locale"`
+	Audiences []string   `json:"audiences"`
+	Suspended bool       `json:"suspended"`
+}
+
+// nameKey is the same for two usernames that differ only in letter case.
+func nameKey(username string) string {
+	return norm.NFC.String(cases.Fold().String(username))
+}
+
+// applyTo returns the user with the input's changes, or why that is no valid user.
+func (in UserInput) applyTo(user model.User) (model.User, error) {
+	user.Username = in.Username.Or(user.Username)
+	user.UsernameKey = sql.NullString{String: nameKey(user.Username), Valid: true}
+	user.DisplayName = in.DisplayName.Or(user.DisplayName)
+	user.AvatarURL = in.AvatarURL.Or(user.AvatarURL)
+	user.Locale = in.Locale.Or(user.Locale)
+	user.Audiences = model.NewSet(in.Audiences.Or(user.Audiences.Members())...)
+	user.Suspended = in.Suspended.Or(user.Suspended)
+
+	err := cmp.Or(
+		required("username", user.Username),
+		checkName("username", user.Username, maxUsername),
+		checkName("displayName", user.DisplayName, maxDisplayName),
+		checkURL("avatarUrl", user.AvatarURL),
+		checkName("locale", user.Locale, maxLocale),
+		checkCount("audiences", len(in.Audiences.Value), maxAudiences),
+	)
+	for _, audience := range in.Audiences.Value {
+		err = cmp.Or(err, required("an audience's name", audience), checkName("an audience", audience, maxAudience))
+	}
+	if err == nil && strings.TrimSpace(user.Username) != user.Username {
+		err = model.Errorf(model.Invalid, "invalid_field", "username cannot start or end with a space")
+	}
+	return user, err
+}
+
+// PutUser registers a user, or changes their profile.
+func (s *Service) PutUser(ctx context.Context, caller Caller, id model.ID, in UserInput) (User, error) {
+	want := func(tx *store.Tx) { wantUser(tx, id) }
+	return act(ctx, s, caller, want, func(tx *store.Tx, v viewer) (User, error) {
+		if deleted(tx, model.EntityUser.Of(id)) {
+			return User{}, model.Errorf(model.Gone, "user_deleted", "this user was erased, and the id cannot be used again")
+		}
+		before := *cmp.Or(tx.Users.Get(id), &model.User{ID: id})
+		user, err := in.applyTo(before)
+		if err != nil {
+			return User{}, err
+		}
+		if user.UsernameKey != before.UsernameKey && len(tx.UsersNamed([]string{user.UsernameKey.String})) > 0 {
+			return User{}, model.Errorf(model.Conflict, "username_taken", "another user has this username")
+		}
+
+		if !before.Registered() {
+			user.CreatedAt = tx.Tick()
+			tx.Head().UserCount++
+		}
+		tx.Users.Add(user)
+		if slices.ContainsFunc(before.Audiences.Members(), func(audience string) bool { return !user.Audiences.Has(audience) }) {
+			enqueue(tx, &recheck{UserID: id})
+		}
+		return v.showUsers(tx, []model.ID{id})[0], nil
+	})
+}
+
+// DeleteUser erases a user. Their profile and their tokens go at once, and the rest in the background.
+func (s *Service) DeleteUser(ctx context.Context, caller Caller, id model.ID) error {
+	return s.do(ctx, caller, func(tx *store.Tx, _ viewer) error {
+		user := tx.Users.Get(id)
+		if user.Registered() {
+			tx.Head().UserCount--
+		}
+		if fresh := bury(tx, model.EntityUser.Of(id)); !tx.Users.Delete(id) && !fresh {
+			return nil
+		}
+		enqueue(tx, &eraseActions{UserID: id})
+		return fire(tx, event.Delete, tx.Tick(), 0, model.EntityUser.Of(id), id, nil)
+	})
+}
+
+// User returns a profile.
+func (s *Service) User(ctx context.Context, caller Caller, id model.ID) (User, error) {
+	page, err := s.Users(ctx, caller, []model.ID{id})
+	return only(page, err, errUserNotFound)
+}
+
+// Users returns the profiles of those among the ids who are registered.
+func (s *Service) Users(ctx context.Context, caller Caller, ids []model.ID) (Page[User], error) {
+	if err := checkIDs("ids", ids, maxIDsPerRequest); err != nil {
+		return Page[User]{}, err
+	}
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (Page[User], error) {
+		unknown := func(u User) bool { return u.Username == "" }
+		return Page[User]{Items: slices.DeleteFunc(v.showUsers(tx, ids), unknown)}, nil
+	})
+}
+
+// only turns a batch read of one id into a plain read.
+func only[T any](page Page[T], err, notFound error) (T, error) {
+	if err != nil || len(page.Items) == 0 {
+		return *new(T), cmp.Or(err, notFound)
+	}
+	return page.Items[0], nil
+}
+
+func (v viewer) showUsers(tx *store.Tx, ids []model.ID) []User {
+	follow := func(id model.ID) model.FollowKey {
+		if v.UserID == 0 {
+			return model.FollowKey{}
+		}
+		return model.FollowKey{FolloweeID: id, FollowerID: v.UserID}
+	}
+	for _, id := range ids {
+		tx.Users.Want(id)
+		tx.Follows.Want(follow(id))
+	}
+	return each(ids, func(id model.ID) User {
+		user := cmp.Or(tx.Users.Get(id), &model.User{})
+		shown := User{
+			Actor: showActor(tx, id), Following: tx.Follows.Get(follow(id)) != nil,
+			FollowerCount: user.FollowerCount, FollowingCount: user.FollowingCount, LikesReceived: user.LikesReceived,
+		}
+		if v.isForum() {
+			shown.Account = &Account{Locale: model.Text(user.Locale), Audiences: user.Audiences.Members(), Suspended: user.Suspended}
+		}
+		return shown
+	})
+}
+
+func showActor(tx *store.Tx, id model.ID) Actor {
+	user := tx.Users.Get(id)
+	if user == nil {
+		return Actor{ID: id}
+	}
+	return Actor{ID: id, Username: model.Text(user.Username), DisplayName: model.Text(user.DisplayName), AvatarURL: model.Text(user.AvatarURL)}
+}
+
+func showActors(tx *store.Tx, ids []model.ID) []Actor {
+	for _, id := range ids {
+		tx.Users.Want(id)
+	}
+	return each(ids, func(id model.ID) Actor { return showActor(tx, id) })
+}
