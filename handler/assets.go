@@ -1,0 +1,37 @@
+package handler
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"strings"
+	"time"
+
+	"tidings/handler/web"
+	"tidings/model"
+)
+
+func asset(name string) controller {
+	return func(r *request) (any, error) {
+		content, err := fs.ReadFile(web.Assets, name)
+		if err != nil {
+			return nil, model.Errorf(model.NotFound, "file_not_found", "there is no such file")
+		}
+		r.serveFile(name, content)
+		return nil, nil
+	}
+}
+
+func anyAsset(r *request) (any, error) { return asset(strings.TrimPrefix(r.Param("file"), "/"))(r) }
+
+// serveFile sends a file that is built into the binary. Any site may load it, as a forum's pages load
+// the component, and browsers check their copy each time, so an upgrade takes effect at once.
+func (r *request) serveFile(name string, content []byte) {
+	r.Header("Access-Control-Allow-Origin", "*")
+	r.Header("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+	r.Header("Cache-Control", "no-cache")
+	r.Header("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
+	http.ServeContent(r.Writer, r.Request, name, time.Time{}, bytes.NewReader(content))
+}

@@ -1,0 +1,128 @@
+// Package handler is the HTTP API: Gin controllers that authenticate, bind, call one method of the
+// service and reply. It holds no rules and no SQL.
+package handler
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gin-contrib/cors"
+	"github.com/gin-gonic/gin"
+	"golang.org/x/time/rate"
+
+	"tidings/handler/token"
+	"tidings/internal/metrics"
+	"tidings/model"
+	"tidings/service"
+)
+
+// Prefix is where the API lives.
+const Prefix = "/api/v1"
+
+// Options are what a Handler stands on, and its settings.
+type Options struct {
+	Service *service.Service
+	Metrics *metrics.Metrics
+	Logger  *slog.Logger
+	// Ready reports why the process cannot take requests, if it cannot.
+	Ready func(ctx context.Context) error
+
+	// API is false for a worker, which answers only for its health and metrics.
+	API         bool
+	JWTSecrets  []string
+	ServiceKeys []string
+	MetricsKey  string
+	CORSOrigins []string
+	PublicReads bool
+	// WriteRate is the writes a second that one user may make, or 0 for any number.
+	WriteRate  float64
+	WriteBurst int
+}
+
+// Handler serves HTTP.
+type Handler struct {
+	http.Handler
+	opts     Options
+	service  *service.Service
+	keys     token.Keys
+	writes   *writeLimiter
+	load     *loadLimiter
+	outages  rate.Sometimes
+	draining chan struct{}
+	// Drain ends the open streams, which would otherwise hold up a shutdown, and fails readiness.
+	Drain func()
+}
+
+var releaseMode = sync.OnceFunc(func() { gin.SetMode(gin.ReleaseMode) })
+
+// New returns a Handler.
+func New(opts Options) *Handler {
+	releaseMode()
+	engine := gin.New()
+	h := &Handler{
+		Handler: engine, opts: opts, service: opts.Service, keys: token.NewKeys(opts.JWTSecrets),
+		writes: newWriteLimiter(opts.WriteRate, opts.WriteBurst), load: newLoadLimiter(),
+		outages: rate.Sometimes{Interval: time.Second}, draining: make(chan struct{}),
+	}
+	h.Drain = sync.OnceFunc(func() { close(h.draining) })
+
+	engine.HandleMethodNotAllowed, engine.RedirectTrailingSlash, engine.ForwardedByClientIP = true, false, false
+	engine.Use(h.observe, gin.CustomRecoveryWithWriter(io.Discard, func(c *gin.Context, cause any) {
+		h.fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+	}))
+	if len(opts.CORSOrigins) > 0 {
+		engine.Use(crossOrigin(opts.CORSOrigins))
+	}
+	engine.NoRoute(func(c *gin.Context) {
+		h.fail(c, model.Errorf(model.NotFound, "route_not_found", "there is no such path: /docs lists them"))
+	})
+	engine.NoMethod(func(c *gin.Context) {
+		h.fail(c, model.Errorf(model.MethodUnknown, "method_not_allowed", "this path takes %s", c.Writer.Header().Get("Allow")))
+	})
+	for _, route := range h.Routes() {
+		engine.Handle(route.Method, route.Path, h.serve(route))
+	}
+	return h
+}
+
+// observe records each request by its route. The URL is never logged: a stream's holds a token.
+func (h *Handler) observe(c *gin.Context) {
+	start := time.Now()
+	c.Header("X-Content-Type-Options", "nosniff")
+	c.Next()
+	method, route, took := c.Request.Method, c.FullPath(), time.Since(start)
+	if route == "" {
+		method, route = "other", "other"
+	}
+	h.opts.Metrics.Requests.WithLabelValues(method, route, strconv.Itoa(c.Writer.Status())).Observe(took.Seconds())
+	h.opts.Logger.LogAttrs(c.Request.Context(), slog.LevelDebug, "request",
+		slog.String("method", method), slog.String("route", route), slog.Int("status", c.Writer.Status()), slog.Duration("took", took))
+}
+
+// crossOrigin opens the API to the frontend's origins. Pages and scripts set their own headers.
+func crossOrigin(origins []string) gin.HandlerFunc {
+	config := cors.Config{
+		AllowMethods:  []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete},
+		AllowHeaders:  []string{"Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID", "Cache-Control"},
+		ExposeHeaders: []string{"Retry-After"},
+		MaxAge:        2 * time.Hour,
+	}
+	if config.AllowAllOrigins = slices.Contains(origins, "*"); !config.AllowAllOrigins {
+		config.AllowOrigins = origins
+	}
+	allow := cors.New(config)
+	return func(c *gin.Context) {
+		if strings.HasPrefix(c.Request.URL.Path, Prefix) {
+			allow(c)
+		}
+	}
+}

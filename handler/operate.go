@@ -1,0 +1,38 @@
+package handler
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"tidings/model"
+)
+
+const readinessTimeout = 2 * time.Second
+
+func health(*request) (any, error) { return map[string]string{"status": "ok"}, nil }
+
+func (h *Handler) readiness(r *request) (any, error) {
+	select {
+	case <-h.draining:
+		return nil, model.Errorf(model.Unavailable, "stopping", "the server is stopping")
+	default:
+	}
+	ctx, cancel := context.WithTimeout(r.ctx, readinessTimeout)
+	defer cancel()
+	if err := h.opts.Ready(ctx); err != nil {
+		return nil, &model.Error{Kind: model.Unavailable, Code: "database_unavailable", Message: "the database is unavailable", Cause: err}
+	}
+	return health(r)
+}
+
+func (h *Handler) metrics() controller {
+	scrape := promhttp.HandlerFor(h.opts.Metrics.Registry, promhttp.HandlerOpts{})
+	return func(r *request) (any, error) {
+		scrape.ServeHTTP(r.Writer, r.Request)
+		return nil, nil
+	}
+}
+
+func (h *Handler) status(r *request) (any, error) { return h.service.Status(r.ctx) }

@@ -1,0 +1,163 @@
+package handler
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gin-gonic/gin"
+
+	"tidings/model"
+	"tidings/service"
+)
+
+const (
+	maxBody           = 4 << 20
+	maxIdempotencyKey = 255
+	requestTimeout    = 10 * time.Second
+)
+
+// request is an HTTP request whose caller is known, and has access to the route.
+type request struct {
+	*gin.Context
+	ctx    context.Context //nolint:containedctx // It is the request's own, with our timeout.
+	caller service.Caller
+	// expires is when the caller's token does. It is zero for the backend.
+	expires time.Time
+	// id is the path's, if it has one.
+	id model.ID
+}
+
+// controller returns the body of the reply.
+type controller func(r *request) (any, error)
+
+// serve puts every check that routes share in front of a controller.
+func (h *Handler) serve(route Route) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		body, err := h.call(route, &request{Context: c, ctx: c.Request.Context()})
+		switch {
+		case err != nil:
+			h.fail(c, err)
+		case route.Status != 0:
+			c.Header("Cache-Control", "no-store")
+			c.JSON(route.Status, body)
+		}
+	}
+}
+
+func (h *Handler) call(route Route, r *request) (body any, err error) {
+	if err := h.authorize(route.Access, r); err != nil {
+		return nil, err
+	}
+	if err := r.readCommon(); err != nil {
+		return nil, err
+	}
+	if route.Method != http.MethodGet && !r.caller.Backend {
+		if err := h.writes.take(r); err != nil {
+			return nil, err
+		}
+	}
+	if route.Status != 0 && route.Access != Anyone {
+		release, err := h.load.admit(r.Request)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		ctx, cancel := context.WithTimeout(r.ctx, requestTimeout)
+		defer cancel()
+		r.ctx = ctx
+	}
+	return route.controller(r)
+}
+
+var errBodyTooLarge = model.Errorf(model.TooLarge, "body_too_large", "a request's body may be 4 MiB at most")
+
+func (r *request) readCommon() (err error) {
+	if r.Request.ContentLength > maxBody {
+		return errBodyTooLarge
+	}
+	r.caller.Language, r.caller.AcceptLanguage = r.Query("lang"), r.GetHeader("Accept-Language")
+	if r.caller.IdempotencyKey = r.GetHeader("Idempotency-Key"); len(r.caller.IdempotencyKey) > maxIdempotencyKey {
+		return model.Errorf(model.Malformed, "invalid_header", "Idempotency-Key may be %d bytes at most", maxIdempotencyKey)
+	}
+	if id, ok := r.Params.Get("id"); ok {
+		r.id, err = model.ParseID(id)
+	}
+	return err
+}
+
+func (r *request) body() ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(r.Writer, r.Request.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, errBodyTooLarge
+	}
+	if err != nil {
+		return nil, model.Errorf(model.Malformed, "incomplete_body", "the body did not arrive whole and in time")
+	}
+	if !utf8.Valid(body) {
+		return nil, malformedJSON("the body is not UTF-8")
+	}
+	return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))), nil
+}
+
+func malformedJSON(format string, args ...any) error {
+	return model.Errorf(model.Malformed, "malformed_json", format, args...)
+}
+
+// bind reads the body. An unknown field is refused, so that a misspelt "audience" cannot make a post public.
+func (r *request) bind(into any) error {
+	body, err := r.body()
+	if err != nil {
+		return err
+	}
+	if !bytes.HasPrefix(body, []byte("{")) {
+		return malformedJSON("the body must be a JSON object")
+	}
+	return decode(body, into)
+}
+
+func decode(body []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
+		return model.Errorf(model.Malformed, "invalid_field", "%s cannot be a JSON %.40s", field, mistyped.Value)
+	}
+	switch {
+	case err == nil && decoder.InputOffset() < int64(len(body)):
+		return malformedJSON("the body goes on after its JSON value")
+	case err == nil, model.KindOf(err) != model.Internal:
+		return err
+	}
+	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
+		return model.Errorf(model.Malformed, "unknown_field", "%.80s is not a field of this request", field)
+	}
+	return malformedJSON("the body is not valid JSON: %v", err)
+}
+
+func invalidParameter(name, expected string) error {
+	return model.Errorf(model.Malformed, "invalid_parameter", "%s must be %s", name, expected)
+}
+
+// values returns a parameter's values, which may be repeated, separated by commas, or both.
+func (r *request) values(name string) []string {
+	return strings.FieldsFunc(strings.Join(r.QueryArray(name), ","), func(c rune) bool { return c == ',' })
+}
+
+func (r *request) paging() (p service.Paging, err error) {
+	p = service.Paging{Cursor: r.Query("cursor"), Limit: service.DefaultLimit}
+	if limit, given := r.GetQuery("limit"); given {
+		if p.Limit, err = strconv.Atoi(limit); err != nil || p.Limit < 1 || p.Limit > service.MaxLimit {
+			return p, invalidParameter("limit", "a number from 1 to "+strconv.Itoa(service.MaxLimit))
+		}
+	}
+	return p, nil
+}

@@ -1,0 +1,95 @@
+package handler
+
+import (
+	"net/http"
+
+	"tidings/model"
+)
+
+// Route is one row of the route table. Nothing is served that is not in it, and each row must say
+// who may call it.
+type Route struct {
+	Method string
+	Path   string
+	Access Access
+	// Status is that of a success, or 0 if the controller writes the response by itself.
+	Status     int
+	controller controller
+}
+
+// Routes returns the route table.
+func (h *Handler) Routes() []Route {
+	const (
+		get, post, put, patch, del       = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
+		ok, created, accepted, noContent = http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent
+	)
+	routes := []Route{
+		{get, "/healthz", Anyone, ok, health},
+		{get, "/readyz", Anyone, ok, h.readiness},
+		{get, "/metrics", Monitor, 0, h.metrics()},
+	}
+	if !h.opts.API {
+		return routes
+	}
+
+	s := h.service
+	for _, route := range []Route{
+		{put, "/users/:id", Forum, ok, byIDWithBody(s.PutUser)},
+		{del, "/users/:id", Forum, noContent, removal(s.DeleteUser)},
+		{get, "/users", Reader, ok, byIDs(s.Users)},
+		{get, "/users/:id", Reader, ok, byID(s.User)},
+		{get, "/users/:id/followers", Reader, ok, listByID(s.Followers)},
+		{get, "/users/:id/following", Reader, ok, listByID(s.Following)},
+		{get, "/users/:id/comments", Reader, ok, listByID(s.CommentsBy)},
+		{put, "/users/:id/follow", User, ok, toggle(s.Follow)},
+		{del, "/users/:id/follow", User, ok, toggle(s.Follow)},
+		{put, "/users/:id/mute", User, ok, toggle(s.Mute)},
+		{del, "/users/:id/mute", User, ok, toggle(s.Mute)},
+		{get, "/mutes", User, ok, list(s.Mutes)},
+
+		{put, "/posts/:id", Forum, ok, byIDWithBody(s.PutPost)},
+		{del, "/posts/:id", Forum, noContent, removal(s.DeletePost)},
+		{get, "/posts", Reader, ok, byIDs(s.Posts)},
+		{get, "/posts/:id", Reader, ok, byID(s.Post)},
+		{put, "/posts/:id/like", User, ok, h.like(model.EntityPost)},
+		{del, "/posts/:id/like", User, ok, h.like(model.EntityPost)},
+		{put, "/posts/:id/subscription", User, ok, byIDWithBody(s.Subscribe)},
+
+		{post, "/posts/:id/comments", User, created, byIDWithBody(s.AddComment)},
+		{get, "/posts/:id/comments", Reader, ok, thread(s.Comments)},
+		{get, "/comments/:id/replies", Reader, ok, thread(s.Replies)},
+		{get, "/comments/:id", Reader, ok, byID(s.Comment)},
+		{patch, "/comments/:id", UserOrForum, ok, byIDWithBody(s.EditComment)},
+		{del, "/comments/:id", UserOrForum, noContent, removal(s.DeleteComment)},
+		{put, "/comments/:id/like", User, ok, h.like(model.EntityComment)},
+		{del, "/comments/:id/like", User, ok, h.like(model.EntityComment)},
+
+		{get, "/notifications", User, ok, h.notifications},
+		{get, "/notifications/summary", User, ok, plain(s.Summary)},
+		{get, "/notifications/:id/actors", User, ok, listByID(s.Actors)},
+		{del, "/notifications/:id", User, noContent, removal(s.Dismiss)},
+		{post, "/notifications/read", User, ok, withBody(s.MarkRead)},
+		{post, "/notifications/seen", User, ok, withBody(s.MarkSeen)},
+		{post, "/notifications/stream-token", User, ok, h.streamToken},
+		{get, "/notifications/stream", Listener, 0, h.stream},
+		{get, "/preferences", User, ok, plain(s.Preferences)},
+		{patch, "/preferences", User, ok, withBody(s.ChangePreferences)},
+
+		{post, "/events", Forum, accepted, h.fire},
+		{post, "/announcements", Forum, accepted, withBody(s.Announce)},
+		{get, "/announcements", Forum, ok, list(s.Announcements)},
+		{get, "/announcements/:id", Forum, ok, byID(s.Announcement)},
+		{del, "/announcements/:id", Forum, noContent, removal(s.Withdraw)},
+
+		{get, "/admin/status", Forum, ok, h.status},
+	} {
+		route.Path = Prefix + route.Path
+		routes = append(routes, route)
+	}
+
+	return append(routes,
+		Route{get, "/inbox.js", Anyone, 0, asset("inbox.js")},
+		Route{get, "/docs", Anyone, 0, asset("docs/index.html")},
+		Route{get, "/assets/*file", Anyone, 0, anyAsset},
+	)
+}

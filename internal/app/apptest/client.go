@@ -1,0 +1,184 @@
+package apptest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"tidings/configs"
+	"tidings/handler"
+	"tidings/handler/token"
+	"tidings/model"
+	"tidings/service"
+)
+
+// Patience is how long a test waits for something that should happen.
+const Patience = 60 * time.Second
+
+// Body is a JSON object.
+type Body = map[string]any
+
+// Client calls a server's API as one caller. Its methods fail the test on anything unexpected.
+type Client struct {
+	URL    string
+	Header http.Header
+	t      testing.TB
+	cfg    configs.Config
+	http   *http.Client
+}
+
+// NewClient returns a client that calls as the forum.
+func NewClient(t testing.TB, url string, cfg configs.Config) Client {
+	c := Client{URL: url, Header: http.Header{}, t: t, cfg: cfg}
+	c.http = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: Patience}
+	t.Cleanup(c.http.CloseIdleConnections)
+	return c.Forum()
+}
+
+// With returns a client that also sends the header, or no longer sends it if the value is empty.
+func (c Client) With(name, value string) Client {
+	if c.Header = c.Header.Clone(); value == "" {
+		c.Header.Del(name)
+	} else {
+		c.Header.Set(name, value)
+	}
+	return c
+}
+
+// Forum returns a client that calls with the service key.
+func (c Client) Forum() Client {
+	return c.With("X-User-Id", "").With("Authorization", "Bearer "+c.cfg.ServiceKey[0])
+}
+
+// As returns a client that calls with a user's token.
+func (c Client) As(user model.ID) Client {
+	signed, err := token.NewKeys(c.cfg.JWTSecret).Sign(user, token.API, time.Now().Add(time.Hour))
+	require.NoError(c.t, err)
+	return c.With("X-User-Id", "").With("Authorization", "Bearer "+signed)
+}
+
+// Reply is a response.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	t      testing.TB
+}
+
+// Into decodes the body.
+func (r Reply) Into(value any) {
+	r.t.Helper()
+	require.NoError(r.t, json.Unmarshal(r.Body, value), "%s", r.Body)
+}
+
+// Code returns the code of an error.
+func (r Reply) Code() string {
+	var problem struct{ Code string }
+	r.Into(&problem)
+	return problem.Code
+}
+
+// Try sends a request to a path under the API's prefix. A string body goes as it is, and any other
+// but nil as JSON.
+func (c Client) Try(method, path string, body any) Reply {
+	c.t.Helper()
+	text, raw := body.(string)
+	content := []byte(text)
+	if !raw && body != nil {
+		var err error
+		content, err = json.Marshal(body)
+		require.NoError(c.t, err)
+	}
+	request, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+handler.Prefix+path, bytes.NewReader(content))
+	require.NoError(c.t, err)
+	request.Header = c.With("Content-Type", "application/json").Header
+	response, err := c.http.Do(request)
+	require.NoError(c.t, err)
+	defer response.Body.Close()
+	reply := Reply{Status: response.StatusCode, Header: response.Header, t: c.t}
+	reply.Body, err = io.ReadAll(response.Body)
+	require.NoError(c.t, err)
+	return reply
+}
+
+// Do is Try for a request that must succeed.
+func (c Client) Do(method, path string, body any) Reply {
+	c.t.Helper()
+	reply := c.Try(method, path, body)
+	require.Less(c.t, reply.Status, http.StatusMultipleChoices, "%s %s: %s", method, path, reply.Body)
+	return reply
+}
+
+// Get reads a path, written as for fmt.Sprintf.
+func Get[T any](c Client, path string, args ...any) (value T) {
+	c.t.Helper()
+	c.Do(http.MethodGet, fmt.Sprintf(path, args...), nil).Into(&value)
+	return value
+}
+
+// All reads every page of a list. The path must end in ? or &.
+func All[T any](c Client, path string) (items []T) {
+	c.t.Helper()
+	for page := (service.Page[T]{}); ; {
+		page = Get[service.Page[T]](c, "%slimit=100&cursor=%s", path, page.NextCursor)
+		if items = append(items, page.Items...); page.NextCursor == "" {
+			return items
+		}
+	}
+}
+
+// Register registers users, each named "u" and their id.
+func (c Client) Register(users ...model.ID) {
+	c.t.Helper()
+	for _, user := range users {
+		c.Forum().Do(http.MethodPut, "/users/"+user.String(), Body{"username": "u" + user.String()})
+	}
+}
+
+// Publish registers a public post, titled "Post" and its id.
+func (c Client) Publish(post, author model.ID) {
+	c.t.Helper()
+	c.Forum().Do(http.MethodPut, "/posts/"+post.String(), Body{"authorId": author, "title": "Post " + post.String()})
+}
+
+// Comment comments on a post, or replies to a parent that is not 0.
+func (c Client) Comment(post, parent model.ID, content string) (comment service.Comment) {
+	c.t.Helper()
+	c.Do(http.MethodPost, "/posts/"+post.String()+"/comments", Body{"content": content, "parentId": parent}).Into(&comment)
+	return comment
+}
+
+// Settle waits until all that was accepted has reached the inboxes.
+func (c Client) Settle() {
+	c.t.Helper()
+	for deadline := time.Now().Add(Patience); ; time.Sleep(10 * time.Millisecond) {
+		status := Get[service.Status](c.Forum(), "/admin/status")
+		if status.Pending != nil && *status.Pending == 0 {
+			return
+		}
+		require.True(c.t, time.Now().Before(deadline), "delivery did not settle: %s", c.Forum().Do(http.MethodGet, "/admin/status", nil).Body)
+	}
+}
+
+// Inbox settles, and returns all of a user's notifications. It checks that the summary counts them exactly.
+func (c Client) Inbox(user model.ID) []service.Notification {
+	c.t.Helper()
+	c.Settle()
+	items := All[service.Notification](c.As(user), "/notifications?")
+	total, unread := map[model.Type]int64{}, map[model.Type]int64{}
+	for _, item := range items {
+		if total[item.Type]++; !item.Read {
+			unread[item.Type]++
+		}
+	}
+	for t, counts := range Get[service.Summary](c.As(user), "/notifications/summary").Types {
+		require.Equal(c.t, [2]int64{total[t], unread[t]}, [2]int64{counts.Total, counts.Unread}, "total and unread %s items of user %d", t, user)
+	}
+	return items
+}

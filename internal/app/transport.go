@@ -1,0 +1,45 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"tidings/internal/broker"
+	redisstream "tidings/internal/broker/redis"
+)
+
+var errUnsafeTransport = redisstream.ErrUnsafe
+
+// checkTransport asks whether the broker is set up to keep what it acknowledges.
+func (s *Stack) checkTransport(ctx context.Context) error {
+	redis, ok := s.Transport.(*redisstream.Transport)
+	if !ok {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
+	defer cancel()
+	return redis.Check(ctx)
+}
+
+// prepareTransport checks the broker and creates the topics, whenever it first answers. The API does
+// not wait for that, since it needs only the database.
+func (a *App) prepareTransport(ctx context.Context) error {
+	for warned := false; ; warned = true {
+		err := a.checkTransport(ctx)
+		for _, topic := range a.Topics() {
+			if err == nil {
+				err = a.Transport.CreateTopic(ctx, topic, 0)
+			}
+		}
+		if err == nil || errors.Is(err, errUnsafeTransport) {
+			return err
+		}
+		if !warned && ctx.Err() == nil {
+			a.Logger.Warn("the topics cannot be created yet; events wait in the outbox", "error", err)
+		}
+		if !broker.Pause(ctx, time.Second) {
+			return nil
+		}
+	}
+}

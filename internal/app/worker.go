@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"tidings/consumer"
+	"tidings/event"
+	"tidings/internal/broker"
+	"tidings/internal/dedup"
+	"tidings/internal/intake"
+	"tidings/internal/jobs"
+	"tidings/model"
+	"tidings/producer"
+	"tidings/service"
+)
+
+// tasksAtOnce lets a small task pass a large one, and leaves most connections to the inbox.
+const tasksAtOnce = 4
+
+func (a *App) assembleWorker() error {
+	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
+	registry := consumer.New(consumer.Options{
+		Transport: a.Transport, Store: a.Store, Jobs: runner, Metrics: a.Metrics, Logger: a.Logger,
+		Dedup: dedup.New(a.Redis, a.Config.Prefix, a.Logger),
+	})
+	err := errors.Join(
+		runner.Add(jobs.Queue{Name: service.FanoutQueue, Handle: a.Service.RunTask, Concurrency: tasksAtOnce}),
+		runner.Add(jobs.Queue{Name: service.SweepQueue, Handle: a.Service.RunTask, Concurrency: tasksAtOnce}),
+	)
+	for _, listener := range append(a.Listeners(), a.listeners...) {
+		err = errors.Join(err, registry.Listen(listener))
+	}
+
+	readers := []string{producer.RelayGroup}
+	if !a.Relayed() {
+		readers = slices.Collect(maps.Keys(registry.Groups()))
+	}
+	a.workers = append(a.workers, registry.Run, runner.Run,
+		a.every(10*time.Second, "trim the outbox", func(ctx context.Context) error { return a.Outbox.Trim(ctx, readers) }),
+		a.every(time.Minute, "expire idempotency keys", a.Service.ExpireReceipts),
+	)
+	if a.Config.IntakeList != "" {
+		a.intake = append(a.intake, a.listIntake(runner).Run)
+	}
+	return err
+}
+
+// listIntake keeps a record that it cannot read as a dead letter of the inbox.
+func (a *App) listIntake(runner *jobs.Runner) *intake.Intake {
+	accept := func(ctx context.Context, events []event.Event) error {
+		_, err := a.Service.Fire(ctx, service.Caller{Backend: true}, events)
+		return err
+	}
+	reject := func(ctx context.Context, raw []byte, origin, reason string) error {
+		job := model.Job{Origin: origin, Payload: raw}
+		return runner.Park(ctx, service.InboxGroup, []jobs.Failure{{Job: job, Err: jobs.Permanent(errors.New(reason))}})
+	}
+	return intake.New(a.Redis, a.Config.IntakeList, accept, reject, a.Logger)
+}
+
+// every runs a chore now and then. One that fails is simply due again.
+func (a *App) every(interval time.Duration, name string, chore func(ctx context.Context) error) part {
+	return func(ctx context.Context) error {
+		for broker.Pause(ctx, interval) {
+			if err := chore(ctx); err != nil && ctx.Err() == nil {
+				a.Logger.Warn("a chore failed", "chore", name, "error", err)
+			}
+		}
+		return nil
+	}
+}
