@@ -103,7 +103,7 @@ func tupleOf(key any) (t tuple) {
 			t[n] = value.Int()
 			return n + 1
 		}
-		for i := range value.NumField() {
+		for i := range value.NumField() { //nolint:modernize // Fields also describes each field, and this runs for every key.
 			n = flatten(value.Field(i), n)
 		}
 		return n
