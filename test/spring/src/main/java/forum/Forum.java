@@ -17,7 +17,7 @@ import org.springframework.kafka.core.KafkaTemplate;
  * Does what its first argument names, prints what it saw, and exits.
  *
  * <ul>
- *   <li>{@code fire}: sends a few events with no key, some in transactions.
+ *   <li>{@code fire N}: sends a few events about user N, with no key, some in transactions.
  *   <li>{@code keys N}: sends the keys 1 to N, and prints the partition of each.
  *   <li>{@code listen N}: prints the first N events, as each JSON library reads them.
  * </ul>
@@ -44,7 +44,7 @@ public class Forum {
         try (ConfigurableApplicationContext context = SpringApplication.run(Forum.class, args)) {
             Forum forum = context.getBean(Forum.class);
             switch (args[0]) {
-                case "fire" -> forum.fireAll();
+                case "fire" -> forum.fireAll(Integer.parseInt(args[1]));
                 case "keys" -> forum.sendKeys(Integer.parseInt(args[1]));
                 case "listen" -> {
                     context.getBean(KafkaListenerEndpointRegistry.class).getListenerContainer("events").start();
@@ -55,23 +55,23 @@ public class Forum {
         }
     }
 
-    private void fireAll() {
-        fire(Event.of("comment", 201, POST, 237, 111).onPost(237));
-        fire(Event.of("comment", 201, POST, 237, 111).onPost(237));
-        fire(Event.of("comment", 202, COMMENT, 55, 111).onPost(237));
-        fire(Event.of("like", 203, POST, 237, 111).onPost(237));
+    private void fireAll(int owner) {
+        fire(Event.of("comment", 201, POST, 237, owner).onPost(237));
+        fire(Event.of("comment", 201, POST, 237, owner).onPost(237));
+        fire(Event.of("comment", 202, COMMENT, 55, owner).onPost(237));
+        fire(Event.of("like", 203, POST, 237, owner).onPost(237));
         try {
             kafka.executeInTransaction(operations -> {
-                fire(Event.of("like", 666, POST, 237, 111).onPost(237));
-                fire(Event.of("follow", 666, USER, 111, 111));
+                fire(Event.of("like", 666, POST, 237, owner).onPost(237));
+                fire(Event.of("follow", 666, USER, owner, owner));
                 throw new RolledBack();
             });
         } catch (RolledBack expected) {
             System.out.println("> rolled back");
         }
         kafka.executeInTransaction(operations -> {
-            fire(Event.of("like", 204, POST, 237, 111).onPost(237));
-            fire(Event.of("follow", 205, USER, 111, 111));
+            fire(Event.of("like", 204, POST, 237, owner).onPost(237));
+            fire(Event.of("follow", 205, USER, owner, owner));
             return null;
         });
     }
