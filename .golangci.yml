@@ -157,7 +157,7 @@ linters:
           list-mode: lax
           files: ["**/cmd/tidings/*.go", "!$test"]
           deny: *ours
-          allow: [tidings/configs, tidings/internal/app]
+          allow: [tidings/configs, tidings/internal/app, tidings/internal/demo]
 
   exclusions:
     presets: [std-error-handling]

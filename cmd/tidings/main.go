@@ -35,6 +35,7 @@ func rootCommand() *cobra.Command {
 	configs.AddFlags(root.PersistentFlags())
 	root.AddCommand(
 		serveCommand(),
+		demoCommand(),
 		migrateCommand(),
 		tokenCommand(),
 		versionCommand(),

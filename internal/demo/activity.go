@@ -22,8 +22,9 @@ type written struct {
 	id   string
 }
 
-// Seed registers the characters and their posts, and plays the opening conversation.
-func (f *Forum) Seed(ctx context.Context) error {
+// seed registers the characters and their posts, and plays the opening conversation.
+func (f *forum) seed(ctx context.Context, url string) error {
+	f.url = url
 	for _, p := range people {
 		user := map[string]any{"username": p.Username, "displayName": p.DisplayName, "avatarUrl": "/demo/avatars/" + fmt.Sprint(p.ID)}
 		if err := f.put(ctx, backend, fmt.Sprintf("/users/%d", p.ID), user); err != nil {
@@ -65,9 +66,9 @@ func (f *Forum) Seed(ctx context.Context) error {
 	return nil
 }
 
-// Bustle has the other characters pay attention to whoever signed in last,
-// until ctx ends. It follows Seed, and stays still until the first sign-in.
-func (f *Forum) Bustle(ctx context.Context, log *slog.Logger) {
+// bustle has the other characters pay attention to whoever signed in last,
+// until ctx ends. It follows seed, and stays still until the first sign-in.
+func (f *forum) bustle(ctx context.Context, log *slog.Logger) {
 	var (
 		visitor int64
 		pause   time.Duration
@@ -93,7 +94,7 @@ func (f *Forum) Bustle(ctx context.Context, log *slog.Logger) {
 }
 
 // act plays one turn. Seven deeds and five actors share no factor, so every pairing comes up.
-func (f *Forum) act(ctx context.Context, visitor int64, turn int) error {
+func (f *forum) act(ctx context.Context, visitor int64, turn int) error {
 	others := everyoneBut(visitor)
 	actor := others[turn%len(others)]
 	theirs := f.firstComments[visitor]

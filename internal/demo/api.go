@@ -15,7 +15,7 @@ const backend int64 = 0
 
 // call uses the API as any forum's backend would: over HTTP, with the service
 // key, and with X-User-Id to act for a user. It returns the reply's id, if any.
-func (f *Forum) call(ctx context.Context, user int64, method, path string, body map[string]any) (string, error) {
+func (f *forum) call(ctx context.Context, user int64, method, path string, body map[string]any) (string, error) {
 	var payload []byte
 	if body != nil {
 		var err error
@@ -27,7 +27,7 @@ func (f *Forum) call(ctx context.Context, user int64, method, path string, body 
 	if err != nil {
 		return "", err
 	}
-	request.Header.Set("Authorization", "Bearer "+f.serviceKey)
+	request.Header.Set("Authorization", "Bearer "+f.cfg.ServiceKey[0])
 	request.Header.Set("Content-Type", "application/json")
 	if user != backend {
 		request.Header.Set("X-User-Id", strconv.FormatInt(user, 10))
@@ -50,13 +50,13 @@ func (f *Forum) call(ctx context.Context, user int64, method, path string, body 
 	return created.ID, err
 }
 
-func (f *Forum) put(ctx context.Context, user int64, path string, body map[string]any) error {
+func (f *forum) put(ctx context.Context, user int64, path string, body map[string]any) error {
 	_, err := f.call(ctx, user, http.MethodPut, path, body)
 	return err
 }
 
 // comment answers the comment parentID, or the post if that is empty.
-func (f *Forum) comment(ctx context.Context, user, post int64, parentID, content string) (string, error) {
+func (f *forum) comment(ctx context.Context, user, post int64, parentID, content string) (string, error) {
 	body := map[string]any{"content": content}
 	if parentID != "" {
 		body["parentId"] = parentID

@@ -1,8 +1,3 @@
-// Package demo is the sample forum of "tidings demo". It plays the part of a
-// real forum: it owns the accounts and posts, signs users' tokens, and reaches
-// Tidings only through the public API.
-//
-// Anyone who can reach it can sign in as anyone, so it serves loopback alone.
 package demo
 
 import (
@@ -10,7 +5,6 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -19,7 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
+	"tidings/configs"
+	"tidings/internal/app"
 )
 
 const tokenLifetime = 15 * time.Minute
@@ -27,33 +22,19 @@ const tokenLifetime = 15 * time.Minute
 //go:embed site
 var site embed.FS
 
-// Forum is the sample forum.
-type Forum struct {
-	url, jwtSecret, serviceKey string
+// forum plays the part of a real forum: it owns the accounts and posts, hands
+// out users' tokens, and changes Tidings only through the public API.
+type forum struct {
+	cfg     configs.Config
+	signIns chan int64
 
+	// These two are set by seed.
+	url           string
 	firstComments map[int64]written
-	signIns       chan int64
 }
 
-// New returns a forum beside the Tidings at url, which has the given secrets.
-func New(url, jwtSecret, serviceKey string) *Forum {
-	return &Forum{
-		url: url, jwtSecret: jwtSecret, serviceKey: serviceKey,
-		firstComments: map[int64]written{},
-		signIns:       make(chan int64, 1),
-	}
-}
-
-// CheckAddr refuses a listening address that another machine could reach.
-func CheckAddr(addr string) error {
-	host, _, err := net.SplitHostPort(addr)
-	if err != nil {
-		return fmt.Errorf("%w; an address looks like 127.0.0.1:8080", err)
-	}
-	if !isLoopback(host) {
-		return fmt.Errorf("%q is not a loopback address: the demo lets anyone sign in as anyone, so it listens only on one like 127.0.0.1:8080", addr)
-	}
-	return nil
+func newForum(cfg configs.Config) *forum {
+	return &forum{cfg: cfg, signIns: make(chan int64, 1), firstComments: map[int64]written{}}
 }
 
 func isLoopback(host string) bool {
@@ -61,8 +42,8 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
-// Wrap serves the forum at / and /demo/, and leaves every other path to tidings.
-func (f *Forum) Wrap(tidings http.Handler) http.Handler {
+// wrap serves the forum at / and /demo/, and leaves every other path to tidings.
+func (f *forum) wrap(tidings http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", tidings)
 	for pattern, handle := range map[string]http.HandlerFunc{
@@ -108,23 +89,19 @@ func serveAvatar(w http.ResponseWriter, r *http.Request) {
 }
 
 // signIn stands where a real forum would check its session cookie.
-func (f *Forum) signIn(w http.ResponseWriter, r *http.Request) {
+func (f *forum) signIn(w http.ResponseWriter, r *http.Request) {
 	p, ok := findPerson(w, r)
 	if !ok {
 		return
 	}
-	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{
-		Subject:   strconv.FormatInt(p.ID, 10),
-		Audience:  jwt.ClaimStrings{"tidings"},
-		ExpiresAt: jwt.NewNumericDate(time.Now().Add(tokenLifetime)),
-	}).SignedString([]byte(f.jwtSecret))
+	token, err := app.Token(f.cfg, r.PathValue("id"), tokenLifetime)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	select {
 	case f.signIns <- p.ID:
-	default: // Bustle is busy or not running.
+	default: // bustle is busy or not running.
 	}
 	writeJSON(w, map[string]any{"token": token})
 }
