@@ -75,7 +75,7 @@ func plan(tx *store.Tx, events []*event.Event) []delivery {
 		case c.audience == watchers && (post == nil || post.WatcherCount == 0):
 		case c.audience == watchers && post.WatcherCount <= min(inlineWatchers, budget):
 			if watching[post.ID] == nil {
-				watching[post.ID] = f.next(tx, 2*inlineWatchers)
+				watching[post.ID] = tx.WatchersOf(post.ID, 0, 2*inlineWatchers)
 			}
 			if budget -= post.WatcherCount; len(watching[post.ID]) < 2*inlineWatchers {
 				deliveries = append(deliveries, f.deliveriesTo(watching[post.ID])...)
