@@ -21,12 +21,16 @@ func (e *eraseNotices) step(_ *Service, tx *store.Tx) (bool, error) {
 		tx.Notices.DeleteAll(keys)
 		return false, nil
 	}
-	tx.Inboxes.Delete(e.UserID)
+	// The inbox goes last. It is the lock that keeps another sweep from writing back a deleted item.
+	tx.Inboxes.Want(e.UserID)
 	tx.Wake(store.InboxTopic(e.UserID))
 	found := tx.Notifications.DeleteAll(tx.ItemsOf(e.UserID, 0, chunk)) ||
 		tx.Notices.DeleteAll(tx.NoticesTo(e.UserID, chunk)) ||
 		tx.Mutes.DeleteAll(keysOf[model.MuteKey](tx.MutesBy(e.UserID, 0, chunk))) ||
 		tx.Mutes.DeleteAll(keysOf[model.MuteKey](tx.MutesOf(e.UserID, chunk)))
+	if !found {
+		tx.Inboxes.Delete(e.UserID)
+	}
 	return !found, nil
 }
 

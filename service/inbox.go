@@ -64,9 +64,11 @@ func viewInbox[R any](ctx context.Context, s *Service, caller Caller, read func(
 	return result, err
 }
 
-// changeInbox runs change with the caller's inbox locked.
+// changeInbox runs change with the caller's inbox locked. It counts as a delivery, so that an erasure
+// waits for it, and finds any inbox or mute that it adds.
 func (s *Service) changeInbox(ctx context.Context, caller Caller, change func(tx *store.Tx, box *model.Inbox) error) error {
 	return s.store.Write(ctx, func(tx *store.Tx) error {
+		tx.BeginDelivery()
 		box, err := inboxOf(tx, caller)
 		if err != nil {
 			return err
