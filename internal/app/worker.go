@@ -13,6 +13,7 @@ import (
 	"tidings/internal/dedup"
 	"tidings/internal/intake"
 	"tidings/internal/jobs"
+	"tidings/internal/webhook"
 	"tidings/model"
 	"tidings/producer"
 	"tidings/service"
@@ -43,10 +44,22 @@ func (a *App) assembleWorker() error {
 		a.every(10*time.Second, "trim the outbox", func(ctx context.Context) error { return a.Outbox.Trim(ctx, readers) }),
 		a.every(time.Minute, "expire idempotency keys", a.Service.ExpireReceipts),
 	)
+	if a.Config.Webhook.URL != "" {
+		err = errors.Join(err, a.addWebhook(runner))
+	}
 	if a.Config.IntakeList != "" {
 		a.intake = append(a.intake, a.listIntake(runner).Run)
 	}
 	return err
+}
+
+func (a *App) addWebhook(runner *jobs.Runner) error {
+	sender, err := webhook.New(a.Config.Webhook, a.Service)
+	if err != nil {
+		return err
+	}
+	a.core = append(a.core, sender.Run)
+	return runner.Add(sender.Queue())
 }
 
 // listIntake keeps a record that it cannot read as a dead letter of the inbox.

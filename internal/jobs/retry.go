@@ -51,7 +51,7 @@ func (r Retry) after(job model.Job, err error) model.Job {
 	}
 	wait := r.wait(job.Attempts)
 	if delayed, ok := errors.AsType[delayedError](err); ok {
-		wait = delayed.wait
+		wait = max(wait, delayed.wait)
 	}
 	job.State, job.RunAt = model.JobWaiting, model.Now().Add(wait)
 	return job
@@ -77,7 +77,8 @@ type delayedError struct {
 
 func (e delayedError) Unwrap() error { return e.error }
 
-// RetryAfter sets the wait before the next attempt, if one is left. It returns nil for nil.
+// RetryAfter sets the least wait before the next attempt, if one is left. It never shortens the
+// backoff, which would use up a day's attempts in a minute. It returns nil for nil.
 func RetryAfter(err error, wait time.Duration) error {
 	if err == nil {
 		return nil
