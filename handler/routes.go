@@ -88,6 +88,8 @@ func (h *Handler) Routes() []Route {
 	}
 
 	return append(routes,
+		Route{get, "/openapi.yaml", Anyone, 0, openAPIYAML},
+		Route{get, "/openapi.json", Anyone, 0, openAPIJSON},
 		Route{get, "/inbox.js", Anyone, 0, asset("inbox.js")},
 		Route{get, "/docs", Anyone, 0, asset("docs/index.html")},
 		Route{get, "/assets/*file", Anyone, 0, anyAsset},

@@ -41,6 +41,12 @@ func NewClient(t testing.TB, url string, cfg configs.Config) Client {
 	return c.Forum()
 }
 
+// In returns a client whose failures are those of a subtest.
+func (c Client) In(t testing.TB) Client {
+	c.t = t
+	return c
+}
+
 // With returns a client that also sends the header, or no longer sends it if the value is empty.
 func (c Client) With(name, value string) Client {
 	if c.Header = c.Header.Clone(); value == "" {
@@ -84,9 +90,15 @@ func (r Reply) Code() string {
 	return problem.Code
 }
 
-// Try sends a request to a path under the API's prefix. A string body goes as it is, and any other
-// but nil as JSON.
+// Try is Send for a path under the API's prefix.
 func (c Client) Try(method, path string, body any) Reply {
+	c.t.Helper()
+	return c.Send(method, handler.Prefix+path, body)
+}
+
+// Send sends a request, and checks the reply against the OpenAPI file. A string body goes as it is, and
+// any other but nil as JSON.
+func (c Client) Send(method, path string, body any) Reply {
 	c.t.Helper()
 	text, raw := body.(string)
 	content := []byte(text)
@@ -95,7 +107,7 @@ func (c Client) Try(method, path string, body any) Reply {
 		content, err = json.Marshal(body)
 		require.NoError(c.t, err)
 	}
-	request, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+handler.Prefix+path, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+path, bytes.NewReader(content))
 	require.NoError(c.t, err)
 	request.Header = c.With("Content-Type", "application/json").Header
 	response, err := c.http.Do(request)
@@ -104,6 +116,7 @@ func (c Client) Try(method, path string, body any) Reply {
 	reply := Reply{Status: response.StatusCode, Header: response.Header, t: c.t}
 	reply.Body, err = io.ReadAll(response.Body)
 	require.NoError(c.t, err)
+	require.NoError(c.t, conform(c.t.Context(), request, reply), "%s %s answered %d, against openapi.yaml", method, request.URL.Path, reply.Status)
 	return reply
 }
 

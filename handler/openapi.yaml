@@ -1,0 +1,1234 @@
+openapi: 3.0.3
+info:
+  title: Tidings
+  version: "1"
+  description: |
+    Comments, likes, follows and notifications for a community forum.
+
+    - Ids go up to 2^63-1, which JavaScript's numbers cannot hold, so replies write them as decimal strings. Requests may use strings or numbers.
+    - Times are RFC 3339 in UTC.
+    - A list is `{items, nextCursor}`. Send `nextCursor` back as `cursor` until it is null.
+    - In a `PUT`, an omitted field keeps its value and null clears it.
+    - An unknown field in a request is refused, except in an event. Replies may gain fields.
+    - An error is an RFC 9457 [Problem](#schema-Problem) with a stable `code`. A 4xx stores nothing.
+    - A post with an `audience` exists only for the users whose `audiences` hold it. Others get 404.
+    - A visitor, with no credentials, may read only where `TIDINGS_PUBLIC_READS` is on.
+tags:
+  - {name: Users, description: "The forum owns accounts, and tells Tidings what it needs to show them."}
+  - {name: Posts, description: "The forum owns posts, and registers each before it takes comments or likes."}
+  - {name: Comments, description: "Threads have two levels. With `TIDINGS_COMMENT_WRITES=backend`, writes need the service key."}
+  - {name: Likes and follows, description: Repeating any of these changes nothing and fires nothing.}
+  - {name: Notifications, description: The caller's own inbox. Another user's notification is a 404.}
+  - {name: Preferences, description: What reaches the caller's inbox.}
+  - {name: Events, description: For a forum that keeps its own likes and comments.}
+  - {name: Announcements, description: Messages from the forum to many users.}
+  - {name: Admin, description: The state of delivery.}
+  - {name: Server, description: "Health, metrics and the files built into the binary."}
+
+paths:
+  /api/v1/users:
+    get:
+      tags: [Users]
+      operationId: getUsers
+      summary: Read several users
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      description: Unknown ids are left out.
+      parameters: [{$ref: "#/components/parameters/IDs"}]
+      responses:
+        "200":
+          description: The users, in the order asked for.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UserPage"}}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Users]
+      operationId: getUser
+      summary: Read a user
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      responses:
+        "200":
+          description: The user.
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        "404": {$ref: "#/components/responses/UserNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      tags: [Users]
+      operationId: putUser
+      summary: Register or change a user
+      security: [{serviceKey: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/UserInput"}
+            example: {username: alice, displayName: Alice, avatarUrl: /avatars/111.png, audiences: [staff]}
+      responses:
+        "200":
+          description: The user as stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        "409":
+          description: "`username_taken`: another user has this name, in some letter case."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "410":
+          description: "`user_deleted`: the id was erased, and is never used again."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Users]
+      operationId: deleteUser
+      summary: Erase a user
+      security: [{serviceKey: []}]
+      description: Their profile and tokens go at once. Their comments, likes, follows, inbox and part in other inboxes go in the background.
+      responses:
+        "204": {description: "Erased, now or before."}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users/{id}/followers:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Users]
+      operationId: listFollowers
+      summary: List a user's followers
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: Newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UserPage"}}}
+        "404": {$ref: "#/components/responses/UserNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users/{id}/following:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Users]
+      operationId: listFollowing
+      summary: List whom a user follows
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: Newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UserPage"}}}
+        "404": {$ref: "#/components/responses/UserNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users/{id}/comments:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Users]
+      operationId: listUserComments
+      summary: List a user's comments
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: Those on posts that exist for the caller, newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CommentPage"}}}
+        "404": {$ref: "#/components/responses/UserNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/posts:
+    get:
+      tags: [Posts]
+      operationId: getPosts
+      summary: Read several posts
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      description: Ids that are unknown, or closed to the caller, are left out.
+      parameters: [{$ref: "#/components/parameters/IDs"}]
+      responses:
+        "200":
+          description: The posts, in the order asked for.
+          content: {application/json: {schema: {$ref: "#/components/schemas/PostPage"}}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/posts/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Posts]
+      operationId: getPost
+      summary: Read a post
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      responses:
+        "200":
+          description: The post, with its counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Post"}}}
+        "404": {$ref: "#/components/responses/PostNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      tags: [Posts]
+      operationId: putPost
+      summary: Register or change a post
+      security: [{serviceKey: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PostInput"}
+            example: {authorId: "111", title: Tuning Kafka, url: "/posts/237#comment-{commentId}", notifyFollowers: true}
+      responses:
+        "200":
+          description: The post as stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Post"}}}
+        "410":
+          description: "`post_deleted`: the id was deleted, and is never used again."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Posts]
+      operationId: deletePost
+      summary: Delete a post
+      security: [{serviceKey: []}]
+      description: Its comments, likes and notifications go in the background.
+      responses:
+        "204": {description: "Deleted, now or before."}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/posts/{id}/comments:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Comments]
+      operationId: listComments
+      summary: List a post's comments
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      parameters:
+        - {$ref: "#/components/parameters/Order"}
+        - {$ref: "#/components/parameters/Around"}
+        - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: Top-level comments, each with its first three replies.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ThreadPage"}}}
+        "404":
+          description: "`post_not_found`, or `comment_not_found` if `around` is not on this post."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      tags: [Comments]
+      operationId: addComment
+      summary: Comment or reply
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Fires `comment`.
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CommentInput"}
+            example: {content: "Thanks, @alice!"}
+      responses:
+        "201":
+          description: The comment.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Comment"}}}
+        "403":
+          description: "`post_locked`, `user_suspended`, or `backend_only` if comments go through the forum."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "404":
+          description: "`post_not_found`, or `parent_not_found` if `parentId` is not a comment on this post."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "409":
+          description: "`ids_exhausted`: an imported comment took the highest id."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/comments/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Comments]
+      operationId: getComment
+      summary: Read a comment
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      responses:
+        "200":
+          description: The comment, or its placeholder.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Comment"}}}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      tags: [Comments]
+      operationId: editComment
+      summary: Edit a comment
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}]
+      description: Fires `edit` if anything changed, which notifies only people newly mentioned.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CommentEdit"}
+            example: {content: "Thanks, @alice and @bob!"}
+      responses:
+        "200":
+          description: The comment.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Comment"}}}
+        "403":
+          description: "`not_author`, `user_suspended`, or `backend_only` if comments go through the forum."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Comments]
+      operationId: deleteComment
+      summary: Delete a comment
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}]
+      description: Fires `delete`. A comment with replies leaves a placeholder until they are gone too.
+      responses:
+        "204": {description: Deleted.}
+        "403":
+          description: "`not_author`, or `backend_only` if comments go through the forum."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/comments/{id}/replies:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Comments]
+      operationId: listReplies
+      summary: List a comment's replies
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      parameters:
+        - {$ref: "#/components/parameters/Order"}
+        - {$ref: "#/components/parameters/Around"}
+        - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: All that lies under a top-level comment. For a reply, it is empty.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ThreadPage"}}}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/posts/{id}/like:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    put:
+      tags: [Likes and follows]
+      operationId: likePost
+      summary: Like a post
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Fires `like`.
+      responses:
+        "200":
+          description: Liked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LikeState"}}}
+        "403": {$ref: "#/components/responses/Suspended"}
+        "404": {$ref: "#/components/responses/PostNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Likes and follows]
+      operationId: unlikePost
+      summary: Unlike a post
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Fires `unlike`.
+      responses:
+        "200":
+          description: Not liked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LikeState"}}}
+        "404": {$ref: "#/components/responses/PostNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/comments/{id}/like:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    put:
+      tags: [Likes and follows]
+      operationId: likeComment
+      summary: Like a comment
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Fires `like`.
+      responses:
+        "200":
+          description: Liked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LikeState"}}}
+        "403": {$ref: "#/components/responses/Suspended"}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Likes and follows]
+      operationId: unlikeComment
+      summary: Unlike a comment
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Fires `unlike`.
+      responses:
+        "200":
+          description: Not liked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LikeState"}}}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users/{id}/follow:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    put:
+      tags: [Likes and follows]
+      operationId: follow
+      summary: Follow a user
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Fires `follow`.
+      responses:
+        "200":
+          description: Following.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FollowState"}}}
+        "403": {$ref: "#/components/responses/Suspended"}
+        "404": {$ref: "#/components/responses/UserNotFound"}
+        "422":
+          description: "`self_follow`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Likes and follows]
+      operationId: unfollow
+      summary: Unfollow a user
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Fires `unfollow`.
+      responses:
+        "200":
+          description: Not following.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FollowState"}}}
+        "404": {$ref: "#/components/responses/UserNotFound"}
+        "422":
+          description: "`self_follow`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/notifications:
+    get:
+      tags: [Notifications]
+      operationId: listNotifications
+      summary: List notifications
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Reading the list marks nothing as read or seen.
+      parameters:
+        - {name: type, in: query, explode: false, description: "Only these types, separated by commas.", schema: {type: array, items: {$ref: "#/components/schemas/Type"}}}
+        - {name: unread, in: query, description: Only unread items., schema: {type: boolean, default: false}}
+        - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Lang"}
+      responses:
+        "200":
+          description: Highest `seq` first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/NotificationPage"}}}
+        "422":
+          description: "`unknown_type`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/summary:
+    get:
+      tags: [Notifications]
+      operationId: getSummary
+      summary: Count notifications
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      parameters: [{$ref: "#/components/parameters/Lang"}]
+      responses:
+        "200":
+          description: The counts, and the newest item of each type.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    delete:
+      tags: [Notifications]
+      operationId: dismiss
+      summary: Dismiss a notification
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      responses:
+        "204": {description: "Dismissed, now or before."}
+        "404": {$ref: "#/components/responses/NotificationNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/{id}/actors:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Notifications]
+      operationId: listActors
+      summary: List a notification's actors
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: Newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ActorPage"}}}
+        "404": {$ref: "#/components/responses/NotificationNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/read:
+    post:
+      tags: [Notifications]
+      operationId: markRead
+      summary: Mark as read
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      parameters: [{$ref: "#/components/parameters/Lang"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ReadInput"}
+            example: {through: 42, type: like}
+      responses:
+        "200":
+          description: The summary afterwards.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}
+        "404": {$ref: "#/components/responses/NotificationNotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/seen:
+    post:
+      tags: [Notifications]
+      operationId: markSeen
+      summary: Clear the badge
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: The items stay unread.
+      parameters: [{$ref: "#/components/parameters/Lang"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SeenInput"}
+            example: {through: 42}
+      responses:
+        "200":
+          description: The summary afterwards.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/stream-token:
+    post:
+      tags: [Notifications]
+      operationId: createStreamToken
+      summary: Get a stream token
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: "`EventSource` cannot send a header, so this token goes in the stream's URL. It opens nothing else."
+      responses:
+        "200":
+          description: It expires with the caller's own token or, for the backend, in an hour.
+          content: {application/json: {schema: {$ref: "#/components/schemas/StreamToken"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/stream:
+    get:
+      tags: [Notifications]
+      operationId: stream
+      summary: Follow the inbox live
+      security: [{streamToken: []}, {userToken: []}, {serviceKey: [], actAs: []}]
+      description: |
+        Server-sent events. `notification` carries a [Notification](#schema-Notification) that is new or
+        has grown, and `summary` a [Summary](#schema-Summary) after any change at all. Each has a `seq` as its id.
+
+        On connecting, the stream sends what follows `Last-Event-ID` or `after`, oldest first, and then a
+        `summary`. With neither, it starts from now. It ends when its token expires or the server stops.
+      parameters:
+        - {name: after, in: query, description: The last `seq` that the client has., schema: {$ref: "#/components/schemas/Seq"}}
+        - {name: Last-Event-ID, in: header, description: Overrules `after`., schema: {$ref: "#/components/schemas/Seq"}}
+        - {$ref: "#/components/parameters/Lang"}
+      responses:
+        "200":
+          description: The stream, with a comment line as a heartbeat every 15 seconds.
+          content:
+            text/event-stream:
+              schema: {type: string}
+              example: "event: notification\ndata: {\"seq\":42,\"type\":\"like\",…}\nid: 42\n\nevent: summary\ndata: {\"seq\":42,\"unread\":3,…}\nid: 42\n\n"
+        "429":
+          description: "`too_many_streams`: the user has 20 open on this instance."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/preferences:
+    get:
+      tags: [Preferences]
+      operationId: getPreferences
+      summary: Read preferences
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      responses:
+        "200":
+          description: Every type, with both channels.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Preferences"}}}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      tags: [Preferences]
+      operationId: changePreferences
+      summary: Change preferences
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: What is left out stays as it is. A change applies to what is delivered from then on.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PreferencesInput"}
+            example: {types: {like: {inbox: false}}}
+      responses:
+        "200":
+          description: The preferences afterwards.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Preferences"}}}
+        "422":
+          description: "`unknown_type`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/posts/{id}/subscription:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    put:
+      tags: [Preferences]
+      operationId: subscribe
+      summary: Watch or mute a post
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Subscription"}
+            example: {level: watch}
+      responses:
+        "200":
+          description: The level from now on.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Subscription"}}}
+        "404": {$ref: "#/components/responses/PostNotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users/{id}/mute:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    put:
+      tags: [Preferences]
+      operationId: mute
+      summary: Mute a user
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Takes them out of the caller's inbox, and keeps them out. They need not be registered.
+      responses:
+        "200":
+          description: Muted.
+          content: {application/json: {schema: {$ref: "#/components/schemas/MuteState"}}}
+        "404":
+          description: "`user_not_found`: the user has been erased."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "422":
+          description: "`self_mute`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Preferences]
+      operationId: unmute
+      summary: Unmute a user
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Lets their next actions in. Earlier ones stay out.
+      responses:
+        "200":
+          description: Not muted.
+          content: {application/json: {schema: {$ref: "#/components/schemas/MuteState"}}}
+        "422":
+          description: "`self_mute`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/mutes:
+    get:
+      tags: [Preferences]
+      operationId: listMutes
+      summary: List muted users
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: By id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ActorPage"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/events:
+    post:
+      tags: [Events]
+      operationId: fireEvents
+      summary: Send events
+      security: [{serviceKey: []}]
+      description: All are stored, or none. Each gets an `id` and a `time` if it has none.
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - {$ref: "#/components/schemas/Event"}
+                - {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Event"}}
+            example: {topic: like, userId: 112, entityType: 1, entityId: 237, entityUserId: 111, data: {postId: 237}}
+      responses:
+        "202":
+          description: The events are durable.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Accepted"}}}
+        "413":
+          description: "`too_many_events` past 1,000, or `event_too_large` past 64 KiB."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "422":
+          description: "`invalid_event`, `unknown_topic` or `idempotency_key_reused`. The detail says which event."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/announcements:
+    get:
+      tags: [Announcements]
+      operationId: listAnnouncements
+      summary: List announcements
+      security: [{serviceKey: []}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: Those not withdrawn, newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/AnnouncementPage"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      tags: [Announcements]
+      operationId: announce
+      summary: Announce
+      security: [{serviceKey: []}]
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/AnnouncementInput"}
+            example: {title: Maintenance on Sunday, url: /notices/7, all: true}
+      responses:
+        "202":
+          description: It is durable, and reaches the inboxes in the background.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Created"}}}
+        "422":
+          description: "`invalid_audience`, `missing_field`, `invalid_field`, `invalid_url`, `too_long`, `too_many_items` or `idempotency_key_reused`."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/announcements/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Announcements]
+      operationId: getAnnouncement
+      summary: Read an announcement's progress
+      security: [{serviceKey: []}]
+      responses:
+        "200":
+          description: The announcement.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Announcement"}}}
+        "404":
+          description: "`announcement_not_found`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Announcements]
+      operationId: withdraw
+      summary: Withdraw an announcement
+      security: [{serviceKey: []}]
+      description: Stops it, and removes it from the inboxes that it has reached.
+      responses:
+        "204": {description: "Withdrawn, now or before."}
+        "404":
+          description: "`announcement_not_found`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/admin/status:
+    get:
+      tags: [Admin]
+      operationId: getStatus
+      summary: See how far behind delivery is
+      security: [{serviceKey: []}]
+      responses:
+        "200":
+          description: The counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /healthz:
+    get:
+      tags: [Server]
+      operationId: health
+      summary: Liveness
+      security: []
+      responses:
+        "200":
+          description: The process is running.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /readyz:
+    get:
+      tags: [Server]
+      operationId: readiness
+      summary: Readiness
+      security: []
+      description: Kafka and Redis play no part, as requests succeed without them.
+      responses:
+        "200":
+          description: The database answers.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        "503":
+          description: "`database_unavailable` or `stopping`."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      tags: [Server]
+      operationId: metrics
+      summary: Prometheus metrics
+      security: [{metricsKey: []}, {serviceKey: []}]
+      responses:
+        "200": {description: This process's metrics., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.yaml:
+    get:
+      tags: [Server]
+      operationId: openAPIYAML
+      summary: This document, as YAML
+      security: []
+      responses:
+        "200": {description: The document., content: {application/yaml: {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.json:
+    get:
+      tags: [Server]
+      operationId: openAPIJSON
+      summary: This document, as JSON
+      security: []
+      responses:
+        "200": {description: The document., content: {application/json: {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /docs:
+    get:
+      tags: [Server]
+      operationId: docs
+      summary: This document, as a page
+      security: []
+      responses:
+        "200": {description: The page., content: {text/html: {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /inbox.js:
+    get:
+      tags: [Server]
+      operationId: inboxScript
+      summary: The inbox component
+      security: []
+      responses:
+        "200": {description: A module that defines `<tidings-inbox>`., content: {text/javascript: {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /assets/{file}:
+    get:
+      tags: [Server]
+      operationId: asset
+      summary: A file that the pages load
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string}, example: inbox.js}
+      responses:
+        "200": {description: The file., content: {"*/*": {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        "404":
+          description: "`file_not_found`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    userToken:
+      type: http
+      scheme: bearer
+      bearerFormat: JWT
+      description: A JWT that the forum signs by HS256 with `TIDINGS_JWT_SECRET`. `sub` is the user's id, `aud` is `tidings`, and `exp` is required.
+    serviceKey:
+      type: http
+      scheme: bearer
+      description: "`TIDINGS_SERVICE_KEY`, for the forum's backend. It is never rate-limited."
+    actAs:
+      type: apiKey
+      in: header
+      name: X-User-Id
+      description: "`X-User-Id: N` beside the service key. The backend then acts as that user, with that user's rights only."
+    streamToken:
+      type: apiKey
+      in: query
+      name: token
+      description: "`?token=` with a [stream token](#createStreamToken)."
+    metricsKey:
+      type: http
+      scheme: bearer
+      description: "`TIDINGS_METRICS_KEY`, which opens `/metrics` and nothing else."
+
+  parameters:
+    ID: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    IDs:
+      name: ids
+      in: query
+      required: true
+      explode: false
+      description: Separated by commas.
+      schema: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/ID"}}
+    Cursor: {name: cursor, in: query, description: A cursor that this list gave out., schema: {type: string}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+    Order: {name: order, in: query, description: Send it with every page., schema: {type: string, enum: [oldest, newest], default: oldest}}
+    Around: {name: around, in: query, description: Opens the page that holds this comment. A cursor overrules it., schema: {$ref: "#/components/schemas/ID"}}
+    Lang:
+      name: lang
+      in: query
+      description: The language of `text`, `en` or `zh-CN`. Without it the user's `locale` decides, then `Accept-Language`, then `TIDINGS_LOCALE`.
+      schema: {type: string}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: For 24 hours, the same caller, key and request get the first answer again. Another request gets 422.
+      schema: {type: string, maxLength: 255}
+
+  responses:
+    Error:
+      description: >-
+        What any call can get.
+        **400** `malformed_json`, `incomplete_body`, `unknown_field`, `invalid_field`, `invalid_id`, `invalid_parameter`, `invalid_cursor`, `invalid_header`.
+        **401** `unauthenticated`, `invalid_token`, `token_expired`, `user_erased`.
+        **403** `backend_only`, `user_required`.
+        **404** `route_not_found`.
+        **405** `method_not_allowed`.
+        **413** `body_too_large`.
+        **429** `rate_limited`.
+        **500** `internal`.
+        **503** `overloaded`, `timeout`, `database_unavailable`, `stopping`.
+      headers:
+        Retry-After: {description: "Seconds to wait, with every 429 and 503.", schema: {type: integer, minimum: 1}}
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Invalid:
+      description: "`missing_field`, `invalid_field`, `invalid_url`, `too_long`, `too_many_items`, `unknown_type` or `idempotency_key_reused`."
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Suspended: {description: "`user_suspended`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+    UserNotFound: {description: "`user_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+    PostNotFound: {description: "`post_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+    CommentNotFound: {description: "`comment_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+    NotificationNotFound: {description: "`notification_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+    NotModified: {description: The copy that `If-None-Match` names is current.}
+
+  schemas:
+    ID: {type: string, pattern: "^[1-9][0-9]{0,18}$", description: "A whole number from 1 to 2^63-1, in decimal.", example: "237"}
+    IDInput:
+      description: An id, as a string or a number.
+      oneOf:
+        - {$ref: "#/components/schemas/ID"}
+        - {type: integer, format: int64, minimum: 1}
+    Seq: {type: integer, format: int64, minimum: 0, description: A position in one user's inbox. It rises with each new or grown item.}
+    Type: {type: string, enum: [reply, mention, comment, like, follow, post, announcement]}
+    Level:
+      type: string
+      enum: [watch, normal, mute]
+      description: "`watch` tells of every comment, and is the author's default. `mute` silences the post, likes and mentions too."
+    Problem:
+      type: object
+      required: [type, title, status, detail, code]
+      properties:
+        type: {type: string, enum: ["about:blank"]}
+        title: {type: string, description: The status in words.}
+        status: {type: integer, minimum: 400, maximum: 599}
+        detail: {type: string, minLength: 1, description: "The cause, for people. Its wording may change."}
+        code: {type: string, description: "The cause, for programs. It is stable."}
+      example: {type: "about:blank", title: Not Found, status: 404, detail: there is no such post, code: post_not_found}
+
+    UserInput:
+      type: object
+      additionalProperties: false
+      properties:
+        username: {type: string, minLength: 1, maxLength: 64, description: "Required for a new user. Unique whatever its case, with no space at either end."}
+        displayName: {type: string, nullable: true, maxLength: 100}
+        avatarUrl: {type: string, nullable: true, maxLength: 2000, description: "An http or https URL, or a path that starts with `/`."}
+        locale: {type: string, nullable: true, maxLength: 35, description: A language tag such as `zh-CN`.}
+        audiences: {type: array, nullable: true, maxItems: 100, items: {type: string, minLength: 1, maxLength: 64}, description: The private posts that the user may see.}
+        suspended: {type: boolean, nullable: true, description: "A suspended user cannot comment, like or follow."}
+    Actor:
+      description: A user beside a comment or a notification. Of one who is not registered, only the id is known.
+      type: object
+      required: [id, username, displayName, avatarUrl]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        username: {type: string, nullable: true}
+        displayName: {type: string, nullable: true}
+        avatarUrl: {type: string, nullable: true}
+    User:
+      type: object
+      required: [id, username, displayName, avatarUrl, followerCount, followingCount, likesReceived, following]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        username: {type: string, nullable: true, description: Null for a follower who is not registered.}
+        displayName: {type: string, nullable: true}
+        avatarUrl: {type: string, nullable: true}
+        followerCount: {type: integer, format: int64, minimum: 0}
+        followingCount: {type: integer, format: int64, minimum: 0}
+        likesReceived: {type: integer, format: int64, minimum: 0}
+        following: {type: boolean, description: Whether the caller follows this user.}
+        locale: {type: string, nullable: true, description: Shown to the forum alone.}
+        audiences: {type: array, items: {type: string}, description: Shown to the forum alone.}
+        suspended: {type: boolean, description: Shown to the forum alone.}
+      example: {id: "111", username: alice, displayName: Alice, avatarUrl: null, followerCount: 12, followingCount: 3, likesReceived: 40, following: false}
+
+    PostInput:
+      type: object
+      additionalProperties: false
+      properties:
+        authorId: {allOf: [{$ref: "#/components/schemas/IDInput"}], description: Required for a new post.}
+        title: {type: string, minLength: 1, maxLength: 500, description: Required for a new post.}
+        url: {type: string, nullable: true, maxLength: 2000, description: "An http or https URL, or a path that starts with `/`. It may hold `{commentId}`."}
+        audience: {type: string, nullable: true, maxLength: 64, description: Null or empty makes the post public.}
+        locked: {type: boolean, nullable: true, description: A locked post takes no comments.}
+        notifyFollowers: {type: boolean, nullable: true, default: false, description: "Fires `post`, only when the post is created."}
+    Post:
+      type: object
+      required: [id, authorId, title, url, audience, locked, likeCount, commentCount, lastCommentAt, liked, subscription, createdAt]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        authorId: {$ref: "#/components/schemas/ID"}
+        title: {type: string}
+        url: {type: string, nullable: true}
+        audience: {type: string, nullable: true}
+        locked: {type: boolean}
+        likeCount: {type: integer, format: int64, minimum: 0}
+        commentCount: {type: integer, format: int64, minimum: 0, description: Replies count. Placeholders do not.}
+        lastCommentAt: {type: string, format: date-time, nullable: true}
+        liked: {type: boolean, description: Whether the caller likes it.}
+        subscription: {$ref: "#/components/schemas/Level"}
+        createdAt: {type: string, format: date-time}
+
+    CommentInput:
+      required: [content]
+      type: object
+      additionalProperties: false
+      properties:
+        content: {type: string, minLength: 1, maxLength: 10000}
+        parentId: {allOf: [{$ref: "#/components/schemas/IDInput"}], nullable: true, description: "The comment answered, at either level."}
+        mentionIds: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/IDInput"}, description: Replaces the `@username` mentions found in `content`.}
+    CommentEdit:
+      required: [content]
+      type: object
+      additionalProperties: false
+      properties:
+        content: {type: string, minLength: 1, maxLength: 10000}
+        mentionIds: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/IDInput"}, description: Replaces the `@username` mentions found in `content`.}
+    Comment:
+      type: object
+      required: [id, postId, rootId, parentId, author, replyTo, content, likeCount, liked, replyCount, createdAt, editedAt, deleted]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        postId: {$ref: "#/components/schemas/ID"}
+        rootId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: The top-level comment that a reply is under.}
+        parentId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: The comment that a reply answers.}
+        author: {allOf: [{$ref: "#/components/schemas/Actor"}], nullable: true, description: Null in a placeholder.}
+        replyTo: {allOf: [{$ref: "#/components/schemas/Actor"}], nullable: true, description: The author of the comment answered.}
+        content: {type: string, description: "The text as typed, which the forum must escape or render. Empty in a placeholder."}
+        likeCount: {type: integer, format: int64, minimum: 0}
+        liked: {type: boolean, description: Whether the caller likes it.}
+        replyCount: {type: integer, format: int64, minimum: 0}
+        createdAt: {type: string, format: date-time}
+        editedAt: {type: string, format: date-time, nullable: true}
+        deleted: {type: boolean, description: True for the placeholder of a deleted comment that has replies.}
+        replies: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Comment"}, description: "The first replies, in a list of a post's comments."}
+      example:
+        id: "8"
+        postId: "237"
+        rootId: null
+        parentId: null
+        author: {id: "112", username: bob, displayName: null, avatarUrl: null}
+        replyTo: null
+        content: Thanks, @alice!
+        likeCount: 0
+        liked: false
+        replyCount: 0
+        createdAt: "2027-01-02T07:00:00.000123Z"
+        editedAt: null
+        deleted: false
+
+    LikeState:
+      type: object
+      required: [liked, likeCount]
+      properties:
+        liked: {type: boolean}
+        likeCount: {type: integer, format: int64, minimum: 0}
+    FollowState:
+      type: object
+      required: [following, followerCount]
+      properties:
+        following: {type: boolean}
+        followerCount: {type: integer, format: int64, minimum: 0}
+    MuteState:
+      type: object
+      required: [muted]
+      properties:
+        muted: {type: boolean}
+    Subscription:
+      additionalProperties: false
+      type: object
+      required: [level]
+      properties:
+        level: {$ref: "#/components/schemas/Level"}
+
+    Notification:
+      type: object
+      required: [id, seq, type, read, actorCount, actors, entityType, entityId, postId, postTitle, commentId, excerpt, url, text, createdAt, updatedAt]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        seq: {$ref: "#/components/schemas/Seq"}
+        type: {$ref: "#/components/schemas/Type"}
+        read: {type: boolean}
+        actorCount: {type: integer, format: int64, minimum: 0}
+        actors: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Actor"}, description: The newest three. An announcement has none.}
+        entityType: {type: integer, nullable: true, minimum: 1, maximum: 3, description: "What was acted on: 1 post, 2 comment, 3 user. Null for an announcement."}
+        entityId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: Its id or that of the announcement.}
+        postId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: The post on which it happened.}
+        postTitle: {type: string, nullable: true}
+        commentId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: The comment written or liked.}
+        excerpt: {type: string, nullable: true, description: "Up to 200 characters of the comment, or an announcement's body."}
+        url: {type: string, nullable: true, description: "The post's, with `{commentId}` filled in, or the announcement's."}
+        text: {type: string, description: A finished sentence in plain text.}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+    Summary:
+      description: It counts items, not actors.
+      type: object
+      required: [seq, unread, unseen, types]
+      properties:
+        seq: {$ref: "#/components/schemas/Seq"}
+        unread: {type: integer, format: int64, minimum: 0}
+        unseen: {type: integer, format: int64, minimum: 0, description: "The badge: unread items that came or grew since the user last looked."}
+        types: {type: object, additionalProperties: {$ref: "#/components/schemas/TypeSummary"}, description: One entry for each type.}
+    TypeSummary:
+      type: object
+      required: [total, unread, latest]
+      properties:
+        total: {type: integer, format: int64, minimum: 0}
+        unread: {type: integer, format: int64, minimum: 0}
+        latest: {allOf: [{$ref: "#/components/schemas/Notification"}], nullable: true, description: The item with the highest `seq`.}
+    ReadInput:
+      description: Either `ids`, or `through` with or without `type`. Whatever came or grew after `through` stays unread.
+      type: object
+      additionalProperties: false
+      properties:
+        ids: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/IDInput"}}
+        through: {$ref: "#/components/schemas/Seq"}
+        type: {$ref: "#/components/schemas/Type"}
+    SeenInput:
+      required: [through]
+      type: object
+      additionalProperties: false
+      properties:
+        through: {$ref: "#/components/schemas/Seq"}
+    StreamToken:
+      type: object
+      required: [token, expiresAt]
+      properties:
+        token: {type: string}
+        expiresAt: {type: string, format: date-time}
+    Preferences:
+      type: object
+      required: [types]
+      properties:
+        types: {type: object, additionalProperties: {$ref: "#/components/schemas/Channels"}, description: One entry for each type.}
+    PreferencesInput:
+      type: object
+      additionalProperties: false
+      properties:
+        types: {type: object, additionalProperties: {$ref: "#/components/schemas/Channels"}, description: By type.}
+    Channels:
+      description: Both are on by default. A webhook is about an item, so it needs the inbox on too.
+      type: object
+      additionalProperties: false
+      properties:
+        inbox: {type: boolean}
+        webhook: {type: boolean}
+
+    Event:
+      description: >-
+        `userId` did something to an entity that `entityUserId` owns. A built-in topic needs all four numbers,
+        except that `delete` needs only the entity. Numbers may be written as strings. Unknown fields are ignored.
+      type: object
+      additionalProperties: true
+      required: [topic]
+      properties:
+        id: {type: string, maxLength: 128, description: Two events with one id are the same event.}
+        source: {type: string}
+        time: {type: string, format: date-time}
+        topic: {type: string, description: "`comment`, `like`, `follow`, `unlike`, `unfollow`, `edit`, `delete`, `post`, or one in `TIDINGS_TOPICS`."}
+        userId: {$ref: "#/components/schemas/IDInput"}
+        entityType: {type: integer, minimum: 0, description: "1 post, 2 comment, 3 user."}
+        entityId: {$ref: "#/components/schemas/IDInput"}
+        entityUserId: {$ref: "#/components/schemas/IDInput"}
+        data: {type: object, nullable: true, description: "Tidings reads `postId`, `commentId`, `postAuthorId` and `mentionIds`."}
+    Accepted:
+      type: object
+      required: [ids]
+      properties:
+        ids: {type: array, items: {type: string}, description: "The events' ids, in the order sent."}
+
+    AnnouncementInput:
+      description: "Either `userIds` or `all: true`."
+      required: [title]
+      type: object
+      additionalProperties: false
+      properties:
+        title: {type: string, minLength: 1, maxLength: 500}
+        body: {type: string, nullable: true, maxLength: 10000}
+        url: {type: string, nullable: true, maxLength: 2000, description: "An http or https URL, or a path that starts with `/`."}
+        userIds: {type: array, nullable: true, maxItems: 100000, items: {$ref: "#/components/schemas/IDInput"}}
+        all: {type: boolean, nullable: true, description: Every user registered by now.}
+    Announcement:
+      type: object
+      required: [id, title, body, url, total, stored, done, createdAt]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        title: {type: string}
+        body: {type: string, nullable: true}
+        url: {type: string, nullable: true}
+        total: {type: integer, format: int64, minimum: 0, description: The size of its audience.}
+        stored: {type: integer, format: int64, minimum: 0, description: The inboxes that have taken it. Users who turned announcements off or were erased never do.}
+        done: {type: boolean}
+        createdAt: {type: string, format: date-time}
+    Created:
+      type: object
+      required: [id]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+
+    Status:
+      type: object
+      required: [pending, retrying, dead]
+      properties:
+        pending: {type: integer, format: int64, minimum: 0, nullable: true, description: "0 only when all that was accepted has reached the inboxes or is dead, and null when the broker cannot be asked."}
+        retrying: {type: integer, format: int64, minimum: 0}
+        dead: {type: integer, format: int64, minimum: 0}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string, enum: [ok]}
+
+    UserPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/User"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    ActorPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Actor"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    PostPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Post"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    CommentPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Comment"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    NotificationPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Notification"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    AnnouncementPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Announcement"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    ThreadPage:
+      type: object
+      required: [items, nextCursor, prevCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Comment"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+        prevCursor: {type: string, nullable: true, description: Null at the start.}
