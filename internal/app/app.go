@@ -33,6 +33,7 @@ type part func(ctx context.Context) error
 type options struct {
 	wrap      func(http.Handler) http.Handler
 	listeners []consumer.Listener
+	decorate  func(*consumer.Listener)
 }
 
 // Option changes what an App runs.
@@ -46,6 +47,11 @@ func WithHandler(wrap func(api http.Handler) http.Handler) Option {
 // WithListeners runs more listeners, beside those of Stack.Listeners.
 func WithListeners(listeners ...consumer.Listener) Option {
 	return func(o *options) { o.listeners = append(o.listeners, listeners...) }
+}
+
+// WithEachListener lets decorate change every listener before it is registered.
+func WithEachListener(decorate func(listener *consumer.Listener)) Option {
+	return func(o *options) { o.decorate = decorate }
 }
 
 // New prepares a server, and refuses settings under which it could not keep its guarantees.

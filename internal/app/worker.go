@@ -33,6 +33,9 @@ func (a *App) assembleWorker() error {
 		runner.Add(jobs.Queue{Name: service.SweepQueue, Handle: a.Service.RunTask, Concurrency: tasksAtOnce}),
 	)
 	for _, listener := range append(a.Listeners(), a.listeners...) {
+		if a.decorate != nil {
+			a.decorate(&listener)
+		}
 		err = errors.Join(err, registry.Listen(listener))
 	}
 

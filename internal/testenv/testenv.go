@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/configs"
+	"tidings/internal/purge"
 )
 
 // timeout bounds each set-up and clean-up, so that a hung server fails a test and does not hang it.
@@ -54,10 +55,10 @@ func Prefix(t testing.TB) string {
 	t.Helper()
 	prefix := uniqueName() + "-"
 	if brokers := KafkaBrokers(); len(brokers) > 0 {
-		cleanUp(t, func(ctx context.Context) error { return purgeKafka(ctx, brokers[0], prefix) })
+		cleanUp(t, func(ctx context.Context) error { return purge.Kafka(ctx, brokers[0], prefix) })
 	}
 	if url := RedisURL(); url != "" {
-		cleanUp(t, func(ctx context.Context) error { return purgeRedis(ctx, url, prefix) })
+		cleanUp(t, func(ctx context.Context) error { return purge.Redis(ctx, url, prefix) })
 	}
 	return prefix
 }

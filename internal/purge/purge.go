@@ -1,4 +1,5 @@
-package testenv
+// Package purge removes what a test or a benchmark left under its prefix on shared servers.
+package purge
 
 import (
 	"context"
@@ -10,9 +11,9 @@ import (
 	"github.com/segmentio/kafka-go"
 )
 
-// purgeKafka deletes the topics and groups that start with prefix. Kafka refuses to delete a group
+// Kafka deletes the topics and groups that start with prefix. Kafka refuses to delete a group
 // that still counts a killed process as a member. Such a group is left, and expires by itself.
-func purgeKafka(ctx context.Context, broker, prefix string) error {
+func Kafka(ctx context.Context, broker, prefix string) error {
 	// A transport caches metadata, so only a new one knows every topic.
 	transport := &kafka.Transport{}
 	defer transport.CloseIdleConnections()
@@ -57,8 +58,8 @@ func purgeKafka(ctx context.Context, broker, prefix string) error {
 	return nil
 }
 
-// purgeRedis deletes the keys that start with prefix.
-func purgeRedis(ctx context.Context, url, prefix string) error {
+// Redis deletes the keys that start with prefix.
+func Redis(ctx context.Context, url, prefix string) error {
 	options, err := redis.ParseURL(url)
 	if err != nil {
 		return fmt.Errorf("TIDINGS_REDIS_URL: %w", err)
