@@ -71,6 +71,8 @@ type Config struct {
 	FanoutRate int           `key:"fanout_rate"` // Recipients a second; 0 is no cap.
 	Retention  time.Duration `key:"retention"`   // 0 keeps notifications for ever.
 
+	MaxConnections int `key:"max_connections"`
+
 	LogLevel  string `key:"log_level"`
 	LogFormat string `key:"log_format"`
 	PprofAddr string `key:"pprof_addr"`
@@ -120,6 +122,7 @@ func Default() Config {
 		Locale:          "en",
 		WriteRate:       20,
 		WriteBurst:      200,
+		MaxConnections:  16_000,
 		LogLevel:        "info",
 		LogFormat:       LogFormatText,
 		Kafka:           Kafka{Partitions: 3, Compression: "none", SessionTimeout: 10 * time.Second},

@@ -49,6 +49,8 @@ locale: en
 # Writes a second for each user (0 is no limit), and how many may come at once.
 write_rate: 20
 write_burst: 200
+# HTTP connections of one process. Live streams may take three quarters of them.
+max_connections: 16000
 # Recipients a second of a mass send. 0 is no cap.
 fanout_rate: 0
 # Delete notifications older than this, as in 90d. 0 keeps them.

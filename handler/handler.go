@@ -46,6 +46,8 @@ type Options struct {
 	// WriteRate is the writes a second that one user may make, or 0 for any number.
 	WriteRate  float64
 	WriteBurst int
+	// MaxConnections bounds the connections of a server that was given to Guard.
+	MaxConnections int
 }
 
 // Handler serves HTTP.
@@ -70,7 +72,7 @@ func New(opts Options) *Handler {
 	engine := gin.New()
 	h := &Handler{
 		Handler: engine, opts: opts, service: opts.Service, keys: token.NewKeys(opts.JWTSecrets),
-		writes: newWriteLimiter(opts.WriteRate, opts.WriteBurst), load: newLoadLimiter(),
+		writes: newWriteLimiter(opts.WriteRate, opts.WriteBurst), load: newLoadLimiter(opts.MaxConnections),
 		outages: rate.Sometimes{Interval: time.Second}, draining: make(chan struct{}),
 	}
 	h.Drain = sync.OnceFunc(func() { close(h.draining) })

@@ -2,12 +2,10 @@ package handler
 
 import (
 	"math"
-	"net/http"
 	"strconv"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"tidings/model"
@@ -56,34 +54,4 @@ func (l *writeLimiter) bucket(user model.ID, now time.Time) *rate.Limiter {
 		l.recent[user] = bucket
 	}
 	return bucket
-}
-
-const (
-	maxInFlight = 2048
-	// Bodies above smallBody share a budget of their own, so that they cannot crowd out the rest.
-	smallBody   = 64 << 10
-	largeBodies = 8 * maxBody
-)
-
-// loadLimiter bounds the requests in hand and the memory that their bodies take. Past that, a request
-// is refused at once, so that those admitted are still answered quickly.
-type loadLimiter struct {
-	requests, bytes *semaphore.Weighted
-}
-
-func newLoadLimiter() *loadLimiter {
-	return &loadLimiter{requests: semaphore.NewWeighted(maxInFlight), bytes: semaphore.NewWeighted(largeBodies)}
-}
-
-var errOverloaded = model.Errorf(model.Unavailable, "overloaded", "too many requests are in hand: try again shortly")
-
-func (l *loadLimiter) admit(r *http.Request) (release func(), err error) {
-	pool, weight := l.requests, int64(1)
-	if r.ContentLength > smallBody {
-		pool, weight = l.bytes, r.ContentLength
-	}
-	if !pool.TryAcquire(weight) {
-		return nil, errOverloaded
-	}
-	return func() { pool.Release(weight) }, nil
 }

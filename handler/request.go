@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -33,6 +32,8 @@ type request struct {
 	expires time.Time
 	// id is the path's, if it has one.
 	id model.ID
+	// content is the body, once it has arrived.
+	content []byte
 }
 
 // controller returns the body of the reply.
@@ -41,15 +42,33 @@ type controller func(r *request) (any, error)
 // serve puts every check that routes share in front of a controller.
 func (h *Handler) serve(route Route) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		body, err := h.call(route, &request{Context: c, ctx: c.Request.Context()})
-		switch {
-		case err != nil:
+		r := &request{Context: c, ctx: c.Request.Context()}
+		body, err := h.call(route, r)
+		if err == nil && route.Status != 0 {
+			err = h.reply(r, route.Status, body)
+		}
+		if err != nil {
 			h.fail(c, err)
-		case route.Status != 0:
-			c.Header("Cache-Control", "no-store")
-			c.JSON(route.Status, body)
 		}
 	}
+}
+
+func (h *Handler) reply(r *request, status int, body any) error {
+	content, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	// Only a read has a large reply, and only a read can still be refused.
+	if r.Request.Method == http.MethodGet {
+		release, err := h.load.holdBytes(r.caller, len(content))
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	r.Header("Cache-Control", "no-store")
+	r.Data(status, "application/json; charset=utf-8", content)
+	return nil
 }
 
 func (h *Handler) call(route Route, r *request) (body any, err error) {
@@ -65,7 +84,13 @@ func (h *Handler) call(route Route, r *request) (body any, err error) {
 		}
 	}
 	if route.Status != 0 && route.Access != Anyone {
-		release, err := h.load.admit(r.Request)
+		// The body comes first, so that a client who sends it slowly holds no place.
+		forget, err := h.load.receive(r)
+		if err != nil {
+			return nil, err
+		}
+		defer forget()
+		release, err := h.load.admit(r)
 		if err != nil {
 			return nil, err
 		}
@@ -94,17 +119,10 @@ func (r *request) readCommon() (err error) {
 }
 
 func (r *request) body() ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(r.Writer, r.Request.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, errBodyTooLarge
-	}
-	if err != nil {
-		return nil, model.Errorf(model.Malformed, "incomplete_body", "the body did not arrive whole and in time")
-	}
-	if !utf8.Valid(body) {
+	if !utf8.Valid(r.content) {
 		return nil, malformedJSON("the body is not UTF-8")
 	}
-	return bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))), nil
+	return bytes.TrimSpace(bytes.TrimPrefix(r.content, []byte("\uFEFF"))), nil
 }
 
 func malformedJSON(format string, args ...any) error {

@@ -55,6 +55,11 @@ func (h *Handler) stream(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	release, err := h.load.admitStream(r)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	stream, err := h.service.OpenStream(r.caller, after)
 	if err != nil {
 		return nil, err
@@ -70,7 +75,7 @@ func (h *Handler) stream(r *request) (any, error) {
 	defer beat.Stop()
 
 	for {
-		more, err := sendUpdate(ctx, r, stream)
+		more, err := h.sendUpdate(ctx, r, stream)
 		// Once the stream is open it rides out an outage: the poll wakes it when the database is back.
 		if err != nil && (!r.Writer.Written() || model.KindOf(err) != model.Unavailable) {
 			return nil, err
@@ -94,7 +99,7 @@ func (h *Handler) stream(r *request) (any, error) {
 }
 
 // sendUpdate sends what is new, and reports whether more is waiting.
-func sendUpdate(ctx context.Context, r *request, stream *service.Stream) (more bool, err error) {
+func (h *Handler) sendUpdate(ctx context.Context, r *request, stream *service.Stream) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	update, err := stream.Next(ctx)
@@ -114,10 +119,16 @@ func sendUpdate(ctx context.Context, r *request, stream *service.Stream) (more b
 	if update.Summary != nil {
 		frame("summary", update.Summary.Seq, update.Summary)
 	}
-	if err == nil && frames.Len() > 0 {
-		more = r.push(frames.Bytes()) && update.Summary == nil
+	if err != nil || frames.Len() == 0 {
+		return false, err
 	}
-	return more, err
+	release, err := h.load.holdBytes(r.caller, frames.Len())
+	if err != nil {
+		r.Abort() // The stream has moved past these frames, so the client must resume from its last id.
+		return false, err
+	}
+	defer release()
+	return r.push(frames.Bytes()) && update.Summary == nil, nil
 }
 
 // push writes to the stream, opening it if need be. If the client does not take the bytes in time, it

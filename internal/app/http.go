@@ -27,6 +27,7 @@ func (a *App) serveHTTP(ctx context.Context) error {
 	if a.wrap != nil {
 		server.Handler = a.wrap(a.handler)
 	}
+	a.handler.Guard(server)
 	server.RegisterOnShutdown(a.handler.Drain)
 	return serve(ctx, server, a.listener)
 }
