@@ -35,6 +35,8 @@ type Cursor struct {
 	Position   int64
 	Owner      string
 	LeaseUntil Time
+	// Remote is what the relay knows of the broker's topics, as JSON. Other groups leave it empty.
+	Remote string
 }
 
 // IdempotencyKey is a 128-bit digest of a caller, a route and the Idempotency-Key that they sent.

@@ -43,7 +43,7 @@ type Outbox struct {
 	logger *slog.Logger
 
 	lease time.Duration
-	// retention lets an operator rewind the relay after a broker has lost what it acknowledged.
+	// retention lets the relay go back after a broker has lost what it acknowledged.
 	retention time.Duration
 }
 

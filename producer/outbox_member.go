@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
+	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,6 +40,8 @@ type member struct {
 	logger *slog.Logger
 	// handled is the position up to which records are acknowledged. The cursor trails it.
 	handled atomic.Int64
+	// remote is the cursor's, as of when the lease was taken.
+	remote remoteTopics
 }
 
 // Consume implements broker.Transport. The member that holds the group's lease reads, and the others
@@ -45,7 +50,8 @@ func (o *Outbox) Consume(ctx context.Context, sub broker.Subscription, handle br
 	if sub.Group == "" {
 		return errors.New("a subscription needs a group")
 	}
-	m := &member{outbox: o, sub: sub, handle: handle, id: rand.Text(), logger: o.logger.With("group", sub.Group)}
+	id := fmt.Sprintf("%d-%s", os.Getpid(), rand.Text()) // The pid shows an operator who holds a lease.
+	m := &member{outbox: o, sub: sub, handle: handle, id: id, logger: o.logger.With("group", sub.Group)}
 	released, unsubscribe := o.bus.Subscribe(m.releaseTopic())
 	defer unsubscribe()
 	trouble := outage.New(m.logger, "joining a group on the outbox")
@@ -100,7 +106,8 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 		}
 		cursor.Topics, cursor.Owner, cursor.LeaseUntil = model.NewSet(m.sub.Topics...), m.id, model.TimeOf(until)
 		tx.SaveCursor(cursor)
-		return nil
+		m.remote, err = remoteOf(cursor)
+		return err
 	})
 	if err != nil || !held {
 		return false, err
@@ -127,7 +134,7 @@ func (m *member) lead(ctx context.Context, until time.Time) {
 	})
 	reader := logReader{outbox: m.outbox, sub: m.sub, position: m.handled.Load()}
 	reader.deliver = func(batch []broker.Record, through int64) error {
-		if len(batch) > 0 && !m.insist(term, handling, batch) {
+		if batch = slices.DeleteFunc(batch, m.remote.holds); len(batch) > 0 && !m.insist(term, handling, batch) {
 			return term.Err()
 		}
 		m.handled.Store(through)
@@ -140,7 +147,7 @@ func (m *member) lead(ctx context.Context, until time.Time) {
 
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
-	if err := m.save(leaving, "", 0); err != nil {
+	if err := m.save(leaving, "", 0); err != nil && !errors.Is(err, errLeaseLost) {
 		m.logger.Warn("the group's last position was not saved, so some records may be delivered again", "error", err)
 	}
 }

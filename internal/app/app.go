@@ -82,6 +82,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		Service: a.Service, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ping, API: cfg.Role != configs.RoleWorker,
 		JWTSecrets: cfg.JWTSecret, ServiceKeys: cfg.ServiceKey, MetricsKey: cfg.MetricsKey,
 		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,
+		MaxConnections: cfg.MaxConnections,
 	})
 	a.intake = []part{a.serveHTTP}
 	a.core = []part{a.Service.Run, a.Bus.Run}
@@ -91,7 +92,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	}
 	// Every role stands by for the relay, so events flow while any process lives.
 	if a.Relayed() {
-		a.workers = append(a.workers, func(ctx context.Context) error { return a.Outbox.Relay(ctx, a.Transport) })
+		a.workers = append(a.workers, a.watchTransport, func(ctx context.Context) error { return a.Outbox.Relay(ctx, a.Transport) })
 	}
 	if cfg.Role != configs.RoleAPI {
 		if err := a.assembleWorker(); err != nil {

@@ -143,5 +143,13 @@ func (s *Stack) backlog(ctx context.Context) (int64, error) {
 	for _, lag := range lags {
 		count += lag.Behind
 	}
+	if count > 0 || err != nil {
+		return count, err
+	}
+	// A broker that has just lost its records has no lag either.
+	if err := s.resendLost(ctx); err != nil {
+		return 0, err
+	}
+	count, _, err = s.Outbox.Backlog(ctx, producer.RelayGroup)
 	return count, err
 }

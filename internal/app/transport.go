@@ -32,6 +32,9 @@ func (a *App) prepareTransport(ctx context.Context) error {
 				err = a.Transport.CreateTopic(ctx, topic, 0)
 			}
 		}
+		if err == nil {
+			err = a.resendLost(ctx)
+		}
 		if err == nil || errors.Is(err, errUnsafeTransport) {
 			return err
 		}
@@ -42,4 +45,27 @@ func (a *App) prepareTransport(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+// resendLost asks whether the broker has lost a topic, and if so has the relay send it again.
+func (s *Stack) resendLost(ctx context.Context) error {
+	remote, ok := s.Transport.(broker.Remote)
+	if !ok {
+		return nil
+	}
+	ids, err := remote.TopicIDs(ctx, s.Topics())
+	if err != nil {
+		return err
+	}
+	return s.Outbox.ResendLost(ctx, ids)
+}
+
+// watchTransport looks for lost topics. It logs no failure, since the relay reports every outage.
+func (a *App) watchTransport(ctx context.Context) error {
+	for broker.Pause(ctx, 2*time.Second) {
+		asking, cancel := context.WithTimeout(ctx, 2*brokerTimeout)
+		_ = a.resendLost(asking)
+		cancel()
+	}
+	return nil
 }

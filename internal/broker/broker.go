@@ -122,3 +122,10 @@ type Lag struct {
 	End       int64  `json:"end"`
 	Behind    int64  `json:"behind"`
 }
+
+// Remote is a Transport whose records lie outside our database, and so can be lost without it.
+type Remote interface {
+	// TopicIDs gives an id for each of the topics that exists, if the broker has ids. A topic that has
+	// been deleted or wiped, and made again, has another.
+	TopicIDs(ctx context.Context, topics []string) (map[string]string, error)
+}

@@ -3,6 +3,7 @@ package redisstream
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,6 +73,21 @@ func (t *Transport) CreateTopic(ctx context.Context, name string, partitions int
 	return err
 }
 
+// TopicIDs implements broker.Remote. All topics share one id, which lasts until Redis is wiped.
+func (t *Transport) TopicIDs(ctx context.Context, topics []string) (map[string]string, error) {
+	tx := t.client.TxPipeline()
+	tx.SetNX(ctx, t.key("id"), rand.Text(), 0)
+	id := tx.Get(ctx, t.key("id"))
+	if _, err := tx.Exec(ctx); err != nil {
+		return nil, fmt.Errorf("ask Redis for its id: %w", err)
+	}
+	ids := map[string]string{}
+	for _, topic := range topics {
+		ids[topic] = id.Val()
+	}
+	return ids, nil
+}
+
 // maxPartitions bounds the scripts that visit every stream of a group once a tick.
 const maxPartitions = 1024
 
@@ -91,7 +107,7 @@ func (t *Transport) layout(ctx context.Context) (layout, error) {
 			return nil, fmt.Errorf("create topic %q again: %w", topic, err)
 		}
 		if remade {
-			t.options.Logger.Error("Redis has lost a topic, and with it any records not yet handled", "topic", topic)
+			t.options.Logger.Error("Redis has lost a topic and its records", "topic", topic)
 		}
 	}
 	for topic, text := range counts {

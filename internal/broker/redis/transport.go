@@ -51,7 +51,10 @@ type Transport struct {
 	tick, memberTTL time.Duration
 }
 
-var _ broker.Transport = (*Transport)(nil)
+var (
+	_ broker.Transport = (*Transport)(nil)
+	_ broker.Remote    = (*Transport)(nil)
+)
 
 // New returns a transport without touching the network. Call Check before relying on it.
 func New(options Options) (*Transport, error) {

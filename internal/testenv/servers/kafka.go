@@ -29,6 +29,9 @@ type KafkaOptions struct {
 
 	// FormatArgs go to the storage tool, as in "--add-scram", "SCRAM-SHA-256=[name=a,password=b]".
 	FormatArgs []string
+
+	// Front, if set, returns the address at which clients are to reach a broker, such as a proxy's.
+	Front func(addr string) string
 }
 
 // KafkaCluster is a private Apache Kafka in which every node is both broker and controller, so it
@@ -55,12 +58,15 @@ func Kafka(t testing.TB, options KafkaOptions) *KafkaCluster {
 	cluster := &KafkaCluster{}
 	for i := range size {
 		p, internal := newProcess(t), FreeAddr(t)
-		advertised := "CLIENT://" + p.Addr + ",INTERNAL://" + internal
+		front := p.Addr
+		if options.Front != nil {
+			front = options.Front(p.Addr)
+		}
 		properties := sharedProperties(size, options.Protocol)
 		properties["node.id"] = strconv.Itoa(i + 1)
 		properties["controller.quorum.voters"] = strings.Join(voters, ",")
-		properties["listeners"] = advertised + ",CONTROLLER://" + controllers[i]
-		properties["advertised.listeners"] = advertised
+		properties["listeners"] = "CLIENT://" + p.Addr + ",INTERNAL://" + internal + ",CONTROLLER://" + controllers[i]
+		properties["advertised.listeners"] = "CLIENT://" + front + ",INTERNAL://" + internal
 		properties["log.dirs"] = p.dataDir()
 		maps.Copy(properties, options.Properties)
 		file := filepath.Join(p.dir, "server.properties")
@@ -71,7 +77,7 @@ func Kafka(t testing.TB, options KafkaOptions) *KafkaCluster {
 		p.command = KafkaCommand(t, "kafka.Kafka", file)
 		p.probe = func(ctx context.Context) error { return listsBroker(ctx, internal, i+1) }
 		cluster.Nodes = append(cluster.Nodes, p)
-		cluster.Addrs = append(cluster.Addrs, p.Addr)
+		cluster.Addrs = append(cluster.Addrs, front)
 	}
 	cluster.Addr = cluster.Addrs[0]
 	cluster.Start()

@@ -39,7 +39,8 @@ CREATE TABLE IF NOT EXISTS cursors (
   topics      TEXT         NOT NULL,
   position    BIGINT       NOT NULL,
   owner       VARCHAR(64)  NOT NULL,
-  lease_until BIGINT       NOT NULL
+  lease_until BIGINT       NOT NULL,
+  remote      TEXT         NOT NULL
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
 CREATE TABLE IF NOT EXISTS jobs (

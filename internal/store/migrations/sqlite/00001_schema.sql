@@ -36,7 +36,8 @@ CREATE TABLE cursors (
   topics      TEXT    NOT NULL,
   position    INTEGER NOT NULL,
   owner       TEXT    NOT NULL,
-  lease_until INTEGER NOT NULL
+  lease_until INTEGER NOT NULL,
+  remote      TEXT    NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE jobs (
