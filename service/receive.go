@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"tidings/event"
+	"tidings/internal/jobs"
 	"tidings/internal/store"
 	"tidings/model"
 )
@@ -19,8 +22,16 @@ const (
 	inlineWatchersPerBatch = 5000
 )
 
-// Receive turns a batch of events into notifications, in one transaction. However often and in
-// whatever order events arrive, each person ends up told of the same actions, once each.
+// One transaction keeps only one of MySQL's cores busy, so a large batch, as when a backlog drains, is
+// split by key into lanes that run side by side.
+const (
+	eventsPerLane = 1500
+	maxLanes      = 4
+)
+
+// Receive turns a batch of events into notifications. However often and in whatever order events
+// arrive, each person ends up told of the same actions, once each. After an error, some of the batch
+// may be stored, and it is safe to offer all of it again.
 func (s *Service) Receive(ctx context.Context, events []event.Event) error {
 	// A batch joins several topics, and in time order its items are listed as things happened.
 	ordered := make([]*event.Event, 0, len(events))
@@ -31,10 +42,23 @@ func (s *Service) Receive(ctx context.Context, events []event.Event) error {
 	}
 	slices.SortStableFunc(ordered, func(a, b *event.Event) int { return a.Time.Compare(b.Time) })
 
+	lanes := make([][]*event.Event, max(min(len(ordered)/eventsPerLane, maxLanes, s.store.Writers()), 1))
+	for _, e := range ordered {
+		lane := &lanes[e.EntityUserID%int64(len(lanes))]
+		*lane = append(*lane, e)
+	}
+	var group errgroup.Group
+	for _, lane := range lanes {
+		group.Go(func() error { return jobs.Guard(func() error { return s.receive(ctx, lane) }) })
+	}
+	return group.Wait()
+}
+
+func (s *Service) receive(ctx context.Context, events []*event.Event) error {
 	var outcome outcome
 	err := s.store.Write(ctx, func(tx *store.Tx) error {
 		tx.BeginDelivery()
-		outcome = s.deliver(tx, plan(tx, ordered))
+		outcome = s.deliver(tx, plan(tx, events))
 		return nil
 	})
 	if err == nil {

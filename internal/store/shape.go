@@ -4,7 +4,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -90,79 +89,4 @@ func insert[R any](p *pipeline, columns []*schema.Field, rows []*R, suffix strin
 		}
 		p.queue(statement{sql: string(text[:len(text)-1]) + suffix, args: args})
 	}
-}
-
-// tuple is the values of a key, which are always integers.
-type tuple [4]int64
-
-// tupleOf flattens an id, or a struct of them.
-func tupleOf(key any) (t tuple) {
-	var flatten func(value reflect.Value, n int) int
-	flatten = func(value reflect.Value, n int) int {
-		if value.CanInt() {
-			t[n] = value.Int()
-			return n + 1
-		}
-		for i := range value.NumField() { //nolint:modernize // Fields also describes each field, and this runs for every key.
-			n = flatten(value.Field(i), n)
-		}
-		return n
-	}
-	flatten(reflect.ValueOf(key), 0)
-	return t
-}
-
-// matching returns conditions that between them match the keys on the columns. The keys are sorted,
-// so that transactions which lock the same rows lock them in the same order.
-func matching[K any](d dialect, columns []string, keys []K) []string {
-	tuples := make([]tuple, len(keys))
-	for i, key := range keys {
-		tuples[i] = tupleOf(key)
-	}
-	slices.SortFunc(tuples, func(a, b tuple) int { return slices.Compare(a[:], b[:]) })
-
-	var conditions []string
-	for chunk := range slices.Chunk(slices.Compact(tuples), rowsPerStatement) {
-		conditions = append(conditions, condition(d, columns, chunk))
-	}
-	return conditions
-}
-
-func condition(d dialect, columns []string, tuples []tuple) string {
-	var text []byte
-	switch {
-	case len(tuples) == 1:
-		for i, column := range columns {
-			text = strconv.AppendInt(append(text, " AND "+column+" = "...), tuples[0][i], 10)
-		}
-		return string(text[len(" AND "):])
-	case len(columns) == 1:
-		for _, t := range tuples {
-			text = strconv.AppendInt(append(text, ','), t[0], 10)
-		}
-		return columns[0] + " IN (" + string(text[1:]) + ")"
-	}
-	for _, t := range tuples {
-		text = append(text, ",("...)
-		for _, n := range t[:len(columns)] {
-			text = append(strconv.AppendInt(text, n, 10), ',')
-		}
-		text[len(text)-1] = ')'
-	}
-	return "(" + strings.Join(columns, ", ") + ") IN " + d.tuples(string(text[1:]), len(columns))
-}
-
-// numbers writes integers into SQL. The format has %d verbs alone, so no text can get in.
-func numbers(format string, values ...any) string {
-	for i, value := range values {
-		values[i] = reflect.ValueOf(value).Int()
-	}
-	return fmt.Sprintf(format, values...)
-}
-
-func bit(b bool) string {
-	if b {
-		return "1"
-	}
-	return "0"
 }

@@ -75,6 +75,9 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.reader.PingContext(ctx)
 }
 
+// Writers returns how many transactions can write at once.
+func (s *Store) Writers() int { return s.writer.Stats().MaxOpenConnections }
+
 // Read runs queries that need not agree with one another, outside any transaction.
 func (s *Store) Read(ctx context.Context, fn func(tx *Tx) error) error {
 	return s.classify(s.run(ctx, s.reader, "", fn))

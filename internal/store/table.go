@@ -213,9 +213,9 @@ func (t *Table[K, R]) flush() {
 	// An upsert is how one statement gives many rows different values. Naming only the columns that
 	// changed keeps a comment's text out of the statement that counts its likes.
 	if columns := differing(s, updated, before); len(columns) > 0 {
-		insert(p, slices.Concat(s.keys, columns), updated, p.dialect.upsert(names(columns)))
+		insert(p, slices.Concat(s.keys, columns), byKey(s, updated), p.dialect.upsert(names(columns)))
 	}
-	insert(p, s.columns, added, "")
+	insert(p, s.columns, byKey(s, added), "")
 }
 
 // differing returns the columns in which any row differs from what it was before.

@@ -1,0 +1,115 @@
+package store
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// tuple is the values of a key, which are always integers.
+type tuple [4]int64
+
+// fill flattens an id, or a struct of them, into the tuple from the index n on.
+func (t *tuple) fill(value reflect.Value, n int) int {
+	if value.CanInt() {
+		t[n] = value.Int()
+		return n + 1
+	}
+	for i := range value.NumField() {
+		n = t.fill(value.Field(i), n)
+	}
+	return n
+}
+
+func (t *tuple) compare(other *tuple) int { return slices.Compare(t[:], other[:]) }
+
+// byKey sorts rows by primary key. The database then visits each page once, and transactions that
+// insert the same rows queue behind one another rather than deadlock.
+func byKey[R any](s *shape, rows []*R) []*R {
+	type keyed struct {
+		key tuple
+		row *R
+	}
+	sorted := make([]keyed, len(rows))
+	for i, row := range rows {
+		sorted[i].row = row
+		for n, column := range s.keys {
+			sorted[i].key[n] = field(reflect.ValueOf(row).Elem(), column).Int()
+		}
+	}
+	slices.SortFunc(sorted, func(a, b keyed) int { return a.key.compare(&b.key) })
+	for i := range sorted {
+		rows[i] = sorted[i].row
+	}
+	return rows
+}
+
+// matching returns conditions that between them match the keys on the columns. The keys are sorted,
+// so that transactions which lock the same rows lock them in the same order.
+func matching[K any](d dialect, columns []string, keys []K) (conditions []string) {
+	tuples := make([]tuple, len(keys))
+	for i := range keys {
+		tuples[i].fill(reflect.ValueOf(&keys[i]).Elem(), 0)
+	}
+	slices.SortFunc(tuples, func(a, b tuple) int { return a.compare(&b) })
+	tuples = slices.Compact(tuples)
+
+	// A long run with one first value, such as an entity type, is worth a statement of its own.
+	const longRun = 32
+	for len(tuples) > 0 {
+		size := min(len(tuples), rowsPerStatement)
+		if run := slices.IndexFunc(tuples[:size], func(t tuple) bool { return t[0] != tuples[0][0] }); run >= longRun {
+			size = run
+		}
+		conditions, tuples = append(conditions, condition(d, columns, tuples[:size])), tuples[size:]
+	}
+	return conditions
+}
+
+// condition uses a list of rows only if several columns vary. MySQL takes three times as long over
+// one as over a list of numbers.
+func condition(d dialect, columns []string, tuples []tuple) string {
+	var varying []int
+	terms := make([]string, len(columns))
+	for i, column := range columns {
+		terms[i] = column + " = " + strconv.FormatInt(tuples[0][i], 10)
+		if slices.ContainsFunc(tuples, func(t tuple) bool { return t[i] != tuples[0][i] }) {
+			varying = append(varying, i)
+		}
+	}
+	var list []byte
+	if len(varying) > 1 {
+		for _, t := range tuples {
+			list = append(list, ",("...)
+			for _, n := range t[:len(columns)] {
+				list = append(strconv.AppendInt(list, n, 10), ',')
+			}
+			list[len(list)-1] = ')'
+		}
+		return "(" + strings.Join(columns, ", ") + ") IN " + d.tuples(string(list[1:]), len(columns))
+	}
+	for _, i := range varying {
+		for _, t := range tuples {
+			list = strconv.AppendInt(append(list, ','), t[i], 10)
+		}
+		terms[i] = columns[i] + " IN (" + string(list[1:]) + ")"
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// numbers writes integers into SQL. The format has %d verbs alone, so no text can get in.
+func numbers(format string, values ...any) string {
+	for i, value := range values {
+		values[i] = reflect.ValueOf(value).Int()
+	}
+	return fmt.Sprintf(format, values...)
+}
+
+func bit(b bool) string {
+	if b {
+		return "1"
+	}
+	return "0"
+}
