@@ -1,0 +1,43 @@
+package direct
+
+import "tidings/model"
+
+// Schema creates the baseline's tables. It has no counters, and only the indexes without which a
+// thread or an inbox could not be listed.
+const Schema = `
+CREATE TABLE users (id BIGINT PRIMARY KEY, username VARCHAR(64) NOT NULL, username_key VARCHAR(255), created_at BIGINT NOT NULL);
+CREATE TABLE posts (id BIGINT PRIMARY KEY, author_id BIGINT NOT NULL, title VARCHAR(500) NOT NULL, created_at BIGINT NOT NULL);
+CREATE TABLE likes (entity_id BIGINT, user_id BIGINT, created_at BIGINT NOT NULL, PRIMARY KEY (entity_id, user_id));
+CREATE TABLE follows (followee_id BIGINT, follower_id BIGINT, created_at BIGINT NOT NULL, PRIMARY KEY (followee_id, follower_id));
+CREATE TABLE comments (
+  id BIGINT AUTO_INCREMENT PRIMARY KEY, post_id BIGINT NOT NULL, parent_id BIGINT NOT NULL DEFAULT 0,
+  author_id BIGINT NOT NULL, content TEXT NOT NULL, created_at BIGINT NOT NULL, KEY (post_id)
+);
+CREATE TABLE messages (
+  id BIGINT AUTO_INCREMENT PRIMARY KEY, user_id BIGINT NOT NULL, actor_id BIGINT NOT NULL, type TINYINT NOT NULL,
+  entity_type TINYINT NOT NULL, entity_id BIGINT NOT NULL, post_id BIGINT NOT NULL, is_read BOOLEAN NOT NULL DEFAULT 0,
+  created_at BIGINT NOT NULL, KEY (user_id)
+)`
+
+type user struct{ ID int64 }
+
+type post struct{ ID, AuthorID int64 }
+
+type like struct{ EntityID, UserID, CreatedAt int64 }
+
+type follow struct{ FolloweeID, FollowerID, CreatedAt int64 }
+
+type comment struct {
+	ID, PostID, ParentID, AuthorID int64
+	Content                        string
+	CreatedAt                      int64
+}
+
+// message is the baseline's notification: one row for each event.
+type message struct {
+	ID, UserID, ActorID int64
+	Type                model.Type
+	EntityType          int
+	EntityID, PostID    int64
+	CreatedAt           int64
+}

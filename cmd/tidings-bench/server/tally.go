@@ -1,0 +1,80 @@
+package server
+
+import (
+	"sync"
+	"time"
+
+	"tidings/event"
+)
+
+// Mark says when the event of one action was stored.
+type Mark struct {
+	Actor, Entity, Recipient int64
+	At                       time.Time
+}
+
+// Progress is what a server has stored since it started, or since Process.Begin.
+type Progress struct {
+	Count int
+	// First is when the first of it began to be written, and Last is when the last had committed.
+	First, Last time.Time
+	// Marks are in the order of storing. Only Process.Marks fills them in.
+	Marks []Mark
+}
+
+// tally is told of each commit inside the server, so nobody has to poll the database.
+type tally struct {
+	mu       sync.Mutex
+	progress Progress
+	target   int
+	// reached is closed when the count comes to the target.
+	reached chan struct{}
+}
+
+func (t *tally) stored(began time.Time, events ...event.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := &t.progress
+	if p.Count == 0 || began.Before(p.First) {
+		p.First = began
+	}
+	p.Count, p.Last = p.Count+len(events), time.Now()
+	for i := range events {
+		p.Marks = append(p.Marks, Mark{Actor: events[i].UserID, Entity: events[i].EntityID, Recipient: events[i].EntityUserID, At: p.Last})
+	}
+	if t.reached != nil && p.Count >= t.target {
+		close(t.reached)
+		t.reached = nil
+	}
+}
+
+func (t *tally) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.progress = Progress{}
+}
+
+func (t *tally) snapshot() Progress {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.progress
+}
+
+// await returns once count events are stored, or none has been for as long as patience.
+func (t *tally) await(count int, patience time.Duration) {
+	reached := make(chan struct{})
+	t.mu.Lock()
+	t.target, t.reached = count, reached
+	t.mu.Unlock()
+	for before := -1; ; {
+		now := t.snapshot().Count
+		if now >= count || now == before {
+			return
+		}
+		before = now
+		select {
+		case <-reached:
+		case <-time.After(patience):
+		}
+	}
+}
