@@ -81,9 +81,7 @@ func New(opts Options) *Handler {
 	engine.Use(h.observe, gin.CustomRecoveryWithWriter(io.Discard, func(c *gin.Context, cause any) {
 		h.fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 	}))
-	if len(opts.CORSOrigins) > 0 {
-		engine.Use(crossOrigin(opts.CORSOrigins))
-	}
+	engine.Use(h.crossOrigin())
 	engine.NoRoute(func(c *gin.Context) {
 		h.fail(c, model.Errorf(model.NotFound, "route_not_found", "there is no such path: /docs lists them"))
 	})
@@ -111,20 +109,27 @@ func (h *Handler) observe(c *gin.Context) {
 }
 
 // crossOrigin opens the API to the frontend's origins. Pages and scripts set their own headers.
-func crossOrigin(origins []string) gin.HandlerFunc {
-	config := cors.Config{
-		AllowMethods:  []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete},
-		AllowHeaders:  []string{"Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID", "Cache-Control"},
-		ExposeHeaders: []string{"Retry-After"},
-		MaxAge:        2 * time.Hour,
+//
+// Only a preflight from another origin is refused. Any other request is served without CORS headers:
+// it carries no cookie of ours, and behind a proxy that rewrites Host it may be from our own pages.
+func (h *Handler) crossOrigin() gin.HandlerFunc {
+	listed := func(origin string) bool {
+		return slices.ContainsFunc(h.opts.CORSOrigins, func(o string) bool { return o == "*" || strings.EqualFold(o, origin) })
 	}
-	if config.AllowAllOrigins = slices.Contains(origins, "*"); !config.AllowAllOrigins {
-		config.AllowOrigins = origins
-	}
-	allow := cors.New(config)
+	allow := cors.New(cors.Config{
+		AllowOriginFunc: listed,
+		AllowMethods:    []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete},
+		AllowHeaders:    []string{"Authorization", "Content-Type", "Idempotency-Key", "Last-Event-ID", "Cache-Control"},
+		ExposeHeaders:   []string{"Retry-After"},
+		MaxAge:          2 * time.Hour,
+	})
 	return func(c *gin.Context) {
-		if strings.HasPrefix(c.Request.URL.Path, Prefix) {
+		switch origin := c.GetHeader("Origin"); {
+		case origin == "" || !strings.HasPrefix(c.Request.URL.Path, Prefix):
+		case listed(origin):
 			allow(c)
+		case c.Request.Method == http.MethodOptions:
+			h.fail(c, model.Errorf(model.Forbidden, "origin_not_allowed", "%.100q is not in TIDINGS_CORS_ORIGINS", origin))
 		}
 	}
 }

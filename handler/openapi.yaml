@@ -871,7 +871,7 @@ components:
         What any call can get.
         **400** `malformed_json`, `incomplete_body`, `unknown_field`, `invalid_field`, `invalid_id`, `invalid_parameter`, `invalid_cursor`, `invalid_header`.
         **401** `unauthenticated`, `invalid_token`, `token_expired`, `user_erased`.
-        **403** `backend_only`, `user_required`.
+        **403** `backend_only`, `user_required`, `origin_not_allowed`.
         **404** `route_not_found`.
         **405** `method_not_allowed`.
         **413** `body_too_large`.
