@@ -36,7 +36,7 @@ func (l *writeLimiter) take(r *request) error {
 	if bucket.AllowN(now, 1) {
 		return nil
 	}
-	r.Header("Retry-After", strconv.Itoa(int(math.Ceil((1-bucket.TokensAt(now))/float64(l.rate)))))
+	r.Header("Retry-After", strconv.Itoa(max(1, int(math.Ceil((1-bucket.TokensAt(now))/float64(l.rate))))))
 	return model.Errorf(model.TooMany, "rate_limited", "a user may make %g writes a second, with a burst of %d", l.rate, l.burst)
 }
 

@@ -49,6 +49,7 @@ func (h *Handler) fail(c *gin.Context, err error) {
 
 	header := c.Writer.Header()
 	header.Set("Content-Type", "application/problem+json")
+	header.Set("Cache-Control", "no-store")
 	if known.Kind == model.Unauthorized {
 		header.Set("WWW-Authenticate", "Bearer")
 	}
