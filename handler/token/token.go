@@ -20,6 +20,9 @@ const (
 	Stream Audience = "tidings-stream"
 )
 
+// lastYear is the last that RFC 3339 can write. An exp in milliseconds lies far past it, and would never come.
+const lastYear = 9999
+
 // Keys signs with the first of its secrets and accepts any of them, which lets a secret be rotated.
 type Keys struct {
 	set jwt.VerificationKeySet
@@ -55,6 +58,8 @@ func (k Keys) Check(token string, audience Audience) (model.ID, time.Time, error
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithExpirationRequired(), jwt.WithAudience(string(audience)))
 	code, reason := "invalid_token", ""
 	switch {
+	case err == nil && c.ExpiresAt.Year() > lastYear:
+		reason = "the token's exp must be in seconds since 1970, not milliseconds"
 	case err == nil && c.User != 0:
 		return c.User, c.ExpiresAt.Time, nil
 	case err == nil, model.KindOf(err) == model.Malformed:
