@@ -59,6 +59,7 @@ type Handler struct {
 	writes   *writeLimiter
 	load     *loadLimiter
 	outages  rate.Sometimes
+	pulse    streamTimes
 	draining chan struct{}
 	// Drain ends the open streams, which would otherwise hold up a shutdown, and fails readiness.
 	Drain func()
@@ -74,6 +75,7 @@ func New(opts Options) *Handler {
 		Handler: engine, opts: opts, service: opts.Service, keys: token.NewKeys(opts.JWTSecrets),
 		writes: newWriteLimiter(opts.WriteRate, opts.WriteBurst), load: newLoadLimiter(opts.MaxConnections),
 		outages: rate.Sometimes{Interval: time.Second}, draining: make(chan struct{}),
+		pulse: streamTimes{heartbeat: 15 * time.Second, write: 10 * time.Second},
 	}
 	h.Drain = sync.OnceFunc(func() { close(h.draining) })
 

@@ -16,11 +16,15 @@ import (
 	"tidings/service"
 )
 
+// streamTimes are how a stream finds out that its client is gone.
+type streamTimes struct {
+	// heartbeat must be well inside the 60 s after which a stock nginx drops a silent upstream.
+	heartbeat time.Duration
+	// write drops a client that has stopped reading, once the socket's buffer is full.
+	write time.Duration
+}
+
 const (
-	// heartbeat is well inside the 60 s after which a stock nginx drops a silent upstream.
-	heartbeat = 15 * time.Second
-	// streamWriteTimeout drops a client that has stopped reading, once the socket's buffer is full.
-	streamWriteTimeout = 10 * time.Second
 	// streamPace lets the changes to a busy inbox share one read.
 	streamPace = 50 * time.Millisecond
 	// backendStreamLife is that of a stream token for the backend, whose key has no expiry to share.
@@ -71,8 +75,10 @@ func (h *Handler) stream(r *request) (any, error) {
 		ctx, cancel = context.WithDeadline(ctx, r.expires)
 		defer cancel()
 	}
-	beat := time.NewTicker(heartbeat)
+	beat := time.NewTicker(h.pulse.heartbeat)
 	defer beat.Stop()
+	// The last write's deadline may have passed, and the server has yet to write the end of the body.
+	defer h.allowWrite(r)
 
 	for {
 		more, err := h.sendUpdate(ctx, r, stream)
@@ -85,7 +91,7 @@ func (h *Handler) stream(r *request) (any, error) {
 			case <-stream.Changed:
 				waiting = false
 			case <-beat.C:
-				waiting = r.push([]byte(": heartbeat\n\n"))
+				waiting = h.push(r, []byte(": heartbeat\n\n"))
 			case <-h.draining:
 				return nil, nil
 			case <-ctx.Done():
@@ -128,25 +134,30 @@ func (h *Handler) sendUpdate(ctx context.Context, r *request, stream *service.St
 		return false, err
 	}
 	defer release()
-	return r.push(frames.Bytes()) && update.Summary == nil, nil
+	return h.push(r, frames.Bytes()) && update.Summary == nil, nil
 }
 
 // push writes to the stream, opening it if need be. If the client does not take the bytes in time, it
 // aborts the request and reports false.
-func (r *request) push(frames []byte) bool {
-	control := http.NewResponseController(r.Writer)
+func (h *Handler) push(r *request, frames []byte) bool {
 	if !r.Writer.Written() {
 		r.Header("Content-Type", "text/event-stream")
 		r.Header("Cache-Control", "no-store, no-transform")
 		r.Header("X-Accel-Buffering", "no")
-		_ = control.SetReadDeadline(time.Time{}) // It fails only on a closed connection, as the write then does.
 	}
-	err := control.SetWriteDeadline(time.Now().Add(streamWriteTimeout))
-	if err == nil {
-		_, err = r.Writer.Write(frames)
-	}
-	if err != nil || control.Flush() != nil {
+	h.allowWrite(r)
+	if _, err := r.Writer.Write(frames); err != nil {
 		r.Abort()
+		return false
 	}
-	return !r.IsAborted()
+	r.Writer.Flush() // If this fails, the server cancels the request.
+	return true
+}
+
+// allowWrite replaces the server's timeouts, which are for a whole request, with one for the next write.
+func (h *Handler) allowWrite(r *request) {
+	// These fail only on a closed connection, as the write then does.
+	control := http.NewResponseController(r.Writer)
+	_ = control.SetReadDeadline(time.Time{})
+	_ = control.SetWriteDeadline(time.Now().Add(h.pulse.write))
 }
