@@ -28,6 +28,10 @@ type scenario struct {
 func scenarios() []scenario {
 	return slices.Concat(writeScenarios(), []scenario{
 		drainScenario(),
+		latencyScenario(),
+		slowListenerScenario(),
+		massSendScenario(),
+		fanOutScenario(),
 	})
 }
 

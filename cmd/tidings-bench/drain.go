@@ -22,8 +22,6 @@ func drainScenario() scenario {
 	}}
 }
 
-// drain starts a server on a backlog of likes. The clock starts as the first of them begins to be
-// written, so joining the group costs neither side anything, and a large first batch is not free.
 func drain(ctx context.Context, s *site, likes []load.Action) (figures, error) {
 	events := make([]event.Event, len(likes))
 	for i, a := range likes {
@@ -32,27 +30,36 @@ func drain(ctx context.Context, s *site, likes []load.Action) (figures, error) {
 			EntityType: event.EntityPost, EntityID: a.Post, EntityUserID: a.Recipient, Data: direct.AboutPost(a.Post),
 		}
 	}
-	if err := s.createTopics(ctx, event.Like); err != nil {
-		return nil, err
-	}
-	if err := s.publish(ctx, events); err != nil {
-		return nil, err
-	}
-	if err := s.start(ctx, "drain"); err != nil {
-		return nil, err
-	}
-	cpu := s.meterCPU()
-	stored, err := s.servers[0].Await(len(likes))
+	f, err := s.workOff(ctx, "drain", events)
 	if err != nil {
 		return nil, err
 	}
-	f := cpu().withRate(len(likes), stored.Last.Sub(stored.First))
 	if err := s.verifyNotifications(ctx, likes); err != nil || s.isBaseline() {
 		return f, err
 	}
 	bare, err := s.timeBareInserts(ctx, "inboxes", "notifications", "notices")
 	f["bareInsertsPerSecond"], f["shareOfBareInserts"] = float64(len(likes))/bare.Seconds(), bare.Seconds()/f["seconds"]
 	return f, err
+}
+
+// workOff starts the server on a backlog in one topic. The clock starts as the first event begins to
+// be written, so joining the group costs neither side anything, and a large first batch is not free.
+func (s *site) workOff(ctx context.Context, label string, events []event.Event) (figures, error) {
+	if err := s.createTopics(ctx, events[0].Topic); err != nil {
+		return nil, err
+	}
+	if err := s.publish(ctx, events); err != nil {
+		return nil, err
+	}
+	if err := s.launch(ctx, label); err != nil {
+		return nil, err
+	}
+	cpu := s.meterCPU()
+	stored, err := s.servers[0].Await(len(events))
+	if err != nil {
+		return nil, err
+	}
+	return cpu().withRate(len(events), stored.Last.Sub(stored.First)), nil
 }
 
 // timeBareInserts times writing the tables' rows again into empty copies, by ready-made statements

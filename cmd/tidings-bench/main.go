@@ -59,7 +59,7 @@ func rootCommand() *cobra.Command {
 	flags.StringVar(&opts.profiles, "profile", "", "write each server's CPU profile into this `directory`")
 	flags.BoolVar(&opts.skip30, "skip-30", false, "leave out the baseline with 30 listeners")
 
-	cmd.AddCommand(&cobra.Command{
+	cmd.AddCommand(chartCommand(), &cobra.Command{
 		Use: server.Command, Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return server.Main(cmd.Context(), os.Stdin, os.Stdout) },
 	})

@@ -18,6 +18,7 @@ import (
 	"tidings/cmd/tidings-bench/load"
 	"tidings/cmd/tidings-bench/server"
 	"tidings/configs"
+	"tidings/event"
 	"tidings/internal/purge"
 	"tidings/internal/store"
 )
@@ -131,8 +132,16 @@ func (s *site) createSchema(ctx context.Context) error {
 	return errors.Join(err, db.Close())
 }
 
-// start runs the site's servers. With --profile, the first is profiled under the label.
-func (s *site) start(ctx context.Context, label string) error {
+// start creates the topics and runs the servers. The baseline listens for likes and the other topics given.
+func (s *site) start(ctx context.Context, label string, otherTopics ...string) error {
+	if err := s.createTopics(ctx, append(otherTopics, event.Like)...); err != nil {
+		return err
+	}
+	return s.launch(ctx, label)
+}
+
+// launch runs the servers. With --profile, the first is profiled under the label.
+func (s *site) launch(ctx context.Context, label string) error {
 	specs := []server.Spec{s.spec}
 	if dir := s.bench.profiles; dir != "" {
 		specs[0].Profile = filepath.Join(dir, label+"."+s.name+".pprof")

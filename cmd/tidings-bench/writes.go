@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"tidings/cmd/tidings-bench/load"
@@ -23,7 +24,7 @@ type workload struct {
 
 // writeScenarios runs each workload against the baseline, then with no settings, then on two instances.
 func writeScenarios() []scenario {
-	var main, sqlite, twoAPI []scenario
+	var usual, sqlite, twoAPI []scenario
 	for _, w := range []workload{
 		{name: "likes-64", clients: 64},
 		{name: "likes-256", clients: 256},
@@ -31,7 +32,7 @@ func writeScenarios() []scenario {
 		{name: "hot-post", clients: 256, onePost: true},
 		{name: "lone-write", clients: 1},
 	} {
-		main = append(main, w.scenario("", againstDirect, (*bench).againstDirect))
+		usual = append(usual, w.scenario("", againstDirect, (*bench).againstDirect))
 		sqlite = append(sqlite, w.scenario("-sqlite", againstDirect+" on MySQL", func(*bench) []side {
 			return []side{{"ours", tidingsSQLite}, {"baseline", baseline}}
 		}))
@@ -41,7 +42,7 @@ func writeScenarios() []scenario {
 			}))
 		}
 	}
-	return append(append(main, sqlite...), twoAPI...)
+	return slices.Concat(usual, sqlite, twoAPI)
 }
 
 func (w workload) scenario(suffix, against string, sides func(*bench) []side) scenario {
@@ -58,14 +59,11 @@ func (w workload) scenario(suffix, against string, sides func(*bench) []side) sc
 
 // measure times from the first request to the commit of the last notification.
 func (w workload) measure(ctx context.Context, s *site, plan []load.Action) (figures, error) {
-	topics := []string{event.Like}
+	var topics []string
 	if w.mix != (load.Mix{}) {
-		topics = append(topics, event.Comment, event.Follow)
+		topics = []string{event.Comment, event.Follow}
 	}
-	if err := s.createTopics(ctx, topics...); err != nil {
-		return nil, err
-	}
-	if err := s.start(ctx, w.name); err != nil {
+	if err := s.start(ctx, w.name, topics...); err != nil {
 		return nil, err
 	}
 	generator, err := s.warmUp(ctx, w.clients, len(plan)/6, plan)

@@ -25,8 +25,8 @@ import (
 // Command is the first argument that makes the benchmark's binary call Main.
 const Command = "child"
 
-// patience is how long a server may store nothing before the rest counts as lost.
-const patience = 30 * time.Second
+// Patience is how long a server may store nothing before the rest counts as lost.
+const Patience = 30 * time.Second
 
 // Spec says what a child runs.
 type Spec struct {
@@ -98,7 +98,7 @@ func answer(requests *gob.Decoder, replies *gob.Encoder, stored *tally, profile 
 				return err
 			}
 		}
-		stored.await(r.Await, patience)
+		stored.await(r.Await)
 		progress := stored.snapshot()
 		if !r.Marks {
 			progress.Marks = nil

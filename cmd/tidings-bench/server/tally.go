@@ -60,8 +60,8 @@ func (t *tally) snapshot() Progress {
 	return t.progress
 }
 
-// await returns once count events are stored, or none has been for as long as patience.
-func (t *tally) await(count int, patience time.Duration) {
+// await returns once count events are stored, or none has been for as long as Patience.
+func (t *tally) await(count int) {
 	reached := make(chan struct{})
 	t.mu.Lock()
 	t.target, t.reached = count, reached
@@ -74,7 +74,7 @@ func (t *tally) await(count int, patience time.Duration) {
 		before = now
 		select {
 		case <-reached:
-		case <-time.After(patience):
+		case <-time.After(Patience):
 		}
 	}
 }
