@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,8 +46,7 @@ func chartCommand() *cobra.Command {
 				return err
 			}
 			var results []result
-			// Some Windows editors and shells start a file with a byte order mark.
-			if err := json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), &results); err != nil {
+			if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &results); err != nil {
 				return fmt.Errorf("%s is not the UTF-8 output of --json: %w", args[0], err)
 			}
 			return writeChart(cmd.OutOrStdout(), results)
@@ -55,7 +55,7 @@ func chartCommand() *cobra.Command {
 }
 
 func writeChart(out io.Writer, results []result) error {
-	const width, left, longest, top, barStep, groupStep = 720, 150, 450, 62, 15, 58
+	const width, left, longest, top, barStep, groupStep = 740, 170, 450, 62, 15, 58
 	var shown []result
 	var most float64
 	for _, h := range headlines {
@@ -72,7 +72,7 @@ func writeChart(out io.Writer, results []result) error {
 	var svg strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" height="%[2]d" role="img" font-family="system-ui, sans-serif" font-size="13" fill="%s">`,
-		width, top+groupStep*len(shown), ink)
+		width, top+groupStep*len(shown)+14, ink)
 	line(`<title>Actions a second whose notification is stored, for Tidings and the direct design</title>`)
 	line(`<text x="%d" y="18" font-size="15" font-weight="600">Actions a second whose notification is stored</text>`, left)
 	x := left
@@ -96,6 +96,7 @@ func writeChart(out io.Writer, results []result) error {
 				left, y+barStep*i, length, s.fill, left+length+6, y+barStep*i+10, label)
 		}
 	}
+	line(`<text x="%d" y="%d" font-size="12">The ratios are to the direct design with 3 listeners.</text>`, left, top+groupStep*len(shown)+6)
 	line(`</svg>`)
 	_, err := io.WriteString(out, svg.String())
 	return err

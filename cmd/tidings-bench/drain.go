@@ -42,8 +42,8 @@ func drain(ctx context.Context, s *site, likes []load.Action) (figures, error) {
 	return f, err
 }
 
-// workOff starts the server on a backlog in one topic. The clock starts as the first event begins to
-// be written, so joining the group costs neither side anything, and a large first batch is not free.
+// workOff starts the server on a backlog in one topic. The clock starts as the first record comes
+// from Kafka, so joining the group costs neither side anything, and a large first batch is not free.
 func (s *site) workOff(ctx context.Context, label string, events []event.Event) (figures, error) {
 	if err := s.createTopics(ctx, events[0].Topic); err != nil {
 		return nil, err

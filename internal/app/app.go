@@ -15,6 +15,7 @@ import (
 	"tidings/configs"
 	"tidings/consumer"
 	"tidings/handler"
+	"tidings/internal/broker"
 )
 
 // App is a server that has its port and its database, and is ready to Run.
@@ -34,6 +35,7 @@ type options struct {
 	wrap      func(http.Handler) http.Handler
 	listeners []consumer.Listener
 	decorate  func(*consumer.Listener)
+	source    func(broker.Transport) broker.Transport
 }
 
 // Option changes what an App runs.
@@ -52,6 +54,11 @@ func WithListeners(listeners ...consumer.Listener) Option {
 // WithEachListener lets decorate change every listener before it is registered.
 func WithEachListener(decorate func(listener *consumer.Listener)) Option {
 	return func(o *options) { o.decorate = decorate }
+}
+
+// WithSource has the listeners read from what wrap makes of the transport.
+func WithSource(wrap func(transport broker.Transport) broker.Transport) Option {
+	return func(o *options) { o.source = wrap }
 }
 
 // New prepares a server, and refuses settings under which it could not keep its guarantees.

@@ -24,8 +24,12 @@ const tasksAtOnce = 4
 
 func (a *App) assembleWorker() error {
 	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
+	source := a.Transport
+	if a.source != nil {
+		source = a.source(source)
+	}
 	registry := consumer.New(consumer.Options{
-		Transport: a.Transport, Store: a.Store, Jobs: runner, Metrics: a.Metrics, Logger: a.Logger,
+		Transport: source, Store: a.Store, Jobs: runner, Metrics: a.Metrics, Logger: a.Logger,
 		Dedup: dedup.New(a.Redis, a.Config.Prefix, a.Logger),
 	})
 	err := errors.Join(

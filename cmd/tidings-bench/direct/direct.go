@@ -31,8 +31,9 @@ type Options struct {
 	// Each of the Topics must exist, with one partition for each of the Listeners.
 	Topics    []string
 	Listeners int
-	// Stored is told of each event whose notification has committed, and when the insert began.
-	Stored func(began time.Time, events ...event.Event)
+	// Received is called as each record is taken from Kafka, and Stored once its notification has committed.
+	Received func()
+	Stored   func(events ...event.Event)
 }
 
 // Serve answers on the socket and runs the listeners, until ctx is cancelled or a part fails.

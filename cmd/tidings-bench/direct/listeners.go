@@ -77,6 +77,7 @@ func (l *listeners) listen(ctx context.Context, p *partition, turn *sync.Mutex) 
 		if err != nil {
 			return err
 		}
+		l.Received()
 		turn.Lock()
 		err = l.handle(ctx, strings.TrimPrefix(p.topic, l.Config.Prefix), record.Value)
 		turn.Unlock()
@@ -96,11 +97,10 @@ func (l *listeners) handle(ctx context.Context, topic string, value []byte) erro
 	if err != nil || !fresh {
 		return err
 	}
-	began := time.Now()
 	if err := l.db.Create(messageOf(&e)).Error; err != nil {
 		return err
 	}
-	l.Stored(began, e)
+	l.Stored(e)
 	return nil
 }
 

@@ -19,6 +19,7 @@ import (
 	"tidings/consumer"
 	"tidings/event"
 	"tidings/internal/app"
+	"tidings/internal/broker"
 	"tidings/service"
 )
 
@@ -127,18 +128,18 @@ func prepareBaseline(ctx context.Context, spec Spec, stored *tally) (string, fun
 	if err != nil {
 		return "", nil, err
 	}
-	opts := direct.Options{Config: spec.Config, Topics: spec.Topics, Listeners: spec.Listeners, Stored: stored.stored}
+	opts := direct.Options{Config: spec.Config, Topics: spec.Topics, Listeners: spec.Listeners, Received: stored.received, Stored: stored.stored}
 	return socket.Addr().String(), func(ctx context.Context) error { return direct.Serve(ctx, socket, opts) }, nil
 }
 
 func prepareTidings(ctx context.Context, spec Spec, stored *tally) (string, func(context.Context) error, error) {
-	opts := []app.Option{app.WithEachListener(func(l *consumer.Listener) {
+	watch := func(t broker.Transport) broker.Transport { return watchedTransport{t, stored} }
+	opts := []app.Option{app.WithSource(watch), app.WithEachListener(func(l *consumer.Listener) {
 		if receive := l.HandleBatch; l.Group == service.InboxGroup {
 			l.HandleBatch = func(ctx context.Context, events []event.Event) error {
-				began := time.Now()
 				err := receive(ctx, events)
 				if err == nil {
-					stored.stored(began, events...)
+					stored.stored(events...)
 				}
 				return err
 			}
@@ -148,9 +149,8 @@ func prepareTidings(ctx context.Context, spec Spec, stored *tally) (string, func
 		opts = append(opts, app.WithListeners(consumer.Listener{
 			Group: "slow", Topics: []string{slow.Topic}, Concurrency: slow.Concurrency,
 			Handle: func(_ context.Context, e event.Event) error {
-				began := time.Now()
 				time.Sleep(slow.Delay)
-				stored.stored(began, e)
+				stored.stored(e)
 				return nil
 			},
 		}))

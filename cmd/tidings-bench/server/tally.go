@@ -1,10 +1,12 @@
 package server
 
 import (
+	"context"
 	"sync"
 	"time"
 
 	"tidings/event"
+	"tidings/internal/broker"
 )
 
 // Mark says when the event of one action was stored.
@@ -16,7 +18,7 @@ type Mark struct {
 // Progress is what a server has stored since it started, or since Process.Begin.
 type Progress struct {
 	Count int
-	// First is when the first of it began to be written, and Last is when the last had committed.
+	// First is when the first record was taken from the broker, and Last is when the last had committed.
 	First, Last time.Time
 	// Marks are in the order of storing. Only Process.Marks fills them in.
 	Marks []Mark
@@ -31,13 +33,18 @@ type tally struct {
 	reached chan struct{}
 }
 
-func (t *tally) stored(began time.Time, events ...event.Event) {
+func (t *tally) received() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.progress.First.IsZero() {
+		t.progress.First = time.Now()
+	}
+}
+
+func (t *tally) stored(events ...event.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := &t.progress
-	if p.Count == 0 || began.Before(p.First) {
-		p.First = began
-	}
 	p.Count, p.Last = p.Count+len(events), time.Now()
 	for i := range events {
 		p.Marks = append(p.Marks, Mark{Actor: events[i].UserID, Entity: events[i].EntityID, Recipient: events[i].EntityUserID, At: p.Last})
@@ -77,4 +84,17 @@ func (t *tally) await(count int) {
 		case <-time.After(Patience):
 		}
 	}
+}
+
+// watchedTransport tells the tally of each batch before it is decoded, checked for repeats or queued.
+type watchedTransport struct {
+	broker.Transport
+	tally *tally
+}
+
+func (w watchedTransport) Consume(ctx context.Context, sub broker.Subscription, handle broker.Handler) error {
+	return w.Transport.Consume(ctx, sub, func(ctx context.Context, records []broker.Record) error {
+		w.tally.received()
+		return handle(ctx, records)
+	})
 }
