@@ -10,14 +10,15 @@ import { threadPage } from "./thread.js";
 const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 const main = find("main");
 const inbox = find("tidings-inbox");
-let drawings = 0;
+const redraw = () => draw();
 
-async function draw() {
-  const drawing = ++drawings;
-  const [, kind, id, commentId] = location.hash.match(/^#\/(posts|users)\/(\d+)(?:\/(\d+))?/) ?? [];
-  const page = await (kind === "posts" ? threadPage(id, commentId, draw) : kind === "users" ? profilePage(id, draw) : feedPage());
+/** @param {() => boolean} [wanted] Asked last, since the visitor may act while the page is read. */
+async function draw(wanted = () => true) {
+  const { hash } = location;
+  const [, kind, id, commentId] = hash.match(/^#\/(posts|users)\/(\d+)(?:\/(\d+))?/) ?? [];
+  const page = await (kind === "posts" ? threadPage(id, commentId, redraw) : kind === "users" ? profilePage(id, redraw) : feedPage());
   // A slow page must not replace the one that the visitor has moved on to.
-  if (drawing === drawings) fill(main, page);
+  if (hash === location.hash && wanted()) fill(main, page);
 }
 
 async function navigate() {
@@ -52,8 +53,8 @@ inbox.lang = language;
 inbox.setAttribute("token-url", tokenUrl);
 
 inbox.addEventListener("tidings-notification", () => {
-  const inUse = main.querySelector(":focus, textarea:valid");
-  if (!inUse) attempt(draw);
+  const idle = () => !main.querySelector(":focus, textarea:valid");
+  if (idle()) attempt(() => draw(idle));
 });
 // Follows have no address of their own: the forum knows where its profiles are.
 inbox.addEventListener("tidings-open", (event) => {

@@ -64,7 +64,7 @@ function drawReference(spec) {
   const { schemas = {}, securitySchemes = {} } = spec.components ?? {};
   fill(
     main,
-    h("h1", {}, spec.info.title, h("small", {}, spec.info.version)),
+    h("h1", {}, spec.info.title, h("small", {}, `version ${spec.info.version}`)),
     h("p", {}, h("a", { href: "openapi.yaml" }, "openapi.yaml"), " · ", h("a", { href: "openapi.json" }, "openapi.json")),
     prose(spec.info.description),
     h("h2", { id: "credentials" }, "Credentials"),

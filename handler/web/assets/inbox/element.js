@@ -91,12 +91,14 @@ export class TidingsInbox extends HTMLElement {
     for (const name of ["summary", "notification", "error"]) {
       inbox.addEventListener(name, (event) => this.#fire(name, /** @type {CustomEvent} */ (event).detail), { signal });
     }
-    // Leaving hands the stream to another tab at once. The Back button may bring this page back alive.
-    const leave = () => {
-      session.abort();
-      addEventListener("pageshow", () => this.#restart(), { once: true });
-    };
-    addEventListener("pagehide", leave, { signal });
+    // A page that is left or frozen cannot read its stream, so it hands it on. Either may come back alive.
+    for (const [leaving, returning] of [["pagehide", "pageshow"], ["freeze", "resume"]]) {
+      const leave = () => {
+        session.abort();
+        addEventListener(returning, () => this.#restart(), { once: true, capture: true });
+      };
+      addEventListener(leaving, leave, { signal, capture: true });
+    }
 
     this.#mount(inbox, labels, signal);
     inbox.run(signal);
@@ -135,7 +137,11 @@ export class TidingsInbox extends HTMLElement {
     inbox.addEventListener("change", draw, { signal });
     inbox.addEventListener("notification", ring, { signal });
     bell.addEventListener("animationend", () => bell.classList.remove("ringing"));
-    panel.element.addEventListener("beforetoggle", place);
+    panel.element.addEventListener("beforetoggle", ({ newState }) => {
+      if (newState === "open") place();
+      // The browser's own return of the focus does not reach into a shadow root.
+      else if (panel.element.matches(":focus-within")) bell.focus({ preventScroll: true });
+    });
     for (const name of ["resize", "scroll"]) addEventListener(name, () => panel.isOpen && place(), { signal, passive: true });
     const clock = setInterval(draw, CLOCK_TICK_MS);
     signal.addEventListener("abort", () => clearInterval(clock));

@@ -165,7 +165,7 @@ export class Inbox extends EventTarget {
       (term) => followStream(this.client, position, report, term),
       (news) => this.#hear(news),
     );
-    // A tab that the browser froze may have missed news. If this read fails, the stream reports the outage.
+    // A tab that the browser suspended may have missed news. If this read fails, the stream reports the outage.
     document.addEventListener("visibilitychange", () => document.hidden || this.#readSummary().catch(() => {}), { signal });
   }
 

@@ -13,7 +13,7 @@ const ANSWER_MS = 400;
  *
  * A tab asks who leads, and takes over if nobody answers. Of two leaders, the
  * later one stays. Web Locks would be shorter, but plain-HTTP sites lack it, and
- * a roll call also replaces a leader that the browser has frozen.
+ * a roll call also replaces a leader that has hung.
  * @template News
  */
 export class Tabs {
@@ -57,6 +57,8 @@ export class Tabs {
   }
 
   #callRoll() {
+    // A leader that was suspended may have missed the news of its successor.
+    this.#announce();
     if (this.#office || this.#takeover !== undefined) return;
     this.#post({ kind: "who" });
     // The random part lets one tab speak first when all ask at once.
