@@ -1,0 +1,83 @@
+package service_test
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tidings/event"
+	"tidings/model"
+	"tidings/service"
+)
+
+// foreign fires records as a forum that keeps its own comments and likes writes them.
+func (f *forum) foreign(records ...string) []event.Event {
+	values := make([]json.RawMessage, len(records))
+	for i, record := range records {
+		values[i] = json.RawMessage(record)
+	}
+	f.ok(f.FireJSON(f.ctx, backend, values))
+	return f.take()
+}
+
+func TestForeignRecordsNameUsersAndPostsNeverSeen(t *testing.T) {
+	f := emptyForum(t)
+	const comment = `{"topic":"comment","userId":112,"entityType":1,"entityId":237,"entityUserId":111,"data":{"postId":237}}`
+	f.receive(f.foreign(
+		comment, comment,
+		`{"topic":"comment","userId":113,"entityType":2,"entityId":9,"entityUserId":111,"data":{"postId":237},"extra":true}`,
+		`{"topic":"like","userId":112,"entityType":2,"entityId":9,"entityUserId":111,"data":{"postId":237}}`,
+		`{"topic":"like","userId":111,"entityType":1,"entityId":237,"entityUserId":111}`,
+		`{"topic":"follow","userId":9223372036854775807,"entityType":3,"entityId":111,"entityUserId":111,"data":null}`,
+	)...)
+	f.replay()
+	f.expect(111, "follow by [9223372036854775807]", "like p237 c9 by [112]", "reply p237 by [113]", "comment p237 by [112]", "comment p237 by [112]")
+	assert.Equal(t, "User 112 commented on your post", f.items(111)[4].Text)
+	assert.Zero(t, f.count("users")+f.count("posts")+f.count("comments")+f.count("likes"), "events make notifications alone")
+}
+
+func TestAForeignCommentAndItsDeletionInEitherOrder(t *testing.T) {
+	f := emptyForum(t)
+	events := f.foreign(
+		`{"topic":"comment","userId":2,"entityType":1,"entityId":7,"entityUserId":1,"data":{"commentId":5}}`,
+		`{"topic":"comment","userId":2,"entityType":1,"entityId":7,"entityUserId":1,"data":{"commentId":6}}`,
+		`{"topic":"delete","entityType":2,"entityId":5}`,
+		`{"topic":"delete","entityType":2,"entityId":6}`,
+	)
+	f.receive(events[0], events[3], events[1])
+	f.expect(1, "comment p7 c5 by [2]")
+	f.receive(events[2])
+	f.replay()
+	f.expect(1)
+}
+
+func TestAnUndoWinsATie(t *testing.T) {
+	f := emptyForum(t)
+	at := time.Now()
+	like := func(topic string, user int64) event.Event {
+		return event.Event{Topic: topic, Time: at, UserID: user, EntityType: event.EntityPost, EntityID: 7, EntityUserID: 1}
+	}
+	f.receive(like(event.Like, 2), like(event.Unlike, 2), like(event.Like, 2), like(event.Unlike, 3), like(event.Like, 3), like(event.Like, 4))
+	f.expect(1, "like p7 by [4]")
+}
+
+func TestAForeignEventShowsNothingOfAPrivatePost(t *testing.T) {
+	f := newForum(t)
+	f.admit(bob, "staff")
+	f.restrict(1, "staff")
+	f.say(bob, 0, "a secret")
+	f.publish(2, cat, service.PostInput{})
+	f.settle()
+	f.receive(f.foreign(
+		`{"topic":"comment","userId":4,"entityType":1,"entityId":2,"entityUserId":3,"data":{"commentId":1}}`,
+		`{"topic":"like","userId":4,"entityType":1,"entityId":1,"entityUserId":3}`,
+		`{"topic":"like","userId":4,"entityType":1,"entityId":9,"entityUserId":3}`,
+	)...)
+	f.publish(9, bob, service.PostInput{Audience: model.Some("staff")})
+	f.settle()
+	f.expect(cat, "comment p2 c1 by [4]")
+	require.Empty(t, f.items(cat)[0].Excerpt, "the id is also that of a comment of ours")
+}
