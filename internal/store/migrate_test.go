@@ -1,0 +1,104 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"tidings/model"
+)
+
+func TestTheSchemaHasTheColumnsOfTheModels(t *testing.T) {
+	s := migrated(t, place(t))
+	for _, shape := range []*shape{
+		shapeOf[model.Head](), shapeOf[model.OutboxChunk](), shapeOf[model.Cursor](), shapeOf[model.Job](), shapeOf[model.Receipt](),
+		shapeOf[model.Tombstone](), shapeOf[model.User](), shapeOf[model.Post](), shapeOf[model.Comment](), shapeOf[model.Like](),
+		shapeOf[model.Follow](), shapeOf[model.Subscription](), shapeOf[model.Mute](), shapeOf[model.Announcement](),
+		shapeOf[model.Inbox](), shapeOf[model.Notification](), shapeOf[model.Notice](),
+	} {
+		rows, err := s.reader.QueryContext(t.Context(), "SELECT * FROM "+shape.table)
+		require.NoError(t, err)
+		columns, err := rows.Columns()
+		require.NoError(t, err)
+		require.NoError(t, rows.Err())
+		require.NoError(t, rows.Close())
+		assert.ElementsMatch(t, names(shape.columns), columns, shape.table)
+	}
+}
+
+var (
+	tableLine  = regexp.MustCompile(`^CREATE TABLE (?:IF NOT EXISTS )?(\w+)`)
+	columnLine = regexp.MustCompile(`^  ([a-z_]+) `)
+	keyLine    = regexp.MustCompile(`^  PRIMARY KEY (\(.*\))`)
+	indexLine  = regexp.MustCompile(`(UNIQUE )?(?:KEY|INDEX) (\w+) (?:ON \w+ )?(\(.*\))`)
+)
+
+// declared lists the columns, keys and indexes in a dialect's first migration.
+func declared(t *testing.T, dialect string) (parts []string) {
+	t.Helper()
+	text, err := migrations.ReadFile("migrations/" + dialect + "/00001_schema.sql")
+	require.NoError(t, err)
+	var table string
+	for line := range strings.Lines(string(text)) {
+		if m := tableLine.FindStringSubmatch(line); m != nil {
+			table = m[1]
+		}
+		if table == "locks" { // SQLite has one writer, and needs none.
+			continue
+		}
+		if m := columnLine.FindStringSubmatch(line); m != nil {
+			if parts = append(parts, table+"."+m[1]); strings.Contains(line, "PRIMARY KEY") {
+				parts = append(parts, table+" key ("+m[1]+")")
+			}
+		} else if m := keyLine.FindStringSubmatch(line); m != nil {
+			parts = append(parts, table+" key "+m[1])
+		} else if m := indexLine.FindStringSubmatch(line); m != nil {
+			parts = append(parts, table+" "+strings.Join(m[1:], ""))
+		}
+	}
+	return parts
+}
+
+func TestBothMigrationsDeclareTheSame(t *testing.T) {
+	parts := declared(t, "mysql")
+	assert.Subset(t, parts, []string{"users.locale", "users key (id)", "users UNIQUE users_by_name(username_key)", "mutes key (user_id, muted_id)"})
+	assert.ElementsMatch(t, parts, declared(t, "sqlite"))
+}
+
+func TestSeveralServersMigrateAtOnce(t *testing.T) {
+	opts := place(t)
+	var group errgroup.Group
+	for _, s := range []*Store{connect(t, opts), connect(t, opts), connect(t, opts), connect(t, opts)} {
+		group.Go(func() error {
+			version, err := s.Migrate(t.Context())
+			assert.Positive(t, version)
+			return err
+		})
+	}
+	require.NoError(t, group.Wait())
+	within(t, connect(t, opts).Read, func(tx *Tx) { assert.NotNil(t, tx.heads.Get(headID)) })
+}
+
+func TestANewerSchemaIsRefused(t *testing.T) {
+	s := migrated(t, place(t))
+	within(t, s.Write, func(tx *Tx) { tx.exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)") })
+	_, err := s.Migrate(t.Context())
+	assert.ErrorContains(t, err, "schema is version 9999")
+}
+
+func TestSQLiteKeepsItsDataUnderAnOddPath(t *testing.T) {
+	opts := Options{DataDir: filepath.Join(t.TempDir(), "论坛 data?mode=memory#100%", "new")}
+	first := migrated(t, opts)
+	within(t, first.Write, func(tx *Tx) { tx.Posts.Add(model.Post{ID: 1, Title: "kept"}) })
+	require.NoError(t, first.Close())
+
+	_, err := os.Stat(filepath.Join(opts.DataDir, SQLiteFile))
+	require.NoError(t, err)
+	within(t, migrated(t, opts).Read, func(tx *Tx) { assert.Equal(t, &model.Post{ID: 1, Title: "kept"}, tx.Posts.Get(1)) })
+}

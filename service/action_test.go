@@ -1,0 +1,40 @@
+package service
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tidings/internal/metrics"
+	"tidings/internal/store"
+	"tidings/internal/store/storetest"
+	"tidings/model"
+)
+
+func TestABadActionDoesNotFailItsNeighbours(t *testing.T) {
+	s := New(Options{Store: storetest.Open(t), Metrics: metrics.New()})
+	adding := func(id model.ID, then func() error) action {
+		return action{want: func(*store.Tx) {}, apply: func(tx *store.Tx) error {
+			tx.Users.Add(model.User{ID: id})
+			return then()
+		}}
+	}
+	succeed, errBroken := func() error { return nil }, errors.New("broken")
+	results := s.commit(t.Context(), []action{
+		adding(1, succeed),
+		adding(2, func() error { return errBroken }),
+		{want: func(*store.Tx) {}, apply: func(*store.Tx) error { return errSuspended }},
+		adding(4, func() error { panic("a bug") }),
+		adding(5, succeed),
+	})
+
+	assert.Equal(t, []error{nil, errBroken, errSuspended}, results[:3])
+	assert.ErrorContains(t, results[3], "a bug")
+	assert.NoError(t, results[4])
+	require.NoError(t, s.store.Read(t.Context(), func(tx *store.Tx) error {
+		assert.Equal(t, []model.ID{1, 5}, keysOf[model.ID](tx.Users.GetAll([]model.ID{1, 2, 3, 4, 5})))
+		return nil
+	}))
+}

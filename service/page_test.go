@@ -1,0 +1,29 @@
+package service
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestACursorOfAnotherShapeIsRefused(t *testing.T) {
+	for _, cursor := range []string{"not base64!", "gA", string(cursorOf(1)), string(cursorOf(1, 2, 3))} {
+		_, err := Paging{Cursor: cursor}.start(0, 0)
+		assert.Equal(t, errCursor, err, cursor)
+	}
+}
+
+func FuzzCursor(f *testing.F) {
+	f.Add("AgQ", int64(math.MaxInt64), int64(0))
+	f.Add("______________8", int64(-1), int64(1))
+	f.Fuzz(func(t *testing.T, cursor string, a, b int64) {
+		if _, err := (Paging{Cursor: cursor}).start(0, 0); err != nil {
+			require.Equal(t, errCursor, err)
+		}
+		key, err := Paging{Cursor: string(cursorOf(a, b))}.start(0, 0)
+		require.NoError(t, err)
+		require.Equal(t, []int64{a, b}, key)
+	})
+}
