@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -96,27 +97,42 @@ func (c Client) Try(method, path string, body any) Reply {
 	return c.Send(method, handler.Prefix+path, body)
 }
 
-// Send sends a request, and checks the reply against the OpenAPI file. A string body goes as it is, and
-// any other but nil as JSON.
+// Send sends a request, and checks the reply against the OpenAPI file. A string body goes as it is, an
+// io.Reader in chunks, and any other but nil as JSON.
 func (c Client) Send(method, path string, body any) Reply {
 	c.t.Helper()
-	text, raw := body.(string)
-	content := []byte(text)
-	if !raw && body != nil {
-		var err error
-		content, err = json.Marshal(body)
+	return c.finish(c.start(method, path, body)) //nolint:bodyclose // finish does.
+}
+
+func (c Client) start(method, path string, body any) *http.Response {
+	c.t.Helper()
+	var content io.Reader
+	switch body := body.(type) {
+	case nil:
+	case string:
+		content = strings.NewReader(body)
+	case io.Reader:
+		content = io.NopCloser(body) // This hides its length.
+	default:
+		encoded, err := json.Marshal(body)
 		require.NoError(c.t, err)
+		content = bytes.NewReader(encoded)
 	}
-	request, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+path, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+path, content)
 	require.NoError(c.t, err)
 	request.Header = c.With("Content-Type", "application/json").Header
 	response, err := c.http.Do(request)
 	require.NoError(c.t, err)
+	return response
+}
+
+func (c Client) finish(response *http.Response) Reply {
+	c.t.Helper()
 	defer response.Body.Close()
-	reply := Reply{Status: response.StatusCode, Header: response.Header, t: c.t}
-	reply.Body, err = io.ReadAll(response.Body)
+	body, err := io.ReadAll(response.Body)
 	require.NoError(c.t, err)
-	require.NoError(c.t, conform(c.t.Context(), request, reply), "%s %s answered %d, against openapi.yaml", method, request.URL.Path, reply.Status)
+	request, reply := response.Request, Reply{Status: response.StatusCode, Header: response.Header, Body: body, t: c.t}
+	require.NoError(c.t, conform(c.t.Context(), request, reply), "%s %s answered %d, against openapi.yaml", request.Method, request.URL.Path, reply.Status)
 	return reply
 }
 

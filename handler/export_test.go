@@ -1,0 +1,8 @@
+package handler
+
+import "time"
+
+// SetStreamTimes spares tests the real waits. Call it before the Handler serves.
+func (h *Handler) SetStreamTimes(heartbeat, write time.Duration) {
+	h.pulse = streamTimes{heartbeat: heartbeat, write: write}
+}

@@ -1,0 +1,223 @@
+package handler_test
+
+import (
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tidings/configs"
+	"tidings/handler"
+	"tidings/internal/app"
+	"tidings/internal/app/apptest"
+	"tidings/internal/testenv"
+	"tidings/model"
+	"tidings/service"
+)
+
+// notify gives a user n new items.
+func (s scene) notify(user model.ID, n int) {
+	s.t.Helper()
+	s.Forum().Do("POST", "/events", repeat(n, func(int) body { return commentEvent(user) }))
+}
+
+// through reads up to the summary at a seq, and returns the seqs of the notifications on the way.
+func (s scene) through(stream *apptest.Stream, seq int64) (seqs []int64) {
+	s.t.Helper()
+	for {
+		frame, open := stream.Next()
+		require.True(s.t, open, "the stream ended after %v", seqs)
+		if frame.Event == "" {
+			continue
+		}
+		var data struct{ Seq int64 }
+		frame.Into(&data)
+		require.Equal(s.t, data.Seq, frame.ID)
+		if frame.Event == "notification" {
+			seqs = append(seqs, frame.ID)
+		} else if frame.ID >= seq {
+			return seqs
+		}
+	}
+}
+
+// ends fails the test unless the server ends the stream in good order.
+func ends(stream *apptest.Stream) {
+	for open := true; open; {
+		_, open = stream.Next()
+	}
+}
+
+func (s scene) awaitStreams(n int) {
+	s.t.Helper()
+	testenv.Await(s.t, f("%d open streams", n), func() bool { return int(testutil.ToFloat64(s.server.App.Metrics.OpenStreams)) == n })
+}
+
+func sceneWithStreamTimes(t *testing.T, heartbeat, write time.Duration) scene {
+	return sceneOf(t, apptest.StartWith(t, testenv.Config(t), app.WithHandler(func(api http.Handler) http.Handler {
+		api.(*handler.Handler).SetStreamTimes(heartbeat, write)
+		return api
+	})))
+}
+
+func TestStream(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+
+	s.run("disconnect, two events, reconnect, one more", func(t *testing.T, s scene) {
+		s.notify(1, 1)
+		s.Settle()
+		url := "token=" + s.as(1).streamToken()
+		stream := s.visitor().Listen(url)
+		assert.Empty(t, s.through(stream, 1), "with no position, it starts from now")
+		stream.Close()
+
+		s.notify(1, 2)
+		s.Settle()
+		stream = s.visitor().With("Last-Event-ID", "1").Listen(url + "&after=0")
+		s.notify(1, 1)
+		assert.Equal(t, []int64{2, 3, 4}, s.through(stream, 4))
+	})
+
+	s.run("a resume has no gap, however far behind", func(t *testing.T, s scene) {
+		s.notify(2, 250)
+		items := s.Inbox(2)
+		s.As(2).Do("POST", "/notifications/read", body{"ids": repeat(80, func(i int) model.ID { return items[3*i].ID })})
+		for _, after := range []int{0, 50, 149, 150, 151, 249} {
+			want := repeat(250-after, func(i int) int64 { return int64(after + i + 1) })
+			assert.Equal(t, want, s.through(s.As(2).Listen(f("after=%d", after)), 250), "after %d", after)
+		}
+	})
+
+	s.run("a position past the end starts from now", func(t *testing.T, s scene) {
+		stream := s.As(3).Listen("after=500")
+		s.through(stream, 0)
+		s.notify(3, 1)
+		assert.Equal(t, []int64{1}, s.through(stream, 1))
+	})
+
+	s.run("a grown item comes again, and any other change as a summary", func(t *testing.T, s scene) {
+		s.Publish(4, 4)
+		stream := s.As(4).Listen("")
+		s.through(stream, 0)
+		for seq := range int64(2) {
+			s.As(model.ID(40+seq)).Do("PUT", "/posts/4/like", nil)
+			assert.Equal(t, []int64{seq + 1}, s.through(stream, seq+1))
+		}
+		s.As(4).Do("POST", "/notifications/read", body{"through": 2})
+		frame, _ := stream.Next()
+		require.Equal(t, "summary", frame.Event)
+		var summary service.Summary
+		frame.Into(&summary)
+		assert.Zero(t, summary.Unread)
+		assert.EqualValues(t, 2, summary.Types[model.TypeLike].Latest.ActorCount)
+	})
+
+	s.run("a user has 20 at most", func(t *testing.T, s scene) {
+		s.awaitStreams(0)
+		streams := repeat(20, func(int) *apptest.Stream { return s.As(5).Listen("") })
+		s.as(5).refuses("GET /notifications/stream", nil, 429, "too_many_streams", "20")
+		s.notify(5, 1)
+		for _, stream := range streams {
+			assert.Equal(t, []int64{1}, s.through(stream, 1))
+		}
+		streams[0].Close()
+		s.awaitStreams(19)
+		assert.Equal(t, 200, s.As(5).Listen("").Status)
+		assert.Equal(t, 200, s.As(6).Listen("").Status)
+	})
+
+	s.run("it ends when its user is erased", func(_ *testing.T, s scene) {
+		stream := s.As(7).Listen("")
+		s.Do("DELETE", "/users/7", nil)
+		ends(stream)
+	})
+
+	s.run("it follows another instance, and ends when its own stops", func(t *testing.T, s scene) {
+		second := s.another(func(cfg *configs.Config) {
+			if cfg.Transport != configs.TransportMemory {
+				cfg.Role = configs.RoleAPI
+			}
+		})
+		stream := second.visitor().Listen("token=" + s.as(8).streamToken())
+		s.notify(8, 2)
+		assert.Equal(t, []int64{1, 2}, s.through(stream, 2))
+		s.As(8).Do("POST", "/notifications/seen", body{"through": 2}) // The second instance has no part in this change.
+		assert.Empty(t, s.through(stream, 2))
+		second.server.Stop()
+		ends(stream)
+	})
+}
+
+func TestStreamEndsWithItsToken(t *testing.T) {
+	t.Parallel()
+	// The last write's deadline passes first, which must not cost the stream its orderly end.
+	s := sceneWithStreamTimes(t, time.Hour, time.Second)
+	expires := time.Now().Add(4 * time.Second).Truncate(time.Second)
+	user := s.bearing(s.token(1, "exp", expires.Unix()))
+	var issued struct {
+		Token     string
+		ExpiresAt time.Time
+	}
+	user.Do("POST", "/notifications/stream-token", nil).Into(&issued)
+	assert.Equal(t, expires.UTC(), issued.ExpiresAt)
+
+	for _, stream := range []*apptest.Stream{user.Listen(""), s.visitor().Listen("token=" + issued.Token)} {
+		ends(stream)
+		assert.False(t, time.Now().Before(expires))
+	}
+	s.visitor().refuses("GET /notifications/stream?token="+issued.Token, nil, 401, "token_expired")
+}
+
+func TestStreamWatchesItsClient(t *testing.T) {
+	t.Parallel()
+	s := sceneWithStreamTimes(t, 20*time.Millisecond, time.Second)
+
+	s.run("heartbeats outlast the server's timeouts", func(t *testing.T, s scene) {
+		strict := httptest.NewUnstartedServer(s.server.App.Handler())
+		strict.Config.ReadTimeout, strict.Config.WriteTimeout = 500*time.Millisecond, 500*time.Millisecond
+		strict.Start()
+		t.Cleanup(strict.Close)
+		s.URL = strict.URL
+		stream := s.As(1).Listen("")
+		s.through(stream, 0)
+		for range 40 {
+			frame, open := stream.Next()
+			require.True(t, open)
+			require.Empty(t, frame.Event)
+		}
+	})
+
+	s.run("a client that stops reading is dropped, and resumes with no gap", func(t *testing.T, s scene) {
+		const items = 30
+		for range items {
+			s.Do("POST", "/announcements", body{"title": "News", "body": strings.Repeat("🙂", 10_000), "userIds": []int{2}})
+		}
+		s.Settle()
+		s.awaitStreams(0)
+
+		// With a small buffer, those items are more than the sockets hold.
+		narrow := httptest.NewUnstartedServer(s.server.App.Handler())
+		narrow.Config.ConnState = func(conn net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				assert.NoError(t, conn.(*net.TCPConn).SetWriteBuffer(4096))
+			}
+		}
+		narrow.Start()
+		t.Cleanup(narrow.Close)
+		stalled := s.As(2)
+		stalled.URL = narrow.URL
+		opened := time.Now()
+		require.Equal(t, 200, stalled.Listen("after=0").Status)
+		s.awaitStreams(0)
+		require.Less(t, time.Since(opened), apptest.Patience, "the client gave up, not the server")
+
+		assert.Len(t, s.through(s.As(2).Listen("after=0"), items), items)
+	})
+}
