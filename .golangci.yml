@@ -146,6 +146,7 @@ linters:
             - tidings/internal/broker$
             - tidings/internal/jobs
             - tidings/internal/metrics
+            - tidings/internal/operate
             - tidings/internal/wake
         handler-without-sql:
           list-mode: lax
@@ -157,7 +158,16 @@ linters:
           list-mode: lax
           files: ["**/cmd/tidings/*.go", "!$test"]
           deny: *ours
-          allow: [tidings/configs, tidings/internal/app, tidings/internal/demo]
+          allow:
+            - tidings/configs
+            - tidings/event
+            - tidings/model
+            - tidings/producer
+            - tidings/internal/app
+            - tidings/internal/broker$
+            - tidings/internal/demo
+            - tidings/internal/jobs
+            - tidings/internal/operate
 
   exclusions:
     presets: [std-error-handling]

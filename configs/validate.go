@@ -32,6 +32,16 @@ var (
 	topicName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,99}$`)
 )
 
+const notName = "%q is not a letter or digit and then up to 99 letters, digits, dots, hyphens and underscores"
+
+// CheckTopic refuses a name that could not be listed in Config.Topics.
+func CheckTopic(name string) error {
+	if !topicName.MatchString(name) {
+		return fmt.Errorf(notName, name)
+	}
+	return nil
+}
+
 // Validate reports every setting that is wrong or that conflicts with another, by name and without
 // quoting a secret. Missing secrets are left to EnsureSecrets.
 func (c Config) Validate() error {
@@ -88,7 +98,6 @@ func (c Config) checkTransport(p *problems) {
 	p.require(c.IntakeList == "" || c.RedisURL != "", "redis_url", "required by intake_list")
 	p.between("redis_partitions", c.RedisPartitions, 1, 1024)
 
-	const notName = "%q is not a letter or digit and then up to 99 letters, digits, dots, hyphens and underscores"
 	p.require(c.Prefix == "" || topicName.MatchString(c.Prefix), "prefix", notName, c.Prefix)
 	seen := map[string]bool{}
 	for _, topic := range c.Topics {

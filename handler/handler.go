@@ -21,6 +21,7 @@ import (
 
 	"tidings/handler/token"
 	"tidings/internal/metrics"
+	"tidings/internal/operate"
 	"tidings/model"
 	"tidings/service"
 )
@@ -30,9 +31,10 @@ const Prefix = "/api/v1"
 
 // Options are what a Handler stands on, and its settings.
 type Options struct {
-	Service *service.Service
-	Metrics *metrics.Metrics
-	Logger  *slog.Logger
+	Service  *service.Service
+	Operator *operate.Operator
+	Metrics  *metrics.Metrics
+	Logger   *slog.Logger
 	// Ready reports why the process cannot take requests, if it cannot.
 	Ready func(ctx context.Context) error
 

@@ -723,6 +723,83 @@ paths:
           description: The counts.
           content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/admin/overview:
+    get:
+      tags: [Admin]
+      operationId: getOverview
+      summary: See topics, groups, the outbox and the queues
+      security: [{serviceKey: []}]
+      responses:
+        "200":
+          description: The state now. With the broker down, it holds what the database can tell.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/admin/dead-letters:
+    get:
+      tags: [Admin]
+      operationId: listDeadLetters
+      summary: List dead letters
+      security: [{serviceKey: []}]
+      parameters:
+        - {name: queue, in: query, description: Only this queue's., schema: {type: string}}
+        - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: Oldest first, without their payloads.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetterPage"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/admin/dead-letters/replay:
+    post:
+      tags: [Admin]
+      operationId: replayDeadLetters
+      summary: Replay many dead letters
+      security: [{serviceKey: []}]
+      description: A call that runs out of time has replayed some, and can be repeated for the rest.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ReplayInput"}
+            example: {queue: webhook}
+      responses:
+        "200":
+          description: They are back in their queues.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Replayed"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/admin/dead-letters/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Admin]
+      operationId: getDeadLetter
+      summary: Read a dead letter
+      security: [{serviceKey: []}]
+      responses:
+        "200":
+          description: The dead letter, with its payload.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetter"}}}
+        "404": {$ref: "#/components/responses/DeadLetterNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Admin]
+      operationId: dropDeadLetter
+      summary: Drop a dead letter
+      security: [{serviceKey: []}]
+      responses:
+        "204": {description: Deleted for good.}
+        "404": {$ref: "#/components/responses/DeadLetterNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/admin/dead-letters/{id}/replay:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    post:
+      tags: [Admin]
+      operationId: replayDeadLetter
+      summary: Replay a dead letter
+      security: [{serviceKey: []}]
+      responses:
+        "204": {description: "It is back in its queue, with all its attempts."}
+        "404": {$ref: "#/components/responses/DeadLetterNotFound"}
+        default: {$ref: "#/components/responses/Error"}
 
   /healthz:
     get:
@@ -785,6 +862,17 @@ paths:
       operationId: docs
       summary: This document, as a page
       security: []
+      responses:
+        "200": {description: The page., content: {text/html: {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
+  /admin:
+    get:
+      tags: [Server]
+      operationId: console
+      summary: The operator's console
+      security: []
+      description: The page holds no data. It asks for the service key, and calls the admin API with it.
       responses:
         "200": {description: The page., content: {text/html: {}}}
         "304": {$ref: "#/components/responses/NotModified"}
@@ -889,6 +977,7 @@ components:
     PostNotFound: {description: "`post_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
     CommentNotFound: {description: "`comment_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
     NotificationNotFound: {description: "`notification_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+    DeadLetterNotFound: {description: "`dead_letter_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
     NotModified: {description: The copy that `If-None-Match` names is current.}
 
   schemas:
@@ -1183,6 +1272,87 @@ components:
         pending: {type: integer, format: int64, minimum: 0, nullable: true, description: "0 only when all that was accepted has reached the inboxes or is dead, and null when the broker cannot be asked."}
         retrying: {type: integer, format: int64, minimum: 0}
         dead: {type: integer, format: int64, minimum: 0}
+    Overview:
+      type: object
+      required: [time, transport, brokerError, topics, groups, outbox, queues, fanoutRemaining]
+      properties:
+        time: {type: string, format: date-time}
+        transport: {type: string, enum: [memory, kafka, redis]}
+        brokerError: {type: string, nullable: true, description: "Why `topics` is empty and `groups` holds only the relay, if the broker is down."}
+        topics: {type: array, items: {$ref: "#/components/schemas/Topic"}}
+        groups: {type: array, items: {$ref: "#/components/schemas/Group"}}
+        outbox: {$ref: "#/components/schemas/Outbox"}
+        queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
+        fanoutRemaining: {type: integer, format: int64, minimum: 0, description: The most recipients that the fan-outs under way have left.}
+    Topic:
+      type: object
+      required: [name, partitions]
+      properties:
+        name: {type: string}
+        partitions: {type: array, items: {$ref: "#/components/schemas/Partition"}}
+    Partition:
+      type: object
+      required: [id, first, end]
+      properties:
+        id: {type: integer, minimum: 0}
+        first: {type: integer, format: int64, minimum: 0, description: The oldest offset kept.}
+        end: {type: integer, format: int64, minimum: 0, description: The next offset to be written.}
+    Group:
+      type: object
+      required: [name, behind, partitions]
+      properties:
+        name: {type: string}
+        behind: {type: integer, format: int64, minimum: 0, description: The sum over its partitions.}
+        partitions: {type: array, items: {$ref: "#/components/schemas/Lag"}}
+    Lag:
+      type: object
+      required: [topic, partition, offset, end, behind]
+      properties:
+        topic: {type: string}
+        partition: {type: integer, minimum: 0}
+        offset: {type: integer, format: int64, minimum: 0, description: The next offset that the group will read.}
+        end: {type: integer, format: int64, minimum: 0}
+        behind: {type: integer, format: int64, minimum: 0, description: Records that it has yet to acknowledge.}
+    Outbox:
+      type: object
+      required: [accepted, backlog, oldestAt]
+      properties:
+        accepted: {type: integer, format: int64, minimum: 0, description: Every event that it has ever taken.}
+        backlog: {type: integer, format: int64, minimum: 0, description: "Events that the relay, or the inbox on the in-process queue, has yet to take."}
+        oldestAt: {type: string, format: date-time, nullable: true}
+    Queue:
+      type: object
+      required: [name, waiting, running, retrying, dead, oldestAt, lastError]
+      properties:
+        name: {type: string}
+        waiting: {type: integer, format: int64, minimum: 0}
+        running: {type: integer, format: int64, minimum: 0}
+        retrying: {type: integer, format: int64, minimum: 0}
+        dead: {type: integer, format: int64, minimum: 0}
+        oldestAt: {type: string, format: date-time, nullable: true, description: When the oldest job that is not dead was queued.}
+        lastError: {type: string, nullable: true, description: That of the newest job that is retrying or dead.}
+    DeadLetter:
+      type: object
+      required: [id, queue, key, origin, reason, attempts, createdAt]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        queue: {type: string}
+        key: {type: string}
+        origin: {type: string, description: "For an event, `topic/partition/offset@milliseconds`."}
+        reason: {type: string}
+        attempts: {type: integer, minimum: 0}
+        createdAt: {type: string, format: date-time}
+        payload: {type: string, format: byte, description: "The raw bytes, in Base64. A list leaves it out."}
+    ReplayInput:
+      type: object
+      additionalProperties: false
+      properties:
+        queue: {type: string, description: "Without it, every queue's are replayed."}
+    Replayed:
+      type: object
+      required: [count]
+      properties:
+        count: {type: integer, minimum: 0}
     Health:
       type: object
       required: [status]
@@ -1224,6 +1394,12 @@ components:
       required: [items, nextCursor]
       properties:
         items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Announcement"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    DeadLetterPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/DeadLetter"}}
         nextCursor: {type: string, nullable: true, description: Null at the end.}
     ThreadPage:
       type: object

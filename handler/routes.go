@@ -82,6 +82,12 @@ func (h *Handler) Routes() []Route {
 		{del, "/announcements/:id", Forum, noContent, removal(s.Withdraw)},
 
 		{get, "/admin/status", Forum, ok, h.status},
+		{get, "/admin/overview", Forum, ok, h.overview},
+		{get, "/admin/dead-letters", Forum, ok, h.deadLetters},
+		{post, "/admin/dead-letters/replay", Forum, ok, h.replayDeadLetters},
+		{get, "/admin/dead-letters/:id", Forum, ok, h.deadLetter},
+		{post, "/admin/dead-letters/:id/replay", Forum, noContent, h.replayDeadLetter},
+		{del, "/admin/dead-letters/:id", Forum, noContent, h.dropDeadLetter},
 	} {
 		route.Path = Prefix + route.Path
 		routes = append(routes, route)
@@ -92,6 +98,7 @@ func (h *Handler) Routes() []Route {
 		Route{get, "/openapi.json", Anyone, 0, openAPIJSON},
 		Route{get, "/inbox.js", Anyone, 0, asset("inbox.js")},
 		Route{get, "/docs", Anyone, 0, asset("docs/index.html")},
+		Route{get, "/admin", Anyone, 0, asset("admin/index.html")},
 		Route{get, "/assets/*file", Anyone, 0, anyAsset},
 	)
 }

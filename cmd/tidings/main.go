@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -19,10 +18,7 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "tidings:", err)
-		os.Exit(1)
-	}
+	os.Exit(execute(ctx, rootCommand()))
 }
 
 func rootCommand() *cobra.Command {
@@ -38,6 +34,11 @@ func rootCommand() *cobra.Command {
 		demoCommand(),
 		migrateCommand(),
 		tokenCommand(),
+		topicsCommand(),
+		sendCommand(),
+		tailCommand(),
+		groupsCommand(),
+		deadCommand(),
 		versionCommand(),
 	)
 	return root

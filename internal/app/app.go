@@ -85,8 +85,10 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	if err := a.checkTransport(ctx); errors.Is(err, errUnsafeTransport) {
 		return err
 	}
+	operator := a.Operator(a.listeners...)
+	a.Metrics.Registry.MustRegister(operator.Gauges())
 	a.handler = handler.New(handler.Options{
-		Service: a.Service, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ping, API: cfg.Role != configs.RoleWorker,
+		Service: a.Service, Operator: operator, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ping, API: cfg.Role != configs.RoleWorker,
 		JWTSecrets: cfg.JWTSecret, ServiceKeys: cfg.ServiceKey, MetricsKey: cfg.MetricsKey,
 		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,
 		MaxConnections: cfg.MaxConnections,

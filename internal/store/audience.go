@@ -40,6 +40,22 @@ func (tx *Tx) WatchersOf(post, after model.ID, limit int) (members []Member) {
 	return members
 }
 
+// CountFollowers counts those whom FollowersOf would return.
+func (tx *Tx) CountFollowers(user, after model.ID) (count int64) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return db.Table("follows").Where("followee_id = ? AND follower_id > ?", user, after).Count(&count)
+	})
+	return count
+}
+
+// CountWatchers counts those whom WatchersOf would return.
+func (tx *Tx) CountWatchers(post, after model.ID) (count int64) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return db.Table("subscriptions").Where("post_id = ? AND level = ? AND user_id > ?", post, model.LevelWatch, after).Count(&count)
+	})
+	return count
+}
+
 // AnnouncementsBefore returns the announcements below an id, newest first.
 func (tx *Tx) AnnouncementsBefore(id model.ID, limit int) []*model.Announcement {
 	return tx.Announcements.find(primary, func(db *gorm.DB) *gorm.DB { return db.Where("id < ?", id).Order("id DESC").Limit(limit) })

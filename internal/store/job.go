@@ -53,14 +53,25 @@ type JobCount struct {
 	Queue string
 	State model.JobState
 	Total int64
+	// FirstID and LastID are those of the oldest and the newest.
+	FirstID, LastID model.ID
 }
 
 // CountJobs counts the jobs by queue and state.
 func (tx *Tx) CountJobs() (counts []JobCount) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return db.Model(&model.Job{}).Select("queue, state, COUNT(*) AS total").Group("state, queue").Scan(&counts)
+		return db.Model(&model.Job{}).Select("queue, state, COUNT(*) AS total, MIN(id) AS first_id, MAX(id) AS last_id").Group("state, queue").Scan(&counts)
 	})
 	return counts
+}
+
+// LivePayloads returns the payloads of a queue's jobs that are not dead.
+func (tx *Tx) LivePayloads(queue string) (payloads [][]byte) {
+	var payload []byte
+	tx.each("SELECT payload FROM jobs WHERE queue = ? AND state <> ?", []any{queue, model.JobDead}, []any{&payload}, func() {
+		payloads = append(payloads, payload)
+	})
+	return payloads
 }
 
 // Job returns a job, or nil.

@@ -1,0 +1,25 @@
+package app
+
+import (
+	"slices"
+
+	"tidings/consumer"
+	"tidings/internal/operate"
+	"tidings/service"
+)
+
+// Operator returns the operator's view of the installation, which runs these listeners beside its own.
+func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
+	groups, queues := map[string][]string{}, []string{service.FanoutQueue, service.SweepQueue}
+	if s.Config.Webhook.URL != "" {
+		queues = append(queues, service.WebhookQueue)
+	}
+	for _, l := range append(s.Listeners(), listeners...) {
+		groups[l.Group] = slices.Compact(slices.Sorted(slices.Values(append(groups[l.Group], l.Topics...))))
+		queues = append(queues, consumer.QueueOf(l.Group, l.Name))
+	}
+	return operate.New(operate.Options{
+		Store: s.Store, Service: s.Service, Outbox: s.Outbox, Transport: s.Transport, TransportName: s.Config.Transport,
+		Logger: s.Logger, Topics: s.Topics(), Groups: groups, Queues: queues,
+	})
+}

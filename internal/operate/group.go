@@ -1,0 +1,155 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"tidings/consumer"
+	"tidings/internal/broker"
+	"tidings/model"
+	"tidings/producer"
+)
+
+// groupsAtOnce keeps a cluster with many groups quick to list.
+const groupsAtOnce = 8
+
+// Group is where a group stands. Behind is the sum over its partitions.
+type Group struct {
+	Name       string       `json:"name"`
+	Behind     int64        `json:"behind"`
+	Partitions []broker.Lag `json:"partitions"`
+}
+
+func standing(ctx context.Context, admin broker.Admin, name string, topics []string) (Group, error) {
+	lags, err := admin.Lag(ctx, name, topics)
+	group := Group{Name: name, Partitions: append([]broker.Lag{}, lags...)}
+	for _, lag := range lags {
+		group.Behind += lag.Behind
+	}
+	return group, err
+}
+
+func (o *Operator) isRelay(group string) bool { return o.relayed() && group == producer.RelayGroup }
+
+// Groups returns the relay, if there is one, and then the broker's groups by name. If the broker
+// cannot be asked, the relay comes with the error.
+func (o *Operator) Groups(ctx context.Context) ([]Group, error) {
+	relay, err := o.relay(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, groups, err := o.survey(ctx, everyGroup)
+	return append(relay, groups...), err
+}
+
+// Group returns one group. The relay needs no broker.
+func (o *Operator) Group(ctx context.Context, name string) (Group, error) {
+	var groups []Group
+	var err error
+	if o.isRelay(name) {
+		groups, err = o.relay(ctx)
+	} else {
+		_, groups, err = o.survey(ctx, func(group string) bool { return group == name })
+	}
+	switch {
+	case err != nil:
+		return Group{}, err
+	case len(groups) == 0:
+		return Group{}, model.Errorf(model.NotFound, "group_not_found", "there is no group %.120q", name)
+	}
+	return groups[0], nil
+}
+
+// relay returns the relay's group, or none on the in-process queue.
+func (o *Operator) relay(ctx context.Context) ([]Group, error) {
+	if !o.relayed() {
+		return []Group{}, nil
+	}
+	group, err := standing(ctx, o.opts.Outbox, producer.RelayGroup, o.opts.Topics)
+	if err != nil {
+		return nil, err
+	}
+	return []Group{group}, nil
+}
+
+func everyGroup(string) bool { return true }
+
+// survey returns the broker's topics, and the wanted groups among its own and the listeners'.
+func (o *Operator) survey(ctx context.Context, wanted func(group string) bool) (topics []broker.Topic, groups []Group, err error) {
+	err = o.ask(ctx, func(ctx context.Context) error {
+		names, err := o.opts.Transport.Groups(ctx)
+		if err != nil {
+			return err
+		}
+		if topics, err = o.opts.Transport.Topics(ctx); err != nil {
+			return err
+		}
+		names = slices.AppendSeq(names, maps.Keys(o.opts.Groups))
+		slices.Sort(names)
+		names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !wanted(name) })
+
+		groups = make([]Group, len(names))
+		var all errgroup.Group
+		all.SetLimit(groupsAtOnce)
+		for i, name := range names {
+			all.Go(func() (err error) {
+				groups[i], err = standing(ctx, o.opts.Transport, name, existing(topics, o.opts.Groups[name]))
+				return err
+			})
+		}
+		return all.Wait()
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return append([]broker.Topic{}, topics...), groups, nil
+}
+
+// Reset moves a stopped group, and returns where it then stands. A listener's group can be placed
+// before it has ever run.
+func (o *Operator) Reset(ctx context.Context, name string, to broker.Position) (Group, error) {
+	move := o.resetListeners
+	if o.isRelay(name) {
+		move = o.rewindRelay
+	}
+	err := move(ctx, name, to)
+	if errors.Is(err, broker.ErrGroupActive) {
+		err = model.Errorf(model.Conflict, "group_active", "the group %s is running: stop every process that runs it, and try again", name)
+	}
+	if err != nil {
+		return Group{}, err
+	}
+	return o.Group(ctx, name)
+}
+
+func (o *Operator) resetListeners(ctx context.Context, name string, to broker.Position) error {
+	if _, err := o.Group(ctx, name); err != nil {
+		return err
+	}
+	return o.ask(ctx, func(ctx context.Context) error {
+		topics := o.opts.Groups[name]
+		for _, topic := range topics {
+			if err := o.opts.Transport.CreateTopic(ctx, topic, 0); err != nil {
+				return err
+			}
+		}
+		return consumer.Reset(ctx, o.opts.Transport, o.opts.Store, name, topics, to)
+	})
+}
+
+// rewindRelay refuses to pass events that are not yet in the broker, since every group would lose
+// them. It leaves the dedup cache as it is: what the groups have handled is still handled.
+func (o *Operator) rewindRelay(ctx context.Context, name string, to broker.Position) error {
+	unsent, oldest, err := o.opts.Outbox.Backlog(ctx, name)
+	if err != nil {
+		return err
+	}
+	if unsent > 0 && (to.Latest || to.Time.After(oldest)) {
+		return model.Errorf(model.Conflict, "relay_would_skip", "that would skip events that the relay has not sent: it has %d to send", unsent)
+	}
+	return o.opts.Outbox.Reset(ctx, name, nil, to)
+}

@@ -1,0 +1,123 @@
+package operate
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"tidings/event"
+	"tidings/internal/broker"
+	"tidings/model"
+	"tidings/producer"
+)
+
+// maxInput bounds the events of one send, which are all held so that a bad one stops the lot.
+const maxInput = 64 << 20
+
+// ParseEvent reads one event, and gives it an id and a time if it has none. A topic, if given,
+// overrules the event's.
+func ParseEvent(topic string, value []byte) (event.Event, error) {
+	e, err := event.Decode(topic, value)
+	if err == nil {
+		e.Stamp(time.Now())
+		_, err = event.Encode(&e)
+	}
+	if err != nil {
+		return e, model.Errorf(model.Invalid, "invalid_event", "%v", err)
+	}
+	return e, nil
+}
+
+// ReadEvents reads JSON Lines as ParseEvent reads one event. An error names the line.
+func ReadEvents(topic string, input io.Reader) (events []event.Event, err error) {
+	lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, event.MaxSize+len("\r\n"))
+	line, size := 1, 0
+	for ; lines.Scan(); line++ {
+		value := bytes.TrimSpace(lines.Bytes())
+		if len(value) == 0 {
+			continue
+		}
+		if size += len(value); size > maxInput {
+			return nil, model.Errorf(model.TooLarge, "input_too_large", "line %d: the input may be 64 MiB at most", line)
+		}
+		e, err := ParseEvent(topic, value)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", line, err)
+		}
+		events = append(events, e)
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, model.Errorf(model.TooLarge, "event_too_large", "line %d: %v", line, event.ErrTooLarge)
+	case err != nil:
+		return nil, fmt.Errorf("read the events: %w", err)
+	case len(events) == 0:
+		return nil, model.Errorf(model.Invalid, "no_events", "the input holds no events")
+	}
+	return events, nil
+}
+
+// Send puts the events in the outbox, and returns the ids of those that are stored. It needs the
+// broker only for a topic that is not configured.
+func (o *Operator) Send(ctx context.Context, events []event.Event) (ids []string, err error) {
+	return o.send(ctx, o.opts.Outbox, events, producer.Options{Retries: producer.NoRetries})
+}
+
+// SendDirect is Send past the outbox, straight to the broker.
+func (o *Operator) SendDirect(ctx context.Context, events []event.Event, options producer.Options) (ids []string, err error) {
+	if err := o.ping(ctx); err != nil {
+		return nil, err
+	}
+	return o.send(ctx, o.opts.Transport, events, options)
+}
+
+func (o *Operator) send(ctx context.Context, transport broker.Transport, events []event.Event, options producer.Options) (ids []string, err error) {
+	if err := o.admit(ctx, events); err != nil {
+		return nil, err
+	}
+	options.Logger = o.opts.Logger
+	p, err := producer.New(transport, options)
+	if err != nil {
+		return nil, model.Errorf(model.Invalid, "invalid_option", "%v", err)
+	}
+	// The first failure abandons the rest, or a broker that went down would fail them batch by batch.
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	for i := 0; i < len(events) && err == nil; i++ {
+		err = p.SendAsync(ctx, &events[i], func(err error) {
+			if err != nil {
+				abandon(err)
+			} else {
+				ids = append(ids, events[i].ID)
+			}
+		})
+	}
+	if closed := p.Close(ctx); len(ids) < len(events) {
+		return ids, fmt.Errorf("%d of %d events are known to be sent: %w", len(ids), len(events), cmp.Or(context.Cause(ctx), err, closed))
+	}
+	return ids, nil
+}
+
+// admit keeps a misspelt topic from being made, which would take events where nobody listens.
+func (o *Operator) admit(ctx context.Context, events []event.Event) error {
+	known := slices.Clone(o.opts.Topics)
+	for i := range events {
+		if topic := events[i].Topic; !slices.Contains(known, topic) {
+			if _, err := o.Topic(ctx, topic); err != nil {
+				return fmt.Errorf("nothing was sent: %w", err)
+			}
+			known = append(known, topic)
+		}
+	}
+	return nil
+}
