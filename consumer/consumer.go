@@ -170,13 +170,17 @@ func (r *Registry) consume(ctx context.Context, group string, listeners []*liste
 // Reset moves a stopped group, as broker.Admin.Reset does. It first makes the dedup cache forget,
 // which would otherwise hide the very events that are to be delivered again.
 func Reset(ctx context.Context, admin broker.Admin, s *store.Store, group string, topics []string, to broker.Position) error {
-	err := s.Act(ctx, func(tx *store.Tx) error {
+	if err := RenewEpoch(ctx, s); err != nil {
+		return err
+	}
+	return admin.Reset(ctx, group, topics, to)
+}
+
+// RenewEpoch makes the dedup cache forget, for every worker that starts afterwards.
+func RenewEpoch(ctx context.Context, s *store.Store) error {
+	return s.Act(ctx, func(tx *store.Tx) error {
 		// A time, unlike a count, is not used again after the database is restored from a backup.
 		tx.Head().Epoch = int64(tx.Tick())
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return admin.Reset(ctx, group, topics, to)
 }

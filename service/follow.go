@@ -14,11 +14,13 @@ type FollowState struct {
 	FollowerCount int64 `json:"followerCount"`
 }
 
+var errSelfFollow = model.Errorf(model.Invalid, "self_follow", "users cannot follow themselves")
+
 // Follow makes the caller follow a user, or no longer follow them. If that is so already, it changes
 // nothing and fires nothing.
 func (s *Service) Follow(ctx context.Context, caller Caller, id model.ID, following bool) (FollowState, error) {
 	if id == caller.UserID {
-		return FollowState{}, model.Errorf(model.Invalid, "self_follow", "users cannot follow themselves")
+		return FollowState{}, errSelfFollow
 	}
 	key := model.FollowKey{FolloweeID: id, FollowerID: caller.UserID}
 	want := func(tx *store.Tx) {

@@ -100,11 +100,18 @@ func inWord(r rune) bool {
 
 // resolve returns the first maxMentions different users that are mentioned.
 func (m mentions) resolve(tx *store.Tx) []model.ID {
-	known := map[string]model.ID{}
-	for _, user := range tx.UsersNamed(slices.Concat(m...)) {
-		known[user.UsernameKey.String] = user.ID
+	return m.among(ownersOf(tx, slices.Concat(m...)))
+}
+
+// ownersOf returns the user who has each of the name keys that is taken.
+func ownersOf(tx *store.Tx, keys []string) map[string]model.ID {
+	owners := map[string]model.ID{}
+	if len(keys) > 0 {
+		for _, user := range tx.UsersNamed(keys) {
+			owners[user.UsernameKey.String] = user.ID
+		}
 	}
-	return m.among(known)
+	return owners
 }
 
 func (m mentions) among(known map[string]model.ID) (ids []model.ID) {

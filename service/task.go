@@ -46,7 +46,7 @@ const (
 )
 
 func blankTasks() []task {
-	return []task{&fanOut{}, &recheck{}, &muteSweep{}, &eraseNotices{}, &eraseActions{}, &purgePost{}, &purgeLikes{}}
+	return []task{&fanOut{}, &recheck{}, &muteSweep{}, &eraseNotices{}, &eraseActions{}, &purgePost{}, &purgeLikes{}, &expire{}}
 }
 
 type envelope struct {

@@ -40,6 +40,8 @@ func rootCommand() *cobra.Command {
 		groupsCommand(),
 		deadCommand(),
 		versionCommand(),
+		importCommand(),
+		exportCommand(),
 	)
 	return root
 }

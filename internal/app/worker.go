@@ -54,6 +54,9 @@ func (a *App) assembleWorker() error {
 	if a.Config.Webhook.URL != "" {
 		err = errors.Join(err, a.addWebhook(runner))
 	}
+	if a.Config.Retention > 0 {
+		a.workers = append(a.workers, a.every(time.Minute, "expire notifications", a.Service.ExpireNotifications))
+	}
 	if a.Config.IntakeList != "" {
 		a.intake = append(a.intake, a.listIntake(runner).Run)
 	}

@@ -103,7 +103,8 @@ CREATE TABLE IF NOT EXISTS posts (
   comment_count   BIGINT        NOT NULL DEFAULT 0,
   watcher_count   BIGINT        NOT NULL DEFAULT 0,
   last_comment_at BIGINT        NOT NULL DEFAULT 0,
-  created_at      BIGINT        NOT NULL DEFAULT 0
+  created_at      BIGINT        NOT NULL DEFAULT 0,
+  KEY posts_by_author (author_id)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
 CREATE TABLE IF NOT EXISTS comments (

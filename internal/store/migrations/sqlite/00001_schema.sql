@@ -102,6 +102,7 @@ CREATE TABLE posts (
   last_comment_at INTEGER NOT NULL DEFAULT 0,
   created_at      INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+CREATE INDEX posts_by_author ON posts (author_id);
 
 CREATE TABLE comments (
   id          INTEGER NOT NULL PRIMARY KEY,
