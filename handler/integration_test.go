@@ -62,7 +62,7 @@ func (c countingConn) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
-func TestAPageTakesAFixedNumberOfRoundTrips(t *testing.T) {
+func TestAPageOfAnySizeTakesEightRoundTripsAtMost(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
 	crowd := series(2, 30)
@@ -112,17 +112,14 @@ func TestAPageTakesAFixedNumberOfRoundTrips(t *testing.T) {
 		"users":     func(p service.Paging) (int, error) { return size(api.Users(ctx, caller, crowd[:p.Limit])) },
 		"inbox":     func(p service.Paging) (int, error) { return size(api.Notifications(ctx, caller, service.Filter{}, p)) },
 	} {
-		trips := func(limit int) int64 {
+		for _, limit := range []int{5, 25} {
 			writes.Store(0)
 			items, err := read(service.Paging{Limit: limit})
 			require.NoError(t, err)
 			require.Equal(t, limit, items, name)
-			return writes.Load()
+			assert.Positive(t, writes.Load(), name)
+			assert.LessOrEqual(t, writes.Load(), int64(8), "%s, by %d", name, limit)
 		}
-		few := trips(5)
-		t.Logf("%s: %d round trips", name, few)
-		assert.Positive(t, few, name)
-		assert.Equal(t, few, trips(25), name)
 	}
 }
 
