@@ -22,7 +22,8 @@ type dialect interface {
 	tuples(list string, width int) string
 	// upsert returns the clause that makes an INSERT set the columns of a row that exists.
 	upsert(columns []string) string
-	// orSkip returns the clause that makes an INSERT skip rows that exist, given any one column.
+	// orSkip returns the clause that makes an INSERT skip rows that exist, given any one column but
+	// an auto-increment one: MySQL refuses to assign that when two rows of the statement clash.
 	orSkip(column string) string
 	// lostRace reports whether a transaction was rolled back whole, and is worth running again.
 	lostRace(err error) bool

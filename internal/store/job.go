@@ -31,7 +31,7 @@ func (tx *Tx) flushJobs() {
 		}
 	}
 	tx.jobs = nil
-	insert(&tx.pipeline, shapeOf[model.Job]().columns[1:], rows, tx.dialect.orSkip("id")) // The database gives the ids.
+	insert(&tx.pipeline, shapeOf[model.Job]().columns[1:], rows, tx.dialect.orSkip("queue")) // The database gives the ids.
 }
 
 // SaveProgress replaces a job's payload, so that it resumes from there if it is run again.

@@ -247,3 +247,15 @@ func TestAwaitDeliveriesOutlastsADeliveryUnderWay(t *testing.T) {
 	require.NoError(t, sweep.Wait())
 	assert.NotNil(t, found)
 }
+
+func TestAJobQueuedTwiceInOneTransactionIsOne(t *testing.T) {
+	s := migrated(t, place(t))
+	for range 2 {
+		within(t, s.Write, func(tx *Tx) {
+			for _, origin := range []string{"a", "a", "b", "a"} {
+				tx.Enqueue(model.Job{Queue: "fanout", Origin: origin})
+			}
+		})
+	}
+	within(t, s.Read, func(tx *Tx) { assert.Len(t, tx.Queue("fanout", "").Oldest(10), 2) })
+}
