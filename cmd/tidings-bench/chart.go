@@ -89,7 +89,7 @@ func writeChart(out io.Writer, results []result) error {
 				continue
 			}
 			label, length := number(value), longest*value/most
-			if i == 0 {
+			if i == 0 && r.Ratio > 0 {
 				label += fmt.Sprintf(`<tspan dx="8" font-weight="700" fill="%s">%.1f×</tspan>`, s.fill, r.Ratio)
 			}
 			line(`<rect x="%d" y="%d" width="%.1f" height="12" rx="2" fill="%s"/><text x="%.1f" y="%d" font-size="12">%s</text>`,

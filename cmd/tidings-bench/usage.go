@@ -18,8 +18,8 @@ func findProcesses(addrs map[string]string) map[string][]int {
 	if err != nil {
 		return found
 	}
-	v4, _ := fs.NetTCP()
-	v6, _ := fs.NetTCP6()
+	v4, _ := fs.NetTCP()  //nolint:staticcheck // It is deprecated for being slow, and runs once.
+	v6, _ := fs.NetTCP6() //nolint:staticcheck // It is deprecated for being slow, and runs once.
 	const listening = 0x0A
 	names := map[string]string{}
 	for _, socket := range slices.Concat(v4, v6) {
