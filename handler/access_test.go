@@ -94,12 +94,15 @@ func expectations() map[string]outcomes {
 			all[route] = o
 		}
 	}
-	each(open, "GET /healthz", "GET /readyz", "GET /openapi.yaml", "GET /openapi.json", "GET /docs", "GET /inbox.js", "GET /assets/{file}")
+	each(open, "GET /healthz", "GET /readyz", "GET /openapi.yaml", "GET /openapi.json", "GET /docs", "GET /admin", "GET /inbox.js", "GET /assets/{file}")
 	each(reader, "GET /users", "GET /users/{id}", "GET /users/{id}/followers", "GET /users/{id}/following", "GET /users/{id}/comments", "GET /posts")
 	each(user, "DELETE /users/{id}/follow", "PUT /users/{id}/mute", "DELETE /users/{id}/mute", "GET /mutes", "GET /preferences", "PATCH /preferences",
 		"GET /notifications", "GET /notifications/summary", "POST /notifications/seen", "POST /notifications/stream-token")
-	each(forum, "PUT /users/{id}", "DELETE /users/{id}", "PUT /posts/{id}", "DELETE /posts/{id}", "POST /events", "GET /admin/status",
+	each(forum, "PUT /users/{id}", "DELETE /users/{id}", "PUT /posts/{id}", "DELETE /posts/{id}", "POST /events",
 		"POST /announcements", "GET /announcements", "GET /announcements/{id}", "DELETE /announcements/{id}")
+	each(forum, "GET /admin/status", "GET /admin/overview", "GET /admin/dead-letters", "POST /admin/dead-letters/replay")
+	each(forum.giving("404 dead_letter_not_found", "backend"),
+		"GET /admin/dead-letters/{id}", "DELETE /admin/dead-letters/{id}", "POST /admin/dead-letters/{id}/replay")
 	return all
 }
 
@@ -160,7 +163,7 @@ func stage(s scene) func(route string) (path string, content any) {
 	byCollection := map[string]model.ID{"users": author, "posts": 1, "comments": comment, "notifications": items[0].ID, "announcements": kept.ID}
 	toDelete := map[string]model.ID{"users": 77, "posts": 77, "notifications": items[1].ID, "announcements": withdrawn.ID}
 	bodies := map[string]any{
-		"PUT /users/{id}": body{}, "PUT /posts/{id}": body{}, "PATCH /preferences": body{},
+		"PUT /users/{id}": body{}, "PUT /posts/{id}": body{}, "PATCH /preferences": body{}, "POST /admin/dead-letters/replay": body{},
 		"POST /posts/{id}/comments": body{"content": secret}, "PATCH /comments/{id}": body{"content": secret},
 		"PUT /posts/{id}/subscription": body{"level": "normal"},
 		"POST /notifications/read":     body{"ids": []model.ID{items[0].ID}}, "POST /notifications/seen": body{"through": 1},
