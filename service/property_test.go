@@ -86,7 +86,7 @@ func pick[T any](h *history, from []T) T {
 func (h *history) flip() bool { return rapid.Bool().Draw(h.rt, "flip") }
 
 // rarely is true one time in four.
-func (h *history) rarely() bool { return h.flip() && h.flip() }
+func (h *history) rarely() bool { return pick(h, []bool{false, false, false, true}) }
 
 func (h *history) move() {
 	moves := slices.Concat(

@@ -77,7 +77,8 @@ func plan(tx *store.Tx, events []*event.Event) []delivery {
 	var deletions []model.Entity
 	deliveries := make([]delivery, 0, len(events))
 	for _, e := range events {
-		c, more := causeOf(e), nobody
+		c := causeOf(e)
+		var more audience
 		if e.Topic == event.Delete {
 			tx.Tombstones.Want(c.Entity)
 			deletions = append(deletions, c.Entity)

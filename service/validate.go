@@ -2,6 +2,7 @@ package service
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -77,10 +78,8 @@ func checkCount(field string, count, limit int) error {
 }
 
 func checkIDs(field string, ids []model.ID, limit int) error {
-	for _, id := range ids {
-		if id == 0 {
-			return model.Errorf(model.Malformed, "invalid_id", "%s cannot hold null", field)
-		}
+	if slices.Contains(ids, 0) {
+		return model.Errorf(model.Malformed, "invalid_id", "%s cannot hold null", field)
 	}
 	return checkCount(field, len(ids), limit)
 }
