@@ -65,7 +65,7 @@ function open(call) {
       for (const view of [views.flow, views.queues, views.broker]) view.update(overview);
       const { transport, brokerError } = overview;
       main.classList.remove("stale");
-      report(TRANSPORTS[transport] + (brokerError ? " is down" : ""), brokerError && `Requests still succeed, and events wait in the outbox: ${brokerError}`);
+      report(TRANSPORTS[transport] + (brokerError ? " is down" : ""), brokerError && `Requests still succeed, and events wait in the outbox. The cause: ${brokerError}`);
     } catch (error) {
       if (error instanceof KeyRefused && main.isConnected) askForKey("The service key is no longer accepted.");
       main.classList.add("stale");

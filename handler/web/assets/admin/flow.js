@@ -48,13 +48,13 @@ function headlines(overview) {
   const oldest = (since) => (since ? `The oldest has waited ${age(since, time)}` : "Nothing is waiting");
   return [
     { id: "backlog", label: "Outbox backlog", value: outbox.backlog, detail: oldest(outbox.oldestAt), tone: overview.brokerError ? "warn" : "" },
-    { id: "behind", label: "Inbox lag", value: inboxOf(overview)?.behind, detail: overview.brokerError ? "The broker cannot be asked" : "Events still to read" },
+    { id: "behind", label: "Inbox lag", value: inboxOf(overview)?.behind, detail: overview.brokerError ? "The broker is down" : "Events still to read" },
     { id: "fanout", label: "Fan-out", value: overview.fanoutRemaining, detail: "Recipients still to reach" },
     {
       id: "webhooks", label: "Webhooks to deliver", value: webhook && webhook.waiting + webhook.running + webhook.retrying,
       detail: webhook ? oldest(webhook.oldestAt) : "No webhook is set", tone: webhook?.retrying ? "warn" : "",
     },
-    { id: "dead-count", label: "Dead letters", value: dead, detail: `${count(sum(queues.map((queue) => queue.retrying)))} more being retried`, tone: dead ? "bad" : "" },
+    { id: "dead-count", label: "Dead letters", value: dead, detail: `${count(sum(queues.map((queue) => queue.retrying)))} being retried`, tone: dead ? "bad" : "" },
   ];
 }
 
