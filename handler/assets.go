@@ -33,5 +33,6 @@ func (r *request) serveFile(name string, content []byte) {
 	r.Header("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
 	r.Header("Cache-Control", "no-cache")
 	r.Header("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
+	r.Request.Header.Del("Range") // The files are small, and ranges would let anyone multiply the work.
 	http.ServeContent(r.Writer, r.Request, name, time.Time{}, bytes.NewReader(content))
 }

@@ -100,6 +100,7 @@ func TestFilesAreRevalidated(t *testing.T) {
 	for _, path := range []string{"/inbox.js", "/docs", "/openapi.yaml", "/openapi.json"} {
 		tag := s.Send("GET", path, nil).Header.Get("ETag")
 		assert.Equal(t, 304, s.with("If-None-Match", tag).Send("GET", path, nil).Status, path)
+		assert.Equal(t, 200, s.with("Range", "bytes=0-0,2-2").Send("GET", path, nil).Status, path)
 	}
 	for _, path := range []string{"/assets/missing.js", "/assets/docs"} {
 		assert.Equal(t, "file_not_found", s.Send("GET", path, nil).Code())
