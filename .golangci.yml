@@ -163,6 +163,7 @@ linters:
             - tidings/event
             - tidings/model
             - tidings/producer
+            - tidings/service
             - tidings/internal/app
             - tidings/internal/broker$
             - tidings/internal/demo

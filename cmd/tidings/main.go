@@ -42,6 +42,9 @@ func rootCommand() *cobra.Command {
 		versionCommand(),
 		importCommand(),
 		exportCommand(),
+		checkCommand(),
+		backupCommand(),
+		restoredCommand(),
 	)
 	return root
 }

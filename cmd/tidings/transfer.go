@@ -42,7 +42,7 @@ func importCommand() *cobra.Command {
 			}
 			opts.Reject = func(line int64, reason error) {
 				_ = bar.Clear()
-				fmt.Fprintf(cmd.ErrOrStderr(), "line %d: %v\n", line, reason)
+				fmt.Fprintf(cmd.ErrOrStderr(), "line %d: %s\n", line, printable(reason.Error()))
 			}
 			result, err := stack.Service.Import(cmd.Context(), in, opts)
 			_ = bar.Clear()
