@@ -86,7 +86,7 @@ func (h *Handler) stream(r *request) (any, error) {
 		if err != nil && (!r.Writer.Written() || model.KindOf(err) != model.Unavailable) {
 			return nil, err
 		}
-		for waiting := !more && broker.Pause(ctx, streamPace); waiting; {
+		for waiting := !more && !r.IsAborted() && broker.Pause(ctx, streamPace); waiting; {
 			select {
 			case <-stream.Changed:
 				waiting = false

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tidings/internal/broker"
+	"tidings/internal/outage"
 )
 
 // commitGap is the least time between commits, which cost the broker as much as a publish.
@@ -82,7 +83,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 		}).Stop()
 		return a.handle(grace, records)
 	}
-	retry := pauses(100*time.Millisecond, 5*time.Second)
+	retry, trouble := pauses(100*time.Millisecond, 2*time.Second), outage.New(a.log, "handling a batch from kafka")
 	for {
 		d, ok := q.take(ctx, a.sub.MaxBatch)
 		if !ok {
@@ -90,10 +91,9 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 		}
 		for retry.Reset(); len(d.records) > 0; {
 			err := handle(d.records)
-			if err == nil {
+			if trouble.ReportContext(ctx, err); err == nil {
 				break
 			}
-			a.log.Debug("a batch failed and will be delivered again", "error", err)
 			if !broker.Pause(ctx, retry.NextBackOff()) {
 				return
 			}
