@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"syscall"
 	"time"
@@ -156,8 +157,8 @@ func fillDisk(c *crowd) func() {
 	n := c.site.apis[0]
 	lift := n.limit(unix.RLIMIT_FSIZE, 10_000)
 	await(c.t, "writes to be refused", func() bool {
-		status, _, _ := (&caller{crowd: c}).try(forum, "PUT", "/users/1", `{"displayName":"`+time.Now().Format(time.StampMicro)+`"}`, "")
-		return status == 503
+		status, _, _ := (&caller{crowd: c}).try(forum, http.MethodPut, "/users/1", `{"displayName":"`+time.Now().Format(time.StampMicro)+`"}`, "")
+		return status == http.StatusServiceUnavailable
 	})
 	require.True(c.t, n.answers("/readyz"))
 	return lift

@@ -48,7 +48,10 @@ func (l link) cut() (mend func()) {
 // then durable, and whoever asked for it cannot know.
 type lostCommit struct{ commits atomic.Int64 }
 
-func init() { toxics.Register("lost_commit", new(lostCommit)) }
+func init() {
+	toxics.Register("lost_commit", new(lostCommit))
+	zerolog.SetGlobalLevel(zerolog.Disabled) // Some toxics trace to the global logger.
+}
 
 func (l *lostCommit) Pipe(stub *toxics.ToxicStub) {
 	for {

@@ -29,6 +29,8 @@ const (
 	// as threads' stacks, so the tests hold resident memory to less.
 	memoryCap   = 1 << 30
 	residentMiB = 400
+	// gcLimit is what an operator sets beside a cap, so that garbage is collected before it is reached.
+	gcLimit = "GOMEMLIMIT=200MiB"
 )
 
 // flood sends likes that are all different, once each, and sorts them by their answers.
@@ -73,7 +75,7 @@ func (f *flood) counts() (stored, refused int) {
 func TestTenTimesTheSustainableLoadIsShedAndLosesNothing(t *testing.T) {
 	s := sharedSite(t)
 	l, setting := s.throughLink()
-	api := s.node("api", setting)
+	api := s.node("api", setting, gcLimit)
 	s.apis, s.workers, s.urls = []*node{api}, []*node{s.node("worker")}, []string{"http://" + api.addr}
 	each(s.nodes(), (*node).start)
 	api.limit(unix.RLIMIT_DATA, memoryCap)
@@ -97,7 +99,7 @@ func TestTenTimesTheSustainableLoadIsShedAndLosesNothing(t *testing.T) {
 	sustainable := sample / time.Since(start).Seconds()
 
 	// The flood goes on until likes are being stored again after the shedding has begun.
-	pace, storedBefore := rate.NewLimiter(rate.Limit(10*sustainable), 64), 0
+	pace, storedBefore := rate.NewLimiter(rate.Limit(10*sustainable), 1024), 0
 	start = time.Now()
 	for stored, refused := 0, 0; refused < 5000 || stored < storedBefore+1500; stored, refused = f.counts() {
 		require.NoError(t, pace.Wait(t.Context()))
@@ -130,7 +132,7 @@ func TestSlowClientsCostBoundedMemoryAndLockNobodyOut(t *testing.T) {
 		// Slow clients are users outside the crowd, with a post of their own.
 		outsider, outsiders = model.ID(1_000_000), 30
 	)
-	s := newSite(t).start(1, 0, fmt.Sprint("TIDINGS_MAX_CONNECTIONS=", maxConnections))
+	s := newSite(t).start(1, 0, gcLimit, fmt.Sprint("TIDINGS_MAX_CONNECTIONS=", maxConnections))
 	n, c := s.apis[0], newCrowd(s, 16, 8)
 	n.limit(unix.RLIMIT_DATA, memoryCap)
 

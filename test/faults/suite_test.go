@@ -61,9 +61,9 @@ func (c campaign) run(t *testing.T, r *result) {
 	}
 	for *long && r.faults < c.longFaults {
 		r.endure(crowd, c.storm(s)...)
-	}
-	for *long && crowd.acked.Load() < c.longActions {
-		crowd.progress(1000)
+		for crowd.acked.Load() < c.longActions*int64(r.faults)/int64(c.longFaults) { // The actions keep step with the faults.
+			crowd.progress(100)
+		}
 	}
 	stop()
 	r.actions, r.verdict = crowd.acked.Load(), crowd.verify()
