@@ -145,6 +145,8 @@ func (c *crowd) verify() *verdict {
 	assert.Zero(c.t, len(v.lost)+len(v.repeated)+len(v.wrong), "%s", v)
 	assert.NotZero(c.t, v.checked)
 	assert.Zero(c.t, c.status().Dead, "dead letters")
+	out, err := c.site.apis[0].command("check").CombinedOutput()
+	assert.NoError(c.t, err, "tidings check: %s", out)
 	return v
 }
 
