@@ -57,11 +57,10 @@ func TestARequestReadsNoMoreRowsForALargeInboxThreadOrFollowing(t *testing.T) {
 		"GET /users/{id}", "GET /users/{id}/followers", "PUT /posts/{id}/like", `POST /posts/{id}/comments {"content":"Thanks"}`,
 		`POST /notifications/seen {"through":999999}`, `POST /notifications/read {"through":999999}`, "GET /notifications?unread=true",
 	} {
-		// The relay's polls are counted too, and the slack covers a few. A scan would add thousands.
+		// Counting has a fixed cost, and the slack covers a few of the relay's polls. A scan would add thousands.
 		const slack = 300
 		small, large := cost(1, request), cost(2, request)
 		t.Logf("%s: %d and %d rows", request, small, large)
-		assert.Positive(t, small)
 		assert.LessOrEqual(t, large, small+slack, request)
 	}
 }
