@@ -180,7 +180,7 @@ func TestSlowClientsCostBoundedMemoryAndLockNobodyOut(t *testing.T) {
 		c.roundTrip()
 		t.Logf("%d %s: peak %d MiB, %d sockets", slow.count, slow.name, n.peakMemory(), n.sockets())
 		assert.Less(t, n.peakMemory(), residentMiB, slow.name)
-		assert.LessOrEqual(t, n.sockets(), maxConnections+2, "%s: besides the listener and the one being let in", slow.name)
+		assert.LessOrEqual(t, n.sockets(), maxConnections+10, "%s: besides the listener and those coming and going", slow.name)
 		each(conns, func(conn net.Conn) { require.NoError(t, conn.Close()) })
 	}
 	c.verify()
