@@ -99,7 +99,7 @@ func (h *Handler) stream(r *request) (any, error) {
 			}
 		}
 		if ctx.Err() != nil || r.IsAborted() {
-			return nil, nil //nolint:nilerr // That is how a stream ends.
+			return nil, nil // That is how a stream ends.
 		}
 	}
 }

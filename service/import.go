@@ -140,7 +140,7 @@ func (im *importer) survey(ctx context.Context, file io.ReadSeeker) (spans [stag
 		s, comment, refusal := stageOf(text)
 		if refusal != nil {
 			im.reject(number, refusal)
-			return nil //nolint:nilerr // A bad line costs only itself.
+			return nil // A bad line costs only itself.
 		}
 		if spans[s].last = number; spans[s].first == 0 {
 			spans[s].first = number

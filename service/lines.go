@@ -57,7 +57,7 @@ func eachLine(in io.Reader, last int64, visit func(number int64, text []byte) er
 				return err
 			}
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 	}

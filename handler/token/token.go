@@ -56,7 +56,8 @@ func (k Keys) Check(token string, audience Audience) (model.ID, time.Time, error
 	var c claims
 	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return k.set, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithExpirationRequired(), jwt.WithAudience(string(audience)))
-	code, reason := "invalid_token", ""
+	var reason string
+	code := "invalid_token"
 	switch {
 	case err == nil && c.ExpiresAt.Year() > lastYear:
 		reason = "the token's exp must be in seconds since 1970, not milliseconds"

@@ -58,6 +58,5 @@ func serve(ctx context.Context, server *http.Server, listener net.Listener) erro
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = server.Close() // Only clients that are slow to send or to read are left.
 	}
-	<-failed
 	return err
 }

@@ -112,9 +112,9 @@ func TestLagRisesWithNoWorkerAndVanishesWithTheDatabase(t *testing.T) {
 	_, err = op.SendDirect(t.Context(), []event.Event{like, like, like}, producer.Options{})
 	require.NoError(t, err)
 	gauges := gather(t, op)
-	assert.EqualValues(t, 3, gauges["group_lag_records"])
-	assert.EqualValues(t, 1, gauges["database_up"])
-	assert.EqualValues(t, 1, gauges["broker_up"])
+	assert.InDelta(t, 3, gauges["group_lag_records"], 0)
+	assert.InDelta(t, 1, gauges["database_up"], 0)
+	assert.InDelta(t, 1, gauges["broker_up"], 0)
 
 	require.NoError(t, stack.Close())
 	gauges = gather(t, op)

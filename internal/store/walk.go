@@ -23,12 +23,12 @@ func page[K comparable, R Row[K]](tx *Tx, condition string, after K, limit int) 
 	var row R
 	targets := s.targets(&row)
 	for last := len(columns) - 1; last >= 0 && len(found) < limit; last-- {
-		where := condition
+		where := []string{condition}
 		for i, column := range columns[:last] {
-			where += " AND " + column + numbers(" = %d", values[i])
+			where = append(where, column+numbers(" = %d", values[i]))
 		}
 		text := "SELECT " + s.selection + " FROM " + s.table + tx.dialect.using(primary) +
-			" WHERE " + where + " AND " + columns[last] + numbers(" > %d", values[last]) +
+			" WHERE " + strings.Join(where, " AND ") + " AND " + columns[last] + numbers(" > %d", values[last]) +
 			" ORDER BY " + strings.Join(columns[last:], ", ") + numbers(" LIMIT %d", limit-len(found))
 		tx.ask(query{statement{sql: text}, func(rows *sql.Rows) error {
 			err := rows.Scan(targets...)
