@@ -182,7 +182,7 @@ func (s scene) position() int64 { return s.head().Position }
 func (s scene) eventsAfter(position int64) (events []event.Event) {
 	s.t.Helper()
 	var records []store.Record
-	s.read(func(tx *store.Tx) { records = tx.RecordsAfter(position) })
+	s.read(func(tx *store.Tx) { records, _ = tx.RecordsAfter(position) })
 	for _, record := range records {
 		var e event.Event
 		require.NoError(s.t, json.Unmarshal(record.Value, &e))

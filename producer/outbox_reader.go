@@ -12,7 +12,13 @@ import (
 )
 
 const (
-	readPace     = 4 * time.Millisecond
+	// A round costs the broker, Redis and the database a few milliseconds whatever its size. So the
+	// more records it found, the longer the next one is left to gather: about 7 ms at 500 a second,
+	// and the slowest pace from 4,000 a second on.
+	readPace      = 6 * time.Millisecond
+	pacePerRecord = 250 * time.Microsecond
+	slowestPace   = 80 * time.Millisecond
+
 	idlePoll     = 250 * time.Millisecond
 	defaultBatch = 10_000
 )
@@ -32,12 +38,13 @@ type logReader struct {
 func (r *logReader) follow(ctx context.Context) error {
 	hints, unsubscribe := r.outbox.bus.Subscribe(store.OutboxTopic)
 	defer unsubscribe()
-	poll := wake.Poll{Pace: readPace, Idle: idlePoll}
+	poll := wake.Poll{Idle: idlePoll}
 	trouble := outage.New(r.outbox.logger.With("group", r.sub.Group), "reading the outbox")
 	for {
 		var records []store.Record
+		var more bool
 		err := r.outbox.store.Read(ctx, func(tx *store.Tx) error {
-			records = tx.RecordsAfter(r.position)
+			records, more = tx.RecordsAfter(r.position)
 			return nil
 		})
 		if trouble.ReportContext(ctx, err); err != nil {
@@ -45,6 +52,9 @@ func (r *logReader) follow(ctx context.Context) error {
 		}
 		if err := r.pass(ctx, records); err != nil {
 			return err
+		}
+		if poll.Pace = readPace; !more {
+			poll.Pace = min(readPace+time.Duration(len(records))*pacePerRecord, slowestPace)
 		}
 		if !poll.Wait(ctx, len(records) > 0, hints, nil) {
 			return nil

@@ -98,6 +98,13 @@ func registered(tx *store.Tx, id model.ID) (*model.User, error) {
 	return nil, errUserNotFound
 }
 
+// wantCounts asks for what countsOf reads. Nearly every user has a row, and needs no tombstone looked up.
+func wantCounts(tx *store.Tx, id model.ID) {
+	if tx.Users.Want(id); tx.Users.Absent(id) {
+		tx.Tombstones.Want(model.EntityUser.Of(id))
+	}
+}
+
 // countsOf returns the row that holds a user's counts. For an erased user it is a throwaway, so that
 // counting never brings their row back.
 func countsOf(tx *store.Tx, id model.ID) *model.User {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"time"
 
 	"tidings/event"
 	"tidings/internal/store"
@@ -16,7 +15,6 @@ const (
 	actionsPerCommit = 1024
 	// actionBacklog is about half a second's work. Past it, a quick 503 beats a slow answer.
 	actionBacklog = 4096
-	commitTimeout = 15 * time.Second
 )
 
 // action is one request's part in a group commit.
@@ -61,9 +59,8 @@ func (s *Service) do(ctx context.Context, caller Caller, apply func(tx *store.Tx
 func (s *Service) commit(ctx context.Context, actions []action) []error {
 	s.opts.Metrics.BatchSize.WithLabelValues("commit").Observe(float64(len(actions)))
 	results := make([]error, len(actions))
-	bounded, cancel := context.WithTimeout(ctx, commitTimeout)
-	defer cancel()
-	err := s.store.Act(bounded, func(tx *store.Tx) error { return applyAll(tx, actions, results) })
+	// The database's own timeouts bound this. A deadline here would cost every statement a goroutine.
+	err := s.store.Act(ctx, func(tx *store.Tx) error { return applyAll(tx, actions, results) })
 	if err == nil {
 		return results
 	}

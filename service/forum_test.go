@@ -167,7 +167,7 @@ func (f *forum) summary(user model.ID) service.Summary { return must(f.Summary(f
 // take returns the events fired since the last call.
 func (f *forum) take() (events []event.Event) {
 	f.ok(nil, f.store.Read(f.ctx, func(tx *store.Tx) error {
-		for records := tx.RecordsAfter(f.position); len(records) > 0; records = tx.RecordsAfter(f.position) {
+		for records, _ := tx.RecordsAfter(f.position); len(records) > 0; records, _ = tx.RecordsAfter(f.position) {
 			for _, r := range records {
 				events, f.position = append(events, must(event.Decode(r.Topic, r.Value))), r.Position
 			}

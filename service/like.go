@@ -67,11 +67,11 @@ type likable struct {
 func wantLikable(tx *store.Tx, entity model.Entity) {
 	if entity.EntityType == model.EntityPost {
 		if post := tx.Posts.Want(entity.EntityID); post != nil {
-			wantUser(tx, post.AuthorID)
+			wantCounts(tx, post.AuthorID)
 		}
 	} else if comment := tx.Comments.Want(entity.EntityID); comment != nil {
 		tx.Posts.Want(comment.PostID)
-		wantUser(tx, comment.AuthorID)
+		wantCounts(tx, comment.AuthorID)
 	}
 }
 

@@ -76,13 +76,13 @@ func (tx *Tx) cutField(packed []byte) (field, rest []byte) {
 	return slices.Clip(packed[n:][:size]), packed[n:][size:]
 }
 
-// RecordsAfter returns some of the records that follow a position, in order and with no gaps.
-func (tx *Tx) RecordsAfter(position int64) []Record {
+// RecordsAfter returns some of the records that follow a position, in order and with no gaps, and
+// whether there may be more.
+func (tx *Tx) RecordsAfter(position int64) (records []Record, more bool) {
 	var chunks []model.OutboxChunk
 	tx.orm(func(db *gorm.DB) *gorm.DB {
 		return db.Where("position > ?", position).Order("position").Limit(chunksPerRead).Find(&chunks)
 	})
-	var records []Record
 	for _, chunk := range chunks {
 		packed := chunk.Records
 		for at := chunk.Position - chunk.Size + 1; at <= chunk.Position; at++ {
@@ -94,7 +94,7 @@ func (tx *Tx) RecordsAfter(position int64) []Record {
 			}
 		}
 	}
-	return records
+	return records, len(chunks) == chunksPerRead
 }
 
 // ChunkAfter returns the first chunk with a record after the position, without its records, or nil.

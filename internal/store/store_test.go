@@ -112,7 +112,8 @@ func TestAFailedTransactionStoresAndAnnouncesNothing(t *testing.T) {
 	assert.Equal(t, errRefused, s.Act(t.Context(), func(tx *Tx) error {
 		tx.Inbox(1).Seq++
 		tx.Append(Record{Topic: "like"})
-		assert.Len(t, tx.RecordsAfter(0), 1)
+		records, _ := tx.RecordsAfter(0)
+		assert.Len(t, records, 1)
 		return errRefused
 	}))
 
@@ -130,7 +131,8 @@ func TestAFailedTransactionStoresAndAnnouncesNothing(t *testing.T) {
 
 	within(t, s.Read, func(tx *Tx) {
 		assert.Nil(t, tx.Inboxes.Get(1))
-		assert.Empty(t, tx.RecordsAfter(0))
+		records, _ := tx.RecordsAfter(0)
+		assert.Empty(t, records)
 	})
 }
 
@@ -186,7 +188,7 @@ func TestActionsTakeTurns(t *testing.T) {
 	require.NoError(t, group.Wait())
 	within(t, s.Read, func(tx *Tx) {
 		assert.EqualValues(t, 20, tx.Posts.Get(1).LikeCount)
-		records := tx.RecordsAfter(0)
+		records, _ := tx.RecordsAfter(0)
 		require.Len(t, records, 20)
 		for i, r := range records[1:] {
 			assert.Equal(t, records[i].Position+1, r.Position)

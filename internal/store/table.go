@@ -68,6 +68,12 @@ func (t *Table[K, R]) Want(key K) *R {
 	return e.row
 }
 
+// Absent reports whether a row has been looked for and not found.
+func (t *Table[K, R]) Absent(key K) bool {
+	e := t.entries[key]
+	return e != nil && e.loaded && e.row == nil
+}
+
 // Get returns a row, or nil if there is none.
 func (t *Table[K, R]) Get(key K) *R {
 	if e := t.entries[key]; e != nil && e.loaded || key == *new(K) {

@@ -18,7 +18,7 @@ import (
 
 const (
 	// gap is the least time between two messages. A lone hint does not wait for it.
-	gap = 2 * time.Millisecond
+	gap = 5 * time.Millisecond
 	// maxWaiting holds 0.4 s of a fan-out at 50,000 topics a second, in a message of about 200 KB.
 	maxWaiting = 20_000
 	// heartbeat is how often an idle process sends an empty message. It hears its own messages, so

@@ -13,7 +13,7 @@ import (
 )
 
 // commitGap is the least time between commits, which cost the broker as much as a publish.
-const commitGap = 25 * time.Millisecond
+const commitGap = 100 * time.Millisecond
 
 var errHandlerHung = errors.New("the handler has held one batch for too long")
 
