@@ -21,11 +21,6 @@ func (tx *Tx) ItemsOnSubject(subject model.Subject, latest bool, after model.Not
 	return tx.itemKeys("notifications_by_subject", where, after, limit)
 }
 
-// Items returns the keys of everybody's items, in order, after a key.
-func (tx *Tx) Items(after model.NotificationKey, limit int) []model.NotificationKey {
-	return tx.itemKeys(primary, "TRUE", after, limit)
-}
-
 // ItemsOf returns the keys of a user's items, in order, after an id.
 func (tx *Tx) ItemsOf(user, after model.ID, limit int) (keys []model.NotificationKey) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
@@ -35,13 +30,25 @@ func (tx *Tx) ItemsOf(user, after model.ID, limit int) (keys []model.Notificatio
 	return keys
 }
 
-func (tx *Tx) itemKeys(index, where string, after model.NotificationKey, limit int) (keys []model.NotificationKey) {
-	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "notifications", index).Select("user_id, id").Where(where).
-			Where("user_id >= ? AND (user_id > ? OR id > ?)", after.UserID, after.UserID, after.ID).
-			Order("user_id, id").Limit(limit).Scan(&keys)
+func (tx *Tx) itemKeys(index, where string, after model.NotificationKey, limit int) []model.NotificationKey {
+	return keysAfter[model.NotificationKey](tx, limit, "user_id", int64(after.UserID), "id", int64(after.ID), func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "notifications", index).Select("user_id, id").Where(where)
 	})
-	return keys
+}
+
+// keysAfter returns the selected rows that follow a key of two columns. It asks for the ties on the
+// first apart from the rest: given both at once, SQLite reads every tie again at each step of a sweep.
+func keysAfter[K any](tx *Tx, limit int, major string, high int64, minor string, low int64, selected func(*gorm.DB) *gorm.DB) []K {
+	var ties, rest []K
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return selected(db).Where(major+" = ? AND "+minor+" > ?", high, low).Order(minor).Limit(limit).Scan(&ties)
+	})
+	if len(ties) < limit {
+		tx.orm(func(db *gorm.DB) *gorm.DB {
+			return selected(db).Where(major+" > ?", high).Order(major + ", " + minor).Limit(limit - len(ties)).Scan(&rest)
+		})
+	}
+	return append(ties, rest...)
 }
 
 const noticeKey = "actor_id, user_id, kind, subject_id"
@@ -55,13 +62,10 @@ func (tx *Tx) NoticesBy(actor model.ID, limit int) (keys []model.NoticeKey) {
 }
 
 // NoticesBetween returns the keys of the notices from after's actor to its user, in order, after it.
-func (tx *Tx) NoticesBetween(after model.NoticeKey, limit int) (keys []model.NoticeKey) {
-	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "notices", primary).Select(noticeKey).Where("actor_id = ? AND user_id = ?", after.ActorID, after.UserID).
-			Where("kind >= ? AND (kind > ? OR subject_id > ?)", after.Kind, after.Kind, after.SubjectID).
-			Order("kind, subject_id").Limit(limit).Scan(&keys)
+func (tx *Tx) NoticesBetween(after model.NoticeKey, limit int) []model.NoticeKey {
+	return keysAfter[model.NoticeKey](tx, limit, "kind", int64(after.Kind), "subject_id", int64(after.SubjectID), func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "notices", primary).Select(noticeKey).Where("actor_id = ? AND user_id = ?", after.ActorID, after.UserID)
 	})
-	return keys
 }
 
 // NoticesTo returns the keys of some of the notices that a user received.
