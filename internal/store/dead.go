@@ -1,6 +1,9 @@
 package store
 
 import (
+	"cmp"
+	"slices"
+
 	"gorm.io/gorm"
 
 	"tidings/model"
@@ -9,16 +12,31 @@ import (
 // DeadJobs returns the dead jobs that follow an id, in order and without their payloads. An empty
 // queue means all.
 func (tx *Tx) DeadJobs(queue string, after model.ID, limit int) (jobs []model.Job) {
-	tx.orm(func(db *gorm.DB) *gorm.DB {
-		db = tx.from(db, "jobs", jobsByState).Select("id, queue, order_key, origin, state, attempts, last_error, created_at")
-		if queue == "" {
-			db = db.Where("state = ?", model.JobDead)
-		} else {
-			db = db.Where(inIDOrder, model.JobDead, queue)
-		}
-		return db.Where("id > ?", after).Order("id").Limit(limit).Scan(&jobs)
-	})
-	return jobs
+	queues := []string{queue}
+	if queue == "" {
+		queues = tx.deadQueues()
+	}
+	// The index has id order only within a queue, so a page is a merge of each queue's first.
+	for _, queue := range queues {
+		var first []model.Job
+		tx.orm(func(db *gorm.DB) *gorm.DB {
+			return tx.from(db, "jobs", jobsByState).Select("id, queue, order_key, origin, state, attempts, last_error, created_at").
+				Where(inIDOrder+" AND id > ?", model.JobDead, queue, after).Order("id").Limit(limit).Scan(&first)
+		})
+		jobs = append(jobs, first...)
+	}
+	slices.SortFunc(jobs, func(a, b model.Job) int { return cmp.Compare(a.ID, b.ID) })
+	return jobs[:min(len(jobs), limit)]
+}
+
+// deadQueues returns the queues that hold dead jobs, with one seek for each.
+func (tx *Tx) deadQueues() (queues []string) {
+	for last := ""; tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "jobs", jobsByState).Select("queue").Where("state = ? AND queue > ?", model.JobDead, last).Order("queue").Limit(1).Scan(&last)
+	}) > 0; {
+		queues = append(queues, last)
+	}
+	return queues
 }
 
 // ReplayDead makes those of a queue's jobs that are dead ready again, with all their attempts.
