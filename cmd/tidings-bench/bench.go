@@ -32,7 +32,7 @@ func scenarios() []scenario {
 		slowListenerScenario(),
 		massSendScenario(),
 		fanOutScenario(),
-	})
+	}, memoryScenarios(), flatScenarios())
 }
 
 // selectScenarios returns all of them for no names.

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+
+	"gorm.io/gorm"
 )
 
 // maxPipelined bounds a round trip at a fraction of MySQL's default 64 MB packet.
@@ -25,7 +27,7 @@ type query struct {
 // batch of actions then takes about three round trips, and holds its locks for no longer.
 type pipeline struct {
 	ctx     context.Context //nolint:containedctx // It lives for one call of Store.run.
-	conn    *sql.Conn
+	conn    gorm.ConnPool
 	dialect dialect
 	writing bool
 	queued  []statement

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
@@ -39,6 +40,7 @@ type Store struct {
 	writer  *sql.DB
 	gorm    *gorm.DB
 	notify  func(topics ...string)
+	trace   atomic.Pointer[Tracer]
 }
 
 // Open connects to the database. It does not look at the schema: call Migrate next.

@@ -53,7 +53,7 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	}
 	defer conn.Close()
 
-	tx := &Tx{store: s, pipeline: pipeline{ctx: ctx, conn: conn, dialect: s.dialect}}
+	tx := &Tx{store: s, pipeline: pipeline{ctx: ctx, conn: s.traced(conn), dialect: s.dialect}}
 	// Tables load in this order, so locks are taken before the rows that they guard are read.
 	tx.tables = []table{
 		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Notices.open(tx), tx.Mutes.open(tx),
