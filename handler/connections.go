@@ -40,7 +40,7 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 		if oldest := c.add(conn); oldest != nil {
 			_ = oldest.Close() // It fails only if the client has closed it first.
 		}
-	case http.StateClosed, http.StateHijacked:
+	case http.StateClosed: // A feed's connection counts until the feed reports this.
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.remove(conn)
@@ -66,8 +66,7 @@ func (c *connections) remove(conn net.Conn) {
 	delete(c.open, conn)
 }
 
-func (c *connections) setBusy(r *http.Request, busy bool) {
-	conn, _ := r.Context().Value(connectionKey{}).(net.Conn)
+func (c *connections) setBusy(conn net.Conn, busy bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, open := c.open[conn]; !open {

@@ -62,8 +62,9 @@ type Handler struct {
 	load     *loadLimiter
 	outages  rate.Sometimes
 	pulse    streamTimes
+	feeds    sync.WaitGroup
 	draining chan struct{}
-	// Drain ends the open streams, which would otherwise hold up a shutdown, and fails readiness.
+	// Drain ends the open streams, and fails readiness.
 	Drain func()
 }
 

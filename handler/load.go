@@ -1,8 +1,12 @@
 package handler
 
 import (
+	"context"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +26,9 @@ const (
 	// heldBytes, of which the forum has its own so that no user can hold it up.
 	freeBytes = 4 << 10
 	heldBytes = 8 * maxBody
+
+	// streamReads is how many streams read their inboxes at once. It is enough to fill the database's pool.
+	streamReads = 32
 )
 
 var errOverloaded = model.Errorf(model.Unavailable, "overloaded", "too many requests are in hand: try again shortly")
@@ -74,13 +81,14 @@ type loadLimiter struct {
 	reads, writes, streams *budget
 	userBytes, forumBytes  *budget
 	connections            *connections
+	reading                chan struct{}
 }
 
 func newLoadLimiter(maxConnections int) *loadLimiter {
 	return &loadLimiter{
 		reads: newBudget(maxPlaces), writes: newBudget(maxPlaces), streams: newBudget(maxConnections / 4 * 3),
 		userBytes: newBudget(heldBytes), forumBytes: newBudget(heldBytes),
-		connections: newConnections(maxConnections),
+		connections: newConnections(maxConnections), reading: make(chan struct{}, streamReads),
 	}
 }
 
@@ -101,14 +109,39 @@ func (l *loadLimiter) admitStream(r *request) (release func(), err error) {
 	return l.enter(l.streams, r)
 }
 
+// readAside waits for a turn, and runs a stream's read in a goroutine of its own. A query takes a deep
+// stack, which each of thousands of streams would otherwise keep while it waits.
+func (l *loadLimiter) readAside(ctx context.Context, read func() error) (err error) {
+	select {
+	case l.reading <- struct{}{}:
+		defer func() { <-l.reading }()
+	case <-ctx.Done():
+		return errOverloaded
+	}
+	var aside sync.WaitGroup
+	aside.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil { // Gin's recovery does not reach here.
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		err = read()
+	})
+	aside.Wait()
+	return err
+}
+
 func (l *loadLimiter) enter(places *budget, r *request) (leave func(), err error) {
 	if !places.take(r.caller, 1) {
 		return nil, errOverloaded
 	}
-	l.connections.setBusy(r.Request, true)
+	// A stream's leave outlives its request, and must not keep it in memory.
+	caller := r.caller
+	conn, _ := r.Request.Context().Value(connectionKey{}).(net.Conn)
+	l.connections.setBusy(conn, true)
 	return func() {
-		l.connections.setBusy(r.Request, false)
-		places.give(r.caller, 1)
+		l.connections.setBusy(conn, false)
+		places.give(caller, 1)
 	}, nil
 }
 

@@ -29,6 +29,7 @@ func (a *App) serveHTTP(ctx context.Context) error {
 	}
 	a.handler.Guard(server)
 	server.RegisterOnShutdown(a.handler.Drain)
+	defer a.handler.AwaitStreams()
 	return serve(ctx, server, a.listener)
 }
 
