@@ -147,7 +147,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	page.WaitCount(inbox+"img", 0)
 
 	// The API refuses such addresses, so the component's own guard is tried directly.
-	followed := browser.Eval[[]any](page, `import(server + "/assets/shared/dom.js").then(({webUrl}) =>
+	followed := browser.Eval[[]any](page, `import(server + "/assets/common/dom.js").then(({webUrl}) =>
 		["javascript:void 0", " JavaScript:void 0", "java\nscript:void 0", "data:text/html,x", "http://", "/a"].map(webUrl))`)
 	assert.Equal(t, []any{nil, nil, nil, nil, nil, f.url + "/a"}, followed)
 }

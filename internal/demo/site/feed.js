@@ -1,5 +1,5 @@
 import { avatar, icon } from "/assets/inbox/pictures.js";
-import { h } from "/assets/shared/dom.js";
+import { h } from "/assets/common/dom.js";
 import { likeButton, userLink } from "./parts.js";
 import { api, personWith, posts } from "./session.js";
 /** @import { Post, SamplePost } from "./session.js" */

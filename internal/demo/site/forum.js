@@ -1,5 +1,5 @@
 import { avatar } from "/assets/inbox/pictures.js";
-import { fill, h } from "/assets/shared/dom.js";
+import { fill, h } from "/assets/common/dom.js";
 import { feedPage } from "./feed.js";
 import { attempt, userLink } from "./parts.js";
 import { profilePage } from "./profile.js";

@@ -1,6 +1,6 @@
 import { labelsFor, nameOf, timeAgo } from "/assets/inbox/labels.js";
 import { icon } from "/assets/inbox/pictures.js";
-import { fill, h, messageOf } from "/assets/shared/dom.js";
+import { fill, h, messageOf } from "/assets/common/dom.js";
 import { api, people } from "./session.js";
 /** @import { Actor, Page } from "/assets/inbox/types.js" */
 

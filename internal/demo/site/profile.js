@@ -1,5 +1,5 @@
 import { avatar } from "/assets/inbox/pictures.js";
-import { h } from "/assets/shared/dom.js";
+import { h } from "/assets/common/dom.js";
 import { attempt, commentText, pagedList, when } from "./parts.js";
 import { api, me, posts } from "./session.js";
 /** @import { Comment, User } from "./session.js" */

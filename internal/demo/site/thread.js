@@ -1,5 +1,5 @@
 import { avatar } from "/assets/inbox/pictures.js";
-import { fill, h } from "/assets/shared/dom.js";
+import { fill, h } from "/assets/common/dom.js";
 import { postCard } from "./feed.js";
 import { attempt, commentText, composer, likeButton, pagedList, quietButton, userLink, when } from "./parts.js";
 import { api, me, posts } from "./session.js";

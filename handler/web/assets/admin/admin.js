@@ -1,4 +1,4 @@
-import { fill, h, messageOf } from "../shared/dom.js";
+import { fill, h, messageOf } from "../common/dom.js";
 import { announcements } from "./announcements.js";
 import { connect, KeyRefused } from "./api.js";
 import { broker } from "./broker.js";
@@ -11,7 +11,7 @@ const POLL_MS = 2000;
 /** @type {Record<string, string>} */
 const TRANSPORTS = { memory: "In-process queue", kafka: "Kafka", redis: "Redis Streams" };
 
-const brand = () => h("h1", {}, h("img", { src: "assets/shared/icon.svg", alt: "" }), "Tidings", h("span", { class: "soft" }, "console"));
+const brand = () => h("h1", {}, h("img", { src: "assets/common/icon.svg", alt: "" }), "Tidings", h("span", { class: "soft" }, "console"));
 
 /**
  * Asks for the service key. It is then kept in memory alone, where no other page of the same origin,

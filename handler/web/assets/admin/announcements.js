@@ -1,4 +1,4 @@
-import { h, messageOf } from "../shared/dom.js";
+import { h, messageOf } from "../common/dom.js";
 import { action, card, count, dialog, moment, note, oneLine, pagedList } from "./parts.js";
 
 /**

@@ -1,4 +1,4 @@
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 import { card, count, figure, live, note, sum, table } from "./parts.js";
 
 /**

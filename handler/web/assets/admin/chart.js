@@ -1,4 +1,4 @@
-import { fill, h } from "../shared/dom.js";
+import { fill, h } from "../common/dom.js";
 import { card, count } from "./parts.js";
 
 /** @typedef {{time: number, values: Map<string, number>}} Sample */

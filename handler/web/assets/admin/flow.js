@@ -1,4 +1,4 @@
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 import { chart } from "./chart.js";
 import { age, count, live, sum } from "./parts.js";
 

@@ -1,4 +1,4 @@
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 import { action, age, card, dialog, figure, live, moment, note, oneLine, pagedList, table } from "./parts.js";
 
 /**

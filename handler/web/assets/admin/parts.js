@@ -1,7 +1,7 @@
-import { fill, h, messageOf } from "../shared/dom.js";
+import { fill, h, messageOf } from "../common/dom.js";
 
 /**
- * @import { Child } from "../shared/dom.js"
+ * @import { Child } from "../common/dom.js"
  * @import { Call } from "./api.js"
  * @typedef {{call: Call, refresh: () => Promise<void>}} Session
  */

@@ -1,4 +1,4 @@
-import { fill, h, messageOf } from "../shared/dom.js";
+import { fill, h, messageOf } from "../common/dom.js";
 import { inline, prose } from "./prose.js";
 import { fieldList, fieldsOf, typeOf } from "./schema.js";
 import { resolve, sections } from "./spec.js";
@@ -95,7 +95,7 @@ function drawIndex(spec) {
   list("");
   fill(
     nav,
-    h("a", { class: "brand", href: "#" }, h("img", { src: "assets/shared/icon.svg", alt: "" }), spec.info.title),
+    h("a", { class: "brand", href: "#" }, h("img", { src: "assets/common/icon.svg", alt: "" }), spec.info.title),
     h("input", { type: "search", placeholder: "Find an operation", "aria-label": "Find an operation", oninput: ({ target }) => list(target.value) }),
     index,
   );

@@ -1,4 +1,4 @@
-import { h, webUrl } from "../shared/dom.js";
+import { h, webUrl } from "../common/dom.js";
 
 /**
  * Shows the Markdown that our OpenAPI file uses: paragraphs, lists, and the spans of {@link inline}.

@@ -1,7 +1,7 @@
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 import { inline } from "./prose.js";
 import { resolve } from "./spec.js";
-/** @import { Child } from "../shared/dom.js" */
+/** @import { Child } from "../common/dom.js" */
 /** @import { Schema, Spec } from "./spec.js" */
 
 /** @typedef {{name: string, schema: Schema, note?: string, description?: string}} Field */

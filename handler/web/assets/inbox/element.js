@@ -1,4 +1,4 @@
-import { h } from "../shared/dom.js";
+import { h } from "../common/dom.js";
 import { Client, fetchToken } from "./client.js";
 import { Inbox } from "./inbox.js";
 import { labelsFor } from "./labels.js";

@@ -1,4 +1,4 @@
-import { fill, h } from "../shared/dom.js";
+import { fill, h } from "../common/dom.js";
 import { icon } from "./pictures.js";
 import { Row } from "./row.js";
 /** @import { Inbox } from "./inbox.js" */

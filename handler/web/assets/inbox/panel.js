@@ -1,4 +1,4 @@
-import { fill, h, messageOf } from "../shared/dom.js";
+import { fill, h, messageOf } from "../common/dom.js";
 import { FILTERS } from "./inbox.js";
 import { nameOf } from "./labels.js";
 import { List } from "./list.js";

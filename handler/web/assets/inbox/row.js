@@ -1,4 +1,4 @@
-import { fill, h, webUrl } from "../shared/dom.js";
+import { fill, h, webUrl } from "../common/dom.js";
 import { nameOf, timeAgo } from "./labels.js";
 import { avatar, icon } from "./pictures.js";
 /** @import { Labels } from "./labels.js" */

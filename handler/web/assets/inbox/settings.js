@@ -1,4 +1,4 @@
-import { fill, h } from "../shared/dom.js";
+import { fill, h } from "../common/dom.js";
 import { nameOf } from "./labels.js";
 import { avatar } from "./pictures.js";
 /** @import { Inbox } from "./inbox.js" */
