@@ -38,7 +38,7 @@ func fanOut(ctx context.Context, s *site) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	idle, err := s.timeLikes(ctx, generator, bystanderRate, after(s.bench.duration))
+	idle, err := s.timeLikes(ctx, generator, bystanderRate, after(p99Durations*s.bench.duration))
 	if err != nil {
 		return nil, err
 	}

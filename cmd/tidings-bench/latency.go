@@ -12,6 +12,8 @@ import (
 
 const (
 	latencyRate = 500
+	// p99Durations lengthens a load whose p99 is taken, which would otherwise rest on a dozen likes.
+	p99Durations = 3
 	// pacedConnections is enough that an action seldom waits for one.
 	pacedConnections = 64
 )
@@ -26,7 +28,7 @@ func latencyScenario() scenario {
 				return nil, err
 			}
 			cpu := s.meterCPU()
-			took, err := s.timeLikes(ctx, generator, latencyRate, after(b.duration))
+			took, err := s.timeLikes(ctx, generator, latencyRate, after(p99Durations*b.duration))
 			if err != nil {
 				return nil, err
 			}
