@@ -93,7 +93,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,
 		MaxConnections: cfg.MaxConnections,
 	})
-	a.intake = []part{a.serveHTTP}
+	a.intake = []part{a.httpServer()}
 	a.core = []part{a.Service.Run, a.Bus.Run}
 	a.workers = []part{a.prepareTransport}
 	if cfg.PprofAddr != "" {

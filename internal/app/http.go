@@ -14,7 +14,8 @@ import (
 // drainTimeout outlasts any request, which has ten seconds.
 const drainTimeout = 12 * time.Second
 
-func (a *App) serveHTTP(ctx context.Context) error {
+// httpServer returns the part that serves the API.
+func (a *App) httpServer() part {
 	server := &http.Server{
 		Handler:           a.handler,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -29,8 +30,10 @@ func (a *App) serveHTTP(ctx context.Context) error {
 	}
 	a.handler.Guard(server)
 	server.RegisterOnShutdown(a.handler.Drain)
-	defer a.handler.AwaitStreams()
-	return serve(ctx, server, a.listener)
+	return func(ctx context.Context) error {
+		defer a.handler.AwaitStreams()
+		return serve(ctx, server, a.listener)
+	}
 }
 
 func (a *App) serveProfiles(ctx context.Context) error {
