@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -41,9 +42,9 @@ type forum struct {
 	url     string
 	tidings *apptest.Server
 
-	signedIn, tokenLifetime    atomic.Int64
-	streamsOpen, streamsOpened atomic.Int64
-	lists                      sync.RWMutex
+	signedIn, tokenLifetime atomic.Int64
+	streamsOpened           atomic.Int64
+	lists                   sync.RWMutex
 }
 
 func newForum(t *testing.T) *forum {
@@ -92,8 +93,6 @@ func (f *forum) observe(api http.Handler) http.Handler {
 		switch r.URL.Path {
 		case handler.Prefix + "/notifications/stream":
 			f.streamsOpened.Add(1)
-			f.streamsOpen.Add(1)
-			defer f.streamsOpen.Add(-1)
 		case handler.Prefix + "/notifications":
 			f.lists.RLock()
 			defer f.lists.RUnlock()
@@ -150,5 +149,5 @@ func (f *forum) waitFor(path string, condition func(reply object) bool) {
 
 func (f *forum) waitForStreams(want int64) {
 	f.t.Helper()
-	f.eventually(func() bool { return f.streamsOpen.Load() == want }, fmt.Sprint(want, " open streams"))
+	f.eventually(func() bool { return int64(testutil.ToFloat64(f.tidings.App.Metrics.OpenStreams)) == want }, fmt.Sprint(want, " open streams"))
 }
