@@ -119,7 +119,12 @@ func (n *node) answers(path string) bool {
 	return response.StatusCode == http.StatusOK
 }
 
-func (n *node) signal(signal syscall.Signal) { require.NoError(n.t, n.cmd.Process.Signal(signal)) }
+func (n *node) signal(signal syscall.Signal) {
+	if n.hasExited() {
+		require.FailNow(n.t, "a process ended by itself", "the %s on %s: %s", n.role, n.addr, n.cmd.ProcessState)
+	}
+	require.NoError(n.t, n.cmd.Process.Signal(signal))
+}
 
 func (n *node) kill() {
 	if n.cmd != nil {
