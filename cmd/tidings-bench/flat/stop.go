@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tidings/handler"
@@ -78,7 +79,7 @@ func (s Stop) with(format string, args ...any) Stop {
 
 // restoring names a row, as "table WHERE condition", to be put back after each visit.
 func (s Stop) restoring(format string, args ...any) Stop {
-	s.restores = append(s.restores[:len(s.restores):len(s.restores)], fmt.Sprintf(format, args...))
+	s.restores = append(slices.Clip(s.restores), fmt.Sprintf(format, args...))
 	return s
 }
 

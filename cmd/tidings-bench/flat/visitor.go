@@ -59,7 +59,7 @@ func (v *Visitor) Visit(ctx context.Context, stop Stop) (took time.Duration, err
 		return 0, err
 	}
 	v.taken++
-	request := stop.request.filled("{new}", strconv.FormatInt(unused+v.taken, 10))
+	request := stop.filled("{new}", strconv.FormatInt(unused+v.taken, 10))
 	if stop.first.method != "" {
 		reply, err := v.send(ctx, stop.first.filled("{new}", strconv.FormatInt(unused+v.taken, 10)))
 		if err := cmp.Or(err, v.Settle(ctx)); err != nil {
