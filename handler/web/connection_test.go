@@ -72,7 +72,7 @@ func TestTheBellWorksAfterTheBackButton(t *testing.T) {
 	f.waitForStreams(0)
 
 	f.like(bob)
-	tab.Run("history.back()")
+	tab.Back()
 	tab.WaitExactText(badge, "1")
 	f.comment(cat, "welcome back")
 	tab.WaitExactText(badge, "2")

@@ -43,6 +43,14 @@ func (p *Page) Go(url string) {
 	p.Do(chromedp.Navigate(url))
 }
 
+// Back presses the back button. The page may leave before it answers, so only what the caller waits
+// for next shows whether it worked.
+func (p *Page) Back() {
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	_, _ = chromedp.Run(ctx, chromedp.Evaluate[chromedp.Void]("history.back()"))
+}
+
 // Resize sets the viewport, in CSS pixels.
 func (p *Page) Resize(width, height int64) {
 	p.t.Helper()
