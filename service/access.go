@@ -41,6 +41,11 @@ func wantUser(tx *store.Tx, id model.ID) {
 	}
 }
 
+func wantPost(tx *store.Tx, id model.ID) {
+	tx.Posts.Want(id)
+	tx.Tombstones.Want(model.EntityPost.Of(id))
+}
+
 func identify(tx *store.Tx, caller Caller) (viewer, error) {
 	wantUser(tx, caller.UserID)
 	if deleted(tx, model.EntityUser.Of(caller.UserID)) {

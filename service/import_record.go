@@ -114,11 +114,6 @@ func (l *postLine) check(c calendar) (err error) {
 
 func (l *postLine) want(tx *store.Tx) { wantPost(tx, l.ID) }
 
-func wantPost(tx *store.Tx, id model.ID) {
-	tx.Posts.Want(id)
-	tx.Tombstones.Want(model.EntityPost.Of(id))
-}
-
 func (l *postLine) apply(tx *store.Tx, _ *history) (verdict, error) {
 	switch {
 	case deleted(tx, model.EntityPost.Of(l.ID)):

@@ -57,10 +57,7 @@ func (in PostInput) applyTo(post model.Post) (model.Post, error) {
 // PutPost registers a post, or changes it.
 func (s *Service) PutPost(ctx context.Context, caller Caller, id model.ID, in PostInput) (Post, error) {
 	entity := model.EntityPost.Of(id)
-	want := func(tx *store.Tx) {
-		tx.Posts.Want(id)
-		tx.Tombstones.Want(entity)
-	}
+	want := func(tx *store.Tx) { wantPost(tx, id) }
 	return act(ctx, s, caller, want, func(tx *store.Tx, v viewer) (Post, error) {
 		if deleted(tx, entity) {
 			return Post{}, model.Errorf(model.Gone, "post_deleted", "this post was deleted, and the id cannot be used again")
