@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -23,7 +24,15 @@ func (t *tuple) fill(value reflect.Value, n int) int {
 	return n
 }
 
-func (t *tuple) compare(other *tuple) int { return slices.Compare(t[:], other[:]) }
+// compareTuples takes no slices of its arguments, which would move them to the heap at every step of a sort.
+func compareTuples(a, b tuple) int {
+	for i := range a {
+		if a[i] != b[i] {
+			return cmp.Compare(a[i], b[i])
+		}
+	}
+	return 0
+}
 
 // byKey sorts rows by primary key. The database then visits each page once, and transactions that
 // insert the same rows queue behind one another rather than deadlock.
@@ -39,7 +48,7 @@ func byKey[R any](s *shape, rows []*R) []*R {
 			sorted[i].key[n] = field(reflect.ValueOf(row).Elem(), column).Int()
 		}
 	}
-	slices.SortFunc(sorted, func(a, b keyed) int { return a.key.compare(&b.key) })
+	slices.SortFunc(sorted, func(a, b keyed) int { return compareTuples(a.key, b.key) })
 	for i := range sorted {
 		rows[i] = sorted[i].row
 	}
@@ -53,7 +62,7 @@ func matching[K any](d dialect, columns []string, keys []K) (conditions []string
 	for i := range keys {
 		tuples[i].fill(reflect.ValueOf(&keys[i]).Elem(), 0)
 	}
-	slices.SortFunc(tuples, func(a, b tuple) int { return a.compare(&b) })
+	slices.SortFunc(tuples, compareTuples)
 	tuples = slices.Compact(tuples)
 
 	// A long run with one first value, such as an entity type, is worth a statement of its own.

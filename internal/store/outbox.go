@@ -42,10 +42,11 @@ func (tx *Tx) flushEvents() {
 	head, now := tx.Head(), tx.Tick()
 	var chunks []*model.OutboxChunk
 	filling := map[string]*model.OutboxChunk{}
-	for _, r := range tx.events {
+	for i, r := range tx.events {
 		chunk := filling[r.Topic]
 		if chunk == nil || len(chunk.Records) >= chunkBytes {
-			chunk = &model.OutboxChunk{Topic: r.Topic, CreatedAt: now}
+			likely := min((len(tx.events)-i)*(len(r.Value)+32), chunkBytes) // Events are much alike in size.
+			chunk = &model.OutboxChunk{Topic: r.Topic, Records: make([]byte, 0, likely), CreatedAt: now}
 			filling[r.Topic], chunks = chunk, append(chunks, chunk)
 		}
 		chunk.Records = appendField(appendField(chunk.Records, r.Key), r.Value)
