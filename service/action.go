@@ -2,10 +2,9 @@ package service
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 
 	"tidings/event"
+	"tidings/internal/jobs"
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/producer"
@@ -55,43 +54,52 @@ func (s *Service) do(ctx context.Context, caller Caller, apply func(tx *store.Tx
 	return err
 }
 
-// commit applies the actions in order, in one transaction, and returns each one's result.
-func (s *Service) commit(ctx context.Context, actions []action) []error {
-	s.opts.Metrics.BatchSize.WithLabelValues("commit").Observe(float64(len(actions)))
-	results := make([]error, len(actions))
+// commit applies a batch of actions in order, in one transaction, and returns each one's result.
+func (s *Service) commit(ctx context.Context, fill func() []action) []error {
+	actions := fill()
+	var results []error
 	// The database's own timeouts bound this. A deadline here would cost every statement a goroutine.
-	err := s.store.Act(ctx, func(tx *store.Tx) error { return applyAll(tx, actions, results) })
+	err := s.store.Act(ctx, func(tx *store.Tx) error {
+		return jobs.Guard(func() (err error) {
+			wantAll(tx, actions)
+			// This waits for the head's lock, perhaps for the whole of another instance's commit.
+			// Whatever arrives meanwhile joins the batch, so more instances do not mean smaller commits.
+			tx.Head()
+			actions = fill()
+			tx.Prefetch(func() { wantAll(tx, actions) })
+			results, err = applyAll(tx, actions)
+			return err
+		})
+	})
+	s.opts.Metrics.BatchSize.WithLabelValues("commit").Observe(float64(len(actions)))
 	if err == nil {
 		return results
 	}
 	// An outage may have hidden a commit that went through. Any other failure stored nothing, and
 	// one action is to blame for it, so each gets a transaction of its own.
 	isolate := len(actions) > 1 && model.KindOf(err) != model.Unavailable
-	for i := range actions {
-		if results[i] = err; isolate {
-			results[i] = s.commit(ctx, actions[i:i+1])[0]
+	return each(actions, func(a action) error {
+		if isolate {
+			return s.commit(ctx, func() []action { return []action{a} })[0]
 		}
-	}
-	return results
+		return err
+	})
 }
 
-func applyAll(tx *store.Tx, actions []action, results []error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("an action panicked: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	tx.Prefetch(func() {
-		for _, a := range actions {
-			a.want(tx)
-		}
-	})
+func wantAll(tx *store.Tx, actions []action) {
+	for _, a := range actions {
+		a.want(tx)
+	}
+}
+
+func applyAll(tx *store.Tx, actions []action) (results []error, err error) {
+	results = make([]error, len(actions))
 	for i, a := range actions {
 		if results[i] = a.apply(tx); results[i] != nil && model.KindOf(results[i]) == model.Internal {
-			return results[i] // Not a refusal, so it may have left its work half done.
+			return nil, results[i] // Not a refusal, so it may have left its work half done.
 		}
 	}
-	return nil
+	return results, nil
 }
 
 // fire appends the event of an action to the outbox, in the action's transaction.

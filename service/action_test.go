@@ -22,12 +22,17 @@ func TestABadActionDoesNotFailItsNeighbours(t *testing.T) {
 		}}
 	}
 	succeed, errBroken := func() error { return nil }, errors.New("broken")
-	results := s.commit(t.Context(), []action{
+	actions := []action{
 		adding(1, succeed),
 		adding(2, func() error { return errBroken }),
 		{want: func(*store.Tx) {}, apply: func(*store.Tx) error { return errSuspended }},
 		adding(4, func() error { panic("a bug") }),
 		adding(5, succeed),
+	}
+	arrived := 0
+	results := s.commit(t.Context(), func() []action {
+		arrived = min(arrived+3, len(actions)) // The last two come while the head's lock is being taken.
+		return actions[:arrived]
 	})
 
 	assert.Equal(t, []error{nil, errBroken, errSuspended}, results[:3])

@@ -16,7 +16,7 @@ var (
 // Batcher runs items in batches, one batch at a time. It has no timer: a lone item goes at once, and
 // those that arrive meanwhile form the next batch.
 type Batcher[T any] struct {
-	run     func(ctx context.Context, items []T) []error
+	run     func(ctx context.Context, fill func() []T) []error
 	size    int
 	queue   chan call[T]
 	mu      sync.RWMutex
@@ -29,9 +29,13 @@ type call[T any] struct {
 	done      chan error
 }
 
-// New returns a Batcher that passes run up to size items, in order of arrival, and lets up to backlog
-// more wait. run returns one error, or nil, for each item.
-func New[T any](size, backlog int, run func(ctx context.Context, items []T) []error) *Batcher[T] {
+// New returns a Batcher whose batches hold up to size items, in order of arrival, and that lets up to
+// backlog more wait.
+//
+// run calls fill, which adds what is waiting to the batch and returns the whole of it. A run that has
+// had to wait, as for a lock, can thus call it again to take in the items that came meanwhile. It
+// returns one error, or nil, for each item that fill last returned.
+func New[T any](size, backlog int, run func(ctx context.Context, fill func() []T) []error) *Batcher[T] {
 	return &Batcher[T]{run: run, size: size, queue: make(chan call[T], backlog)}
 }
 
@@ -73,28 +77,33 @@ func (b *Batcher[T]) Run(ctx context.Context) error {
 		close(b.queue)
 	})
 	for first := range b.queue {
-		items, results := b.gather(first)
-		if len(items) == 0 {
+		var current batch[T]
+		if current.add(first); len(current.items) == 0 {
 			continue
 		}
-		for i, err := range b.run(context.WithoutCancel(ctx), items) {
-			results[i] <- err
+		results := b.run(context.WithoutCancel(ctx), func() []T {
+			for len(current.items) < b.size && len(b.queue) > 0 {
+				current.add(<-b.queue)
+			}
+			return current.items
+		})
+		for i, done := range current.done {
+			done <- results[i]
 		}
 	}
 	return nil
 }
 
-// gather takes what is waiting, and leaves out the items whose callers have given up.
-func (b *Batcher[T]) gather(c call[T]) (items []T, results []chan error) {
-	for {
-		select {
-		case <-c.abandoned:
-		default:
-			items, results = append(items, c.item), append(results, c.done)
-		}
-		if len(items) == b.size || len(b.queue) == 0 {
-			return items, results
-		}
-		c = <-b.queue
+type batch[T any] struct {
+	items []T
+	done  []chan error
+}
+
+// add leaves out an item whose caller has given up.
+func (b *batch[T]) add(c call[T]) {
+	select {
+	case <-c.abandoned:
+	default:
+		b.items, b.done = append(b.items, c.item), append(b.done, c.done)
 	}
 }

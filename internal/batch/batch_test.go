@@ -20,15 +20,21 @@ type held struct {
 	t       *testing.T
 	batches chan []int
 	release chan struct{}
+	// refills makes each run fill its batch again once it is released.
+	refills bool
 	stop    context.CancelFunc
 }
 
 func hold(t *testing.T, size, backlog int) *held {
 	t.Helper()
 	h := &held{t: t, batches: make(chan []int, 10), release: make(chan struct{})}
-	h.Batcher = New(size, backlog, func(ctx context.Context, items []int) []error {
+	h.Batcher = New(size, backlog, func(ctx context.Context, fill func() []int) []error {
+		items := fill()
 		h.batches <- items
-		<-h.release
+		if <-h.release; h.refills {
+			items = fill()
+			h.batches <- items
+		}
 		results := make([]error, len(items))
 		for i, item := range items {
 			if results[i] = ctx.Err(); item < 0 {
@@ -65,6 +71,18 @@ func TestWaitingItemsRunInOrderAndEachGetsItsOwnResult(t *testing.T) {
 	for i, want := range []error{nil, errNegative, nil, nil} {
 		assert.Equal(t, want, testenv.Receive(t, results[i]))
 	}
+}
+
+func TestARunThatWaitedTakesInLateItems(t *testing.T) {
+	h := hold(t, 3, 10)
+	first, second, third := h.submit(t.Context(), -1), h.submit(t.Context(), 2), h.submit(t.Context(), 3)
+	h.refills = true
+	close(h.release)
+	assert.Equal(t, []int{0, -1, 2}, testenv.Receive(t, h.batches))
+	assert.Equal(t, []int{3}, testenv.Receive(t, h.batches), "the batch was full")
+	assert.Equal(t, errNegative, testenv.Receive(t, first))
+	assert.NoError(t, testenv.Receive(t, second))
+	assert.NoError(t, testenv.Receive(t, third))
 }
 
 func TestAFullBacklogIsRefusedAtOnce(t *testing.T) {

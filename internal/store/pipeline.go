@@ -24,7 +24,7 @@ type query struct {
 }
 
 // pipeline holds statements back until an answer is needed, and on MySQL sends them together. A
-// batch of actions then takes about three round trips, and holds its locks for no longer.
+// batch of actions then takes three or four round trips, and holds its locks for no longer.
 type pipeline struct {
 	ctx     context.Context //nolint:containedctx // It lives for one call of Store.run.
 	conn    gorm.ConnPool

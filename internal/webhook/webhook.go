@@ -72,7 +72,8 @@ func New(cfg configs.Webhook, s *service.Service) (*Sender, error) {
 				MaxIdleConnsPerHost: cfg.Concurrency, IdleConnTimeout: 30 * time.Second,
 			},
 		},
-		lookups: batch.New(alertsPerRead, cfg.Concurrency, func(ctx context.Context, lookups []*lookup) []error {
+		lookups: batch.New(alertsPerRead, cfg.Concurrency, func(ctx context.Context, fill func() []*lookup) []error {
+		lookups := fill()
 			keys := make([]service.AlertKey, len(lookups))
 			for i, l := range lookups {
 				keys[i] = l.key
