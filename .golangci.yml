@@ -77,7 +77,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/event/*.go", "**/model/*.go", "**/configs/*.go", "**/internal/broker/*.go", "!$test"]
+          files: ["**/event/*.go", "**/model/*.go", "**/configs/*.go", "**/internal/broker/*.go", "**/internal/wait/*.go", "!$test"]
           deny: &ours
             - pkg: tidings/
               desc: imports run one way; see the depguard rules in .golangci.yml
@@ -111,13 +111,13 @@ linters:
           allow:
             - tidings/event
             - tidings/model
-            - tidings/internal/batch
             - tidings/internal/broker$
             - tidings/internal/dedup
             - tidings/internal/jobs
             - tidings/internal/metrics
             - tidings/internal/outage
             - tidings/internal/store
+            - tidings/internal/wait
             - tidings/internal/wake
         service:
           list-mode: lax
@@ -128,26 +128,23 @@ linters:
             - tidings/model
             - tidings/producer
             - tidings/internal/batch
-            - tidings/internal/broker$
             - tidings/internal/jobs
             - tidings/internal/metrics
             - tidings/internal/store
+            - tidings/internal/wait
             - tidings/internal/wake
         handler:
           list-mode: lax
           files: ["**/handler/*.go", "!$test"]
           deny: *ours
           allow:
-            - tidings/event
             - tidings/handler/
             - tidings/model
             - tidings/service
-            - tidings/internal/batch
-            - tidings/internal/broker$
             - tidings/internal/jobs
             - tidings/internal/metrics
             - tidings/internal/operate
-            - tidings/internal/wake
+            - tidings/internal/wait
         handler-without-sql:
           list-mode: lax
           files: ["**/handler/*.go", "!$test"]
@@ -167,6 +164,7 @@ linters:
             - tidings/internal/app
             - tidings/internal/broker$
             - tidings/internal/demo
+            - tidings/internal/headroom
             - tidings/internal/jobs
             - tidings/internal/operate
 

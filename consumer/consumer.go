@@ -22,6 +22,7 @@ import (
 	"tidings/internal/jobs"
 	"tidings/internal/metrics"
 	"tidings/internal/store"
+	"tidings/internal/wait"
 	"tidings/model"
 )
 
@@ -128,7 +129,7 @@ func (r *Registry) epoch(ctx context.Context) (epoch string, err error) {
 			epoch = strconv.FormatInt(tx.Head().Epoch, 36)
 			return nil
 		})
-		if model.KindOf(err) != model.Unavailable || !broker.Pause(ctx, time.Second) {
+		if model.KindOf(err) != model.Unavailable || !wait.Pause(ctx, time.Second) {
 			return epoch, err
 		}
 		r.options.Logger.Warn("the listeners are waiting for the database", "error", err)

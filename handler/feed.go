@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"time"
 
-	"tidings/internal/broker"
+	"tidings/internal/wait"
 	"tidings/model"
 	"tidings/service"
 )
@@ -73,7 +73,7 @@ func (f *feed) run(head []byte, first burst) {
 
 // wait sends heartbeats until the inbox may have changed. It reports false if the feed should end.
 func (f *feed) wait(ctx context.Context, beat <-chan time.Time) bool {
-	for open := broker.Pause(ctx, streamPace); open; {
+	for open := wait.Pause(ctx, streamPace); open; {
 		select {
 		case <-f.stream.Changed:
 			return true

@@ -12,11 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"tidings/internal/broker"
 	"tidings/internal/outage"
 	"tidings/internal/store"
+	"tidings/internal/wait"
 	"tidings/model"
 )
 
@@ -93,7 +92,7 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 		return false, err
 	}
 	// A commit that was cut short could leave a lease that nobody releases.
-	ctx, cancel := broker.WithGrace(ctx)
+	ctx, cancel := wait.WithGrace(ctx)
 	defer cancel()
 	var cursor *model.Cursor
 	err = m.outbox.store.Write(ctx, func(tx *store.Tx) error {
@@ -120,7 +119,7 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 func (m *member) lead(ctx context.Context, until time.Time) {
 	term, end := context.WithCancel(ctx)
 	defer end()
-	handling, abandon := broker.WithGrace(term)
+	handling, abandon := wait.WithGrace(term)
 	defer abandon()
 	expiry := time.AfterFunc(time.Until(until), end)
 	defer expiry.Stop()
@@ -155,13 +154,13 @@ func (m *member) lead(ctx context.Context, until time.Time) {
 // insist offers a batch until the handler takes it, and reports false if the term ended first.
 func (m *member) insist(term, handling context.Context, batch []broker.Record) bool {
 	trouble := outage.New(m.logger, "delivering from the outbox")
-	pauses := backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Second}
+	pauses := wait.Growing(50*time.Millisecond, time.Second)
 	for {
 		err := m.handle(handling, batch)
 		if trouble.ReportContext(term, err); err == nil {
 			return true
 		}
-		if !broker.Pause(term, pauses.NextBackOff()) {
+		if !wait.Pause(term, pauses.NextBackOff()) {
 			return false
 		}
 	}

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"tidings/internal/broker"
+	"tidings/internal/wait"
 )
 
 // sender puts a Producer's batches on its transport.
@@ -39,10 +38,9 @@ func newSender(ctx context.Context, transport broker.Transport, o Options) (send
 // send sets the outcome of each event in the batch.
 func (s sender) send(ctx context.Context, batch []*outgoing) {
 	batch = slices.DeleteFunc(slices.Clone(batch), (*outgoing).isMark)
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 5*time.Second
+	pauses := wait.Growing(100*time.Millisecond, 5*time.Second)
 	err := s.try(ctx, batch)
-	for left := s.retries; left > 0 && err != nil && !isRefusal(err) && broker.Pause(ctx, pauses.NextBackOff()); left-- {
+	for left := s.retries; left > 0 && err != nil && !isRefusal(err) && wait.Pause(ctx, pauses.NextBackOff()); left-- {
 		err = s.try(ctx, batch)
 	}
 	switch {

@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"tidings/internal/broker"
 	"tidings/internal/store"
+	"tidings/internal/wait"
 	"tidings/model"
 )
 
@@ -262,7 +262,7 @@ func (im *importer) commit(ctx context.Context, lines []line, apply func(tx *sto
 		return nil
 	})
 	if err == nil && time.Since(im.busyAt) < wary {
-		broker.Pause(ctx, time.Since(start))
+		wait.Pause(ctx, time.Since(start))
 	}
 	return err
 }

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"tidings/internal/broker"
 	"tidings/internal/store"
+	"tidings/internal/wait"
 	"tidings/model"
 )
 
@@ -106,7 +106,7 @@ func (st *Stream) Next(ctx context.Context) (Update, error) {
 
 // pollStreams wakes the streams that are behind their inboxes, with one query for a thousand users.
 func (s *Service) pollStreams(ctx context.Context) error {
-	for broker.Pause(ctx, streamPoll) {
+	for wait.Pause(ctx, streamPoll) {
 		s.streams.mu.Lock()
 		users := slices.Collect(maps.Keys(s.streams.byUser))
 		s.streams.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"tidings/internal/broker"
+	"tidings/internal/wait"
 )
 
 // buildTidings builds the real binary, which lasts as long as the site. The benchmark's own would
@@ -69,7 +69,7 @@ func (s *site) serveBinary(ctx context.Context) (addr string, pid int, err error
 
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for broker.Pause(ctx, 20*time.Millisecond) {
+	for wait.Pause(ctx, 20*time.Millisecond) {
 		var response *http.Response
 		if response, err = get(ctx, "http://"+addr+"/readyz", ""); err == nil {
 			return addr, cmd.Process.Pid, response.Body.Close()

@@ -14,7 +14,7 @@ import (
 	"tidings/cmd/tidings-bench/flat"
 	"tidings/cmd/tidings-bench/load"
 	"tidings/cmd/tidings-bench/server"
-	"tidings/internal/broker"
+	"tidings/internal/wait"
 	"tidings/model"
 )
 
@@ -55,7 +55,7 @@ func memoryScenario(name string, d design, target float64, use func(ctx context.
 
 // idle waits for long enough that the listeners have joined, and every poll has come round.
 func idle(ctx context.Context, s *site, _ string, _ int) (figures, error) {
-	broker.Pause(ctx, 3*s.bench.duration)
+	wait.Pause(ctx, 3*s.bench.duration)
 	return figures{}, ctx.Err()
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"tidings/internal/broker"
 	redisstream "tidings/internal/broker/redis"
+	"tidings/internal/wait"
 )
 
 var errUnsafeTransport = redisstream.ErrUnsafe
@@ -41,7 +42,7 @@ func (a *App) prepareTransport(ctx context.Context) error {
 		if !warned && ctx.Err() == nil {
 			a.Logger.Warn("the topics cannot be created yet; events wait in the outbox", "error", err)
 		}
-		if !broker.Pause(ctx, time.Second) {
+		if !wait.Pause(ctx, time.Second) {
 			return nil
 		}
 	}
@@ -62,7 +63,7 @@ func (s *Stack) resendLost(ctx context.Context) error {
 
 // watchTransport looks for lost topics. It logs no failure, since the relay reports every outage.
 func (a *App) watchTransport(ctx context.Context) error {
-	for broker.Pause(ctx, 2*time.Second) {
+	for wait.Pause(ctx, 2*time.Second) {
 		asking, cancel := context.WithTimeout(ctx, 2*brokerTimeout)
 		_ = a.resendLost(asking)
 		cancel()

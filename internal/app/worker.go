@@ -9,10 +9,10 @@ import (
 
 	"tidings/consumer"
 	"tidings/event"
-	"tidings/internal/broker"
 	"tidings/internal/dedup"
 	"tidings/internal/intake"
 	"tidings/internal/jobs"
+	"tidings/internal/wait"
 	"tidings/internal/webhook"
 	"tidings/model"
 	"tidings/producer"
@@ -88,7 +88,7 @@ func (a *App) listIntake(runner *jobs.Runner) *intake.Intake {
 // every runs a chore now and then. One that fails is simply due again.
 func (a *App) every(interval time.Duration, name string, chore func(ctx context.Context) error) part {
 	return func(ctx context.Context) error {
-		for broker.Pause(ctx, interval) {
+		for wait.Pause(ctx, interval) {
 			if err := chore(ctx); err != nil && ctx.Err() == nil {
 				a.Logger.Warn("a chore failed", "chore", name, "error", err)
 			}

@@ -20,9 +20,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"tidings/event"
-	"tidings/internal/broker"
 	"tidings/internal/outage"
 	"tidings/internal/redisconn"
+	"tidings/internal/wait"
 )
 
 const (
@@ -78,7 +78,7 @@ func New(client *redis.Client, list string, accept Accept, reject Reject, logger
 
 // Run takes records until ctx is cancelled. It rides out every failure, so it always returns nil.
 func (in *Intake) Run(ctx context.Context) error {
-	graceful, release := broker.WithGrace(ctx)
+	graceful, release := wait.WithGrace(ctx)
 	defer release()
 	for ctx.Err() == nil {
 		var b *batch
@@ -104,7 +104,7 @@ func (in *Intake) persist(ctx context.Context, step func() error) bool {
 		if err == nil {
 			return true
 		}
-		if !broker.Pause(ctx, retryPause) {
+		if !wait.Pause(ctx, retryPause) {
 			return false
 		}
 	}
@@ -124,7 +124,7 @@ func (in *Intake) take(ctx context.Context) (*batch, error) {
 		in.worker, rand.Text(), in.lease.Microseconds(), maxRecords, maxBytes).StringSlice()
 	switch {
 	case errors.Is(err, redis.Nil):
-		broker.Pause(ctx, retryPause)
+		wait.Pause(ctx, retryPause)
 		return nil, nil //nolint:nilnil // Another worker has the batch.
 	case err != nil:
 		return nil, err

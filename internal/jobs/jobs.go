@@ -91,7 +91,7 @@ func (r *Runner) Add(q Queue) error {
 	return nil
 }
 
-// Run works the queues until ctx is cancelled. Running jobs then get broker.Grace to finish, and the
+// Run works the queues until ctx is cancelled. Running jobs then get wait.Grace to finish, and the
 // rest are released to other workers. It rides out outages, so it always returns nil.
 func (r *Runner) Run(ctx context.Context) error {
 	var workers sync.WaitGroup

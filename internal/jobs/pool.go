@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"tidings/internal/broker"
 	"tidings/internal/store"
+	"tidings/internal/wait"
 	"tidings/model"
 )
 
@@ -107,7 +107,7 @@ func (p *pool) attempt(job model.Job) error {
 		if _, delayed := errors.AsType[delayedError](err); delayed || model.KindOf(err) != model.Unavailable {
 			return err
 		}
-		broker.Pause(p.starting, pauses.wait(outages+1))
+		wait.Pause(p.starting, pauses.wait(outages+1))
 	}
 	return errInterrupted
 }

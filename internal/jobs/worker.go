@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"tidings/internal/broker"
 	"tidings/internal/store"
+	"tidings/internal/wait"
 	"tidings/internal/wake"
 	"tidings/model"
 )
@@ -54,7 +54,7 @@ func (w *worker) run(ctx context.Context) {
 	defer lose()
 	term, end := context.WithCancel(ctx)
 	defer end()
-	running, abandon := broker.WithGrace(term)
+	running, abandon := wait.WithGrace(term)
 	defer abandon()
 	context.AfterFunc(leased, func() {
 		end()
@@ -74,7 +74,7 @@ func (w *worker) run(ctx context.Context) {
 			lose()
 			break
 		} else if err != nil {
-			broker.Pause(term, outagePause)
+			wait.Pause(term, outagePause)
 		}
 		more = poll.Wait(term, worked, hints, w.pool.ended)
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"tidings/internal/broker"
 	"tidings/internal/outage"
+	"tidings/internal/wait"
 )
 
 const (
@@ -86,9 +86,9 @@ func (r *remote) send(ctx context.Context) {
 		}
 		trouble.Report(err)
 		if err != nil {
-			broker.Pause(ctx, retryPause)
+			wait.Pause(ctx, retryPause)
 		}
-		broker.Pause(ctx, gap)
+		wait.Pause(ctx, gap)
 	}
 }
 
@@ -100,7 +100,7 @@ func (r *remote) receive(ctx context.Context, bus *Bus) {
 			return
 		}
 		trouble.Report(err)
-		broker.Pause(ctx, retryPause)
+		wait.Pause(ctx, retryPause)
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 
 	"tidings/handler"
 	"tidings/handler/token"
-	"tidings/internal/broker"
+	"tidings/internal/wait"
 	"tidings/model"
 	"tidings/service"
 )
@@ -215,7 +215,7 @@ func (c *caller) call(as model.ID, method, path, body, key string) (answer []byt
 			crowd.abort()
 		}
 		c.api++
-		broker.Pause(crowd.ctx, 100*time.Millisecond+rand.N(400*time.Millisecond))
+		wait.Pause(crowd.ctx, 100*time.Millisecond+rand.N(400*time.Millisecond))
 	}
 	return nil, retried
 }

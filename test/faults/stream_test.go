@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"tidings/internal/broker"
+	"tidings/internal/wait"
 	"tidings/model"
 	"tidings/service"
 )
@@ -32,7 +32,7 @@ func (c *crowd) follow(user model.ID) *stream {
 	s := &stream{caller: caller{crowd: c, api: int(user)}, user: user, sent: map[int64]bool{}}
 	var running sync.WaitGroup
 	running.Go(func() {
-		for s.listen(); broker.Pause(c.ctx, 200*time.Millisecond); s.listen() {
+		for s.listen(); wait.Pause(c.ctx, 200*time.Millisecond); s.listen() {
 			s.api++
 		}
 	})
@@ -77,7 +77,7 @@ func (s *stream) take(name string, id int64, data string) {
 
 // reaches waits for the stream to say what the inbox's summary does, and reports whether it did.
 func (s *stream) reaches(want service.Summary) bool {
-	for start := time.Now(); time.Since(start) < patience/3 && broker.Pause(s.crowd.ctx, 10*time.Millisecond); {
+	for start := time.Now(); time.Since(start) < patience/3 && wait.Pause(s.crowd.ctx, 10*time.Millisecond); {
 		s.mu.Lock()
 		same := countsOf(s.summary) == countsOf(want)
 		s.mu.Unlock()

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/internal/broker"
+	"tidings/internal/wait"
 )
 
 const (
@@ -84,7 +85,7 @@ func (f *fixture) eventually(what string, done func() bool) {
 	ctx, cancel := context.WithTimeout(f.Context(), patience)
 	defer cancel()
 	for !done() {
-		require.True(f, broker.Pause(ctx, poll), "gave up waiting for %s", what)
+		require.True(f, wait.Pause(ctx, poll), "gave up waiting for %s", what)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/listgroups"
 
 	"tidings/internal/broker"
+	"tidings/internal/wait"
 )
 
 // Ping implements broker.Admin.
@@ -179,7 +180,7 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 			return err
 		default:
 			t.log.Warn("cannot read from kafka; still trying", "error", err)
-			broker.Pause(ctx, time.Second)
+			wait.Pause(ctx, time.Second)
 		}
 	}
 }

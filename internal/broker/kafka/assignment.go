@@ -10,6 +10,7 @@ import (
 
 	"tidings/internal/broker"
 	"tidings/internal/outage"
+	"tidings/internal/wait"
 )
 
 // commitGap is the least time between commits, which cost the broker as much as a publish.
@@ -74,7 +75,7 @@ func (a *assignment) run(ctx context.Context, stop context.CancelCauseFunc, r *r
 }
 
 func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, q *queue) {
-	grace, cancel := broker.WithGrace(ctx)
+	grace, cancel := wait.WithGrace(ctx)
 	defer cancel()
 	handle := func(records []broker.Record) error {
 		defer time.AfterFunc(a.t.hungAfter, func() {
@@ -83,7 +84,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 		}).Stop()
 		return a.handle(grace, records)
 	}
-	retry, trouble := pauses(100*time.Millisecond, 2*time.Second), outage.New(a.log, "handling a batch from kafka")
+	retry, trouble := wait.Growing(100*time.Millisecond, 2*time.Second), outage.New(a.log, "handling a batch from kafka")
 	for {
 		d, ok := q.take(ctx, a.sub.MaxBatch)
 		if !ok {
@@ -94,7 +95,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 			if trouble.ReportContext(ctx, err); err == nil {
 				break
 			}
-			if !broker.Pause(ctx, retry.NextBackOff()) {
+			if !wait.Pause(ctx, retry.NextBackOff()) {
 				return
 			}
 		}
@@ -120,7 +121,7 @@ func (a *assignment) acknowledge(next offsets) {
 // keepCommitting commits what is acknowledged until ctx ends or a commit fails.
 func (a *assignment) keepCommitting(ctx context.Context) error {
 	// A commit that was cut off could still land, after the last one, and move the group back.
-	grace, cancel := broker.WithGrace(ctx)
+	grace, cancel := wait.WithGrace(ctx)
 	defer cancel()
 	for {
 		select {
@@ -131,7 +132,7 @@ func (a *assignment) keepCommitting(ctx context.Context) error {
 		if err := a.commit(grace); err != nil {
 			return err
 		}
-		broker.Pause(ctx, commitGap)
+		wait.Pause(ctx, commitGap)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/metadata"
 
 	"tidings/internal/broker"
+	"tidings/internal/wait"
 )
 
 const (
@@ -263,14 +264,7 @@ func settle[T any](ctx context.Context, op func() (T, error)) (T, error) {
 			err = backoff.Permanent(err)
 		}
 		return res, err
-	}, backoff.WithBackOff(pauses(20*time.Millisecond, 500*time.Millisecond)), backoff.WithMaxElapsedTime(settleTime))
-}
-
-// pauses returns jittered waits that grow from first to about longest.
-func pauses(first, longest time.Duration) *backoff.ExponentialBackOff {
-	b := backoff.NewExponentialBackOff()
-	b.InitialInterval, b.MaxInterval = first, longest
-	return b
+	}, backoff.WithBackOff(wait.Growing(20*time.Millisecond, 500*time.Millisecond)), backoff.WithMaxElapsedTime(settleTime))
 }
 
 // codeError turns a Kafka error code into an error that names its subject, or nil for success.

@@ -13,6 +13,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 
 	"tidings/internal/broker"
+	"tidings/internal/wait"
 )
 
 const (
@@ -48,7 +49,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 		t: t, sub: sub, handle: handle, log: t.log.With("group", sub.Group),
 		group: t.prefix + sub.Group, topics: t.prefixed(slices.Compact(slices.Sorted(slices.Values(sub.Topics)))),
 	}
-	retry := pauses(100*time.Millisecond, 2*time.Second)
+	retry := wait.Growing(100*time.Millisecond, 2*time.Second)
 	var warned time.Time
 	for {
 		began := time.Now()
@@ -67,7 +68,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 		if time.Since(began) > retry.MaxInterval {
 			retry.Reset()
 		}
-		if !broker.Pause(ctx, retry.NextBackOff()) {
+		if !wait.Pause(ctx, retry.NextBackOff()) {
 			return nil
 		}
 	}

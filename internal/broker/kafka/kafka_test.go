@@ -17,6 +17,7 @@ import (
 	"tidings/internal/broker"
 	"tidings/internal/broker/brokertest"
 	"tidings/internal/testenv"
+	"tidings/internal/wait"
 )
 
 const patience = 90 * time.Second
@@ -78,7 +79,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	for !done() {
-		require.True(t, broker.Pause(ctx, 10*time.Millisecond), "gave up waiting for %s", what)
+		require.True(t, wait.Pause(ctx, 10*time.Millisecond), "gave up waiting for %s", what)
 	}
 }
 

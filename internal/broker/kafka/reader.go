@@ -15,7 +15,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/fetch"
 	"golang.org/x/sync/errgroup"
 
-	"tidings/internal/broker"
+	"tidings/internal/wait"
 )
 
 const (
@@ -123,7 +123,7 @@ func (r *reader) awaitNewLeaders(ctx context.Context) error {
 
 // follow fetches from one leader.
 func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) error {
-	retry := pauses(50*time.Millisecond, time.Second)
+	retry := wait.Growing(50*time.Millisecond, time.Second)
 	var failingSince time.Time
 	for r.queue.awaitRoom(ctx) {
 		chunks, err := r.fetch(ctx, addr, cursors)
@@ -148,7 +148,7 @@ func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) err
 		default:
 		}
 		if len(chunks) == 0 {
-			broker.Pause(ctx, retry.NextBackOff())
+			wait.Pause(ctx, retry.NextBackOff())
 		}
 	}
 	return ctx.Err()

@@ -9,6 +9,7 @@ import (
 
 	"tidings/internal/broker"
 	"tidings/internal/outage"
+	"tidings/internal/wait"
 )
 
 // streamState holds three kinds of position: the end, the beginning and each group's.
@@ -126,7 +127,7 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 		}
 		trouble.Report(err)
 		if err != nil {
-			broker.Pause(ctx, t.tick)
+			wait.Pause(ctx, t.tick)
 		} else if len(b.records) > 0 {
 			if err := handle(ctx, b.records); err != nil {
 				return err

@@ -11,10 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"tidings/internal/broker"
 	"tidings/internal/outage"
+	"tidings/internal/wait"
 )
 
 const (
@@ -56,7 +55,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 			return nil
 		}
 		m.outage.Report(err)
-		broker.Pause(ctx, t.tick/4)
+		wait.Pause(ctx, t.tick/4)
 	}
 }
 
@@ -70,7 +69,7 @@ func (m *member) session(ctx context.Context) error {
 	var heart sync.WaitGroup
 	heart.Go(func() {
 		// This keeps the leases through a batch of any length.
-		for broker.Pause(ctx, m.tick) {
+		for wait.Pause(ctx, m.tick) {
 			if _, err := m.beat(ctx, false); err != nil {
 				end(err)
 			}
@@ -88,10 +87,9 @@ func (m *member) work(ctx context.Context) error {
 		return err
 	}
 	defer reader.close()
-	graceful, release := broker.WithGrace(ctx)
+	graceful, release := wait.WithGrace(ctx)
 	defer release()
-	retry := backoff.NewExponentialBackOff()
-	retry.InitialInterval, retry.MaxInterval = firstRetry, slowestRetry
+	retry := wait.Growing(firstRetry, slowestRetry)
 
 	var held cursors
 	var due time.Time
@@ -111,7 +109,7 @@ func (m *member) work(ctx context.Context) error {
 			continue
 		}
 		if m.handle(graceful, b.records) != nil {
-			broker.Pause(ctx, retry.NextBackOff())
+			wait.Pause(ctx, retry.NextBackOff())
 			continue
 		}
 		retry.Reset()

@@ -12,6 +12,7 @@ import (
 
 	"tidings/internal/broker"
 	"tidings/internal/redisconn"
+	"tidings/internal/wait"
 )
 
 // XREAD cannot limit bytes, so a batch is read a page at a time until it passes maxBatchBytes.
@@ -96,17 +97,17 @@ func (r *reader) close() {
 	_ = r.client.Close()
 }
 
-// read returns up to limit records that follow the cursors, or none if none comes within wait.
-func (r *reader) read(ctx context.Context, from cursors, limit int, wait time.Duration) (*batch, error) {
+// read returns up to limit records that follow the cursors, or none if none comes within patience.
+func (r *reader) read(ctx context.Context, from cursors, limit int, patience time.Duration) (*batch, error) {
 	b := &batch{ends: cursors{}, missing: map[string]int64{}}
 	if len(from) == 0 {
-		broker.Pause(ctx, wait)
+		wait.Pause(ctx, patience)
 	}
 	// To go-redis, 0 means waiting for ever and a negative duration not at all.
-	wait = max(wait, time.Millisecond)
+	patience = max(patience, time.Millisecond)
 	for len(from) > 0 && len(b.records) < limit && b.bytes < maxBatchBytes {
 		count := max(min(limit-len(b.records), pageSize)/len(from), 1)
-		pages, err := r.client.XRead(ctx, &redis.XReadArgs{Streams: from.args(), Count: int64(count), Block: wait}).Result()
+		pages, err := r.client.XRead(ctx, &redis.XReadArgs{Streams: from.args(), Count: int64(count), Block: patience}).Result()
 		if err != nil && !errors.Is(err, redis.Nil) {
 			return nil, fmt.Errorf("read from Redis: %w", err)
 		}
@@ -125,7 +126,7 @@ func (r *reader) read(ctx context.Context, from cursors, limit int, wait time.Du
 				unfinished[c.key] = c
 			}
 		}
-		from, wait = unfinished, -1
+		from, patience = unfinished, -1
 	}
 	return b, nil
 }

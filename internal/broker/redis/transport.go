@@ -47,7 +47,7 @@ type Transport struct {
 	catalog catalog
 
 	// A member beats, looks for streams to take or give up, and trims once a tick. It is taken for
-	// dead after memberTTL without a beat, which leaves room for broker.Grace.
+	// dead after memberTTL without a beat, which leaves room for wait.Grace.
 	tick, memberTTL time.Duration
 }
 

@@ -1,11 +1,14 @@
-package broker
+// Package wait holds the ways in which long-running parts pause, back off and stop.
+package wait
 
 import (
 	"context"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
-// Grace is how long a batch in hand may still take once its member has been told to stop.
+// Grace is how long the work in hand may still take once its part has been told to stop.
 const Grace = 5 * time.Second
 
 // WithGrace returns a context that is cancelled Grace after ctx is, for finishing and acknowledging
@@ -32,4 +35,11 @@ func Pause(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// Growing returns jittered pauses that grow from first to about longest.
+func Growing(first, longest time.Duration) *backoff.ExponentialBackOff {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = first, longest
+	return pauses
 }
