@@ -13,11 +13,13 @@ import (
 
 	"tidings/configs"
 	"tidings/internal/app"
+	"tidings/internal/headroom"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	go headroom.Keep(ctx)
 	os.Exit(execute(ctx, rootCommand()))
 }
 

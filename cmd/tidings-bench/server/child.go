@@ -20,6 +20,7 @@ import (
 	"tidings/event"
 	"tidings/internal/app"
 	"tidings/internal/broker"
+	"tidings/internal/headroom"
 	"tidings/service"
 )
 
@@ -77,6 +78,7 @@ func Main(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 
 	ctx, stop := context.WithCancelCause(ctx)
+	go headroom.Keep(ctx) // As tidings does, and for the baseline too.
 	go func() { stop(answer(requests, replies, &stored, spec.Profile)) }()
 	if err := run(ctx); err != nil {
 		return err
