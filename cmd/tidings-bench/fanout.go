@@ -34,7 +34,7 @@ func fanOutScenario() scenario {
 
 // fanOut times an announcement to everyone, and ordinary likes before it and during it.
 func fanOut(ctx context.Context, s *site) (figures, error) {
-	generator, err := s.startPaced(ctx, "fan-out", s.forum.Plan(s.bench.scaled(50_000), load.Mix{}))
+	generator, err := s.startPaced(ctx, "fan-out", s.forum.Plan(s.bench.scaled(50_000), load.Mix{}), bystanderRate)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func latencyScenario() scenario {
 		forum := b.forum()
 		plan := forum.Plan(b.scaled(100_000), load.Mix{})
 		return b.compare(ctx, "latency", forum, b.againstDirect(), func(s *site) (figures, error) {
-			generator, err := s.startPaced(ctx, "latency", plan)
+			generator, err := s.startPaced(ctx, "latency", plan, latencyRate)
 			if err != nil {
 				return nil, err
 			}
@@ -39,12 +39,17 @@ func latencyScenario() scenario {
 	}}
 }
 
-// startPaced starts the site and warms it up for timeLikes.
-func (s *site) startPaced(ctx context.Context, label string, likes []load.Action) (*load.Generator, error) {
+// startPaced starts the site and warms it up for timeLikes. The warm-up ends at the rate that will be
+// timed, so that the first likes are not timed in the wake of a burst.
+func (s *site) startPaced(ctx context.Context, label string, likes []load.Action, perSecond int) (*load.Generator, error) {
 	if err := s.start(ctx, label); err != nil {
 		return nil, err
 	}
-	return s.warmUp(ctx, pacedConnections, min(len(likes)/6, 1000), likes)
+	generator, err := s.warmUp(ctx, pacedConnections, min(len(likes)/6, 1000), likes)
+	if err == nil {
+		_, err = s.timeLikes(ctx, generator, perSecond, after(s.bench.duration/6))
+	}
+	return generator, err
 }
 
 // timeLikes sends likes at a steady rate until stop is closed, and returns the time from when each
