@@ -69,12 +69,14 @@ func auditInboxes(tx *store.Tx, users store.Range, r *CheckResult) inboxAudit {
 		found.seqs[key.UserID] = recounted[key.UserID].Seq
 	}
 
+	wrongSubtotals := tx.MendSubtotals(users)
 	for _, user := range slices.Sorted(maps.Keys(recounted)) {
 		if erased[user] > 0 {
 			continue
 		}
 		before, box, actual, expect := r.Drifted, tx.Inbox(user), recounted[user], r.row("inbox", user, 0)
 		expect("seq", &box.Seq, actual.Seq)
+		expect("wrongSubtotals", new(wrongSubtotals[user]), 0)
 		for _, t := range model.Types() {
 			if tally, want := &box.Tallies[t], actual.Tallies[t]; *tally != want {
 				expect(t.String()+".total", &tally.Total, want.Total)
@@ -146,9 +148,10 @@ func repairInbox(tx *store.Tx, user model.ID, seq int64) error {
 	box := tx.Inbox(user)
 	box.Seq = max(box.Seq, seq)
 	box.Version++
+	tx.MendSubtotals(store.Range{After: user - 1, Through: user})
 	for _, t := range model.Types() {
 		tally := &box.Tallies[t]
-		counts := tx.CountShelves(user, []store.Shelf{
+		counts := tx.RecountShelves(user, []store.Shelf{
 			{Type: t, Below: end},
 			{Type: t, Below: end, MarkedRead: true},
 			{Type: t, Below: end, Above: tally.ReadThrough},

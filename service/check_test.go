@@ -80,6 +80,23 @@ func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 	mend("inbox comment.total", "inbox like.unread", "inbox follow.unseen")
 }
 
+func TestCheckFindsAndRepairsSubtotals(t *testing.T) {
+	f := newForum(t)
+	f.crowd(1100, func(user model.ID) error {
+		return failure(f.AddComment(f.ctx, as(user), 1, service.CommentInput{CommentText: service.CommentText{Content: "hello"}}))
+	})
+	f.settle()
+	f.exact()
+	f.ok(f.db.ExecContext(f.ctx, "DELETE FROM subtotals WHERE block = 1"))
+	f.ok(f.db.ExecContext(f.ctx, "UPDATE subtotals SET items = 1"))
+	assert.Equal(t, []service.Drift{{Of: "inbox", ID: ann, Counter: "wrongSubtotals", Stored: 2}}, must(f.Check(f.ctx, true)).Drift)
+	f.exact()
+
+	assert.EqualValues(t, 1000, must(f.MarkSeen(f.ctx, as(ann), service.SeenInput{Through: new(int64(100))})).Unseen)
+	assert.EqualValues(t, 500, f.readThrough(ann, 600).Unread)
+	f.exact()
+}
+
 func TestRepairBringsBackLostRows(t *testing.T) {
 	f := busyForum(t)
 	f.crowd(600, func(user model.ID) error { return failure(f.Follow(f.ctx, as(user), ann, true)) })

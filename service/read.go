@@ -76,9 +76,8 @@ func (s *Service) mark(ctx context.Context, caller Caller, change func(tx *store
 	return s.Summary(ctx, caller)
 }
 
-// moveMarks moves watermarks, never past the head, and then counts either what they passed or what
-// lies above them, whichever spans fewer seqs. No item is rewritten, so marking all of a vast inbox
-// costs no more than marking a small one.
+// moveMarks moves watermarks, never past the head, and then counts what lies above them. No item is
+// rewritten, so marking a vast inbox costs no more than marking a small one.
 func (s *Service) moveMarks(ctx context.Context, caller Caller, through int64, move func(box *model.Inbox, through int64)) (Summary, error) {
 	if through < 0 {
 		return Summary{}, model.Errorf(model.Invalid, "invalid_field", "through cannot be negative")
@@ -90,17 +89,11 @@ func (s *Service) moveMarks(ctx context.Context, caller Caller, through int64, m
 		}
 		box.Version++
 
-		var shelves []store.Shelf
-		var apply []func(count int64)
+		var marks []store.Watermark
+		var counters []*int64
 		recount := func(t model.Type, counter *int64, from, to int64) {
-			switch {
-			case *counter == 0 || to == from:
-			case to-from < box.Seq-to:
-				shelves = append(shelves, store.Shelf{Type: t, Above: from, Below: to + 1})
-				apply = append(apply, func(passed int64) { *counter -= passed })
-			default:
-				shelves = append(shelves, store.Shelf{Type: t, Above: to, Below: end})
-				apply = append(apply, func(left int64) { *counter = left })
+			if *counter > 0 && to > from {
+				marks, counters = append(marks, store.Watermark{Type: t, Seq: to}), append(counters, counter)
 			}
 		}
 		for _, t := range model.Types() {
@@ -108,8 +101,8 @@ func (s *Service) moveMarks(ctx context.Context, caller Caller, through int64, m
 			recount(t, &tally.Unread, wasThrough, tally.ReadThrough)
 			recount(t, &tally.Unseen, max(wasThrough, before.SeenThrough), max(tally.ReadThrough, box.SeenThrough))
 		}
-		for i, count := range tx.CountShelves(box.UserID, shelves) {
-			apply[i](count)
+		for i, count := range tx.CountAbove(box, marks) {
+			*counters[i] = count
 		}
 		return nil
 	})

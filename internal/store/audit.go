@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"math"
 
 	"gorm.io/gorm"
@@ -121,6 +122,19 @@ func (tx *Tx) RecountActors(item model.NotificationKey) (actors int64) {
 		return tx.from(db, "notifications", primary).Select(tx.activeNotices()).Where("user_id = ? AND id = ?", item.UserID, item.ID).Scan(&actors)
 	})
 	return actors
+}
+
+// RecountShelves counts the items on each shelf, one by one.
+func (tx *Tx) RecountShelves(user model.ID, shelves []Shelf) []int64 {
+	tx.sync()
+	counts := make([]int64, len(shelves))
+	queries := make([]query, len(shelves))
+	for i, shelf := range shelves {
+		queries[i].sql = tx.onShelf("COUNT(*)", user, shelf)
+		queries[i].scan = func(rows *sql.Rows) error { return rows.Scan(&counts[i]) }
+	}
+	tx.ask(queries...)
+	return counts
 }
 
 // ErasedIn counts 1 for each erased user.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+
+	"gorm.io/gorm/schema"
 )
 
 // dialect is all that differs between the two databases.
@@ -20,8 +22,9 @@ type dialect interface {
 	using(index string) string
 	// tuples wraps "(1,2),(3,4)" for the right side of a row-valued IN that uses the index.
 	tuples(list string, width int) string
-	// upsert returns the clause that makes an INSERT set the columns of a row that exists.
-	upsert(columns []string) string
+	// upsert returns the clause that makes an INSERT apply the assignments to a row that exists. They
+	// know the new row as excluded.
+	upsert(assignments string) string
 	// orSkip returns the clause that makes an INSERT skip rows that exist, given any one column but
 	// an auto-increment one: MySQL refuses to assign that when two rows of the statement clash.
 	orSkip(column string) string
@@ -33,11 +36,17 @@ type dialect interface {
 	migrating(ctx context.Context, s *Store, migrate func(db *sql.DB) error) error
 }
 
-// assignments returns "a = source.a, b = source.b".
-func assignments(columns []string, source string) string {
-	parts := make([]string, len(columns))
-	for i, column := range columns {
-		parts[i] = column + " = " + source + "." + column
+// replacing returns the assignments of an upsert that overwrites the columns.
+func replacing(columns []*schema.Field) string {
+	parts := names(columns)
+	for i, column := range parts {
+		parts[i] = column + " = excluded." + column
 	}
 	return strings.Join(parts, ", ")
+}
+
+// deletion deletes by primary key. It needs the hint because MySQL would scan a small table, and wait
+// for every row that another transaction is adding. To SQLite that is a comment.
+func deletion(table, where string, args ...any) statement {
+	return statement{sql: "DELETE /*+ INDEX(" + table + " PRIMARY) */ FROM " + table + " WHERE " + where, args: args}
 }

@@ -62,19 +62,6 @@ func (tx *Tx) ListShelves(user model.ID, shelves []Shelf, descending bool, limit
 	return found
 }
 
-// CountShelves counts the items on each shelf.
-func (tx *Tx) CountShelves(user model.ID, shelves []Shelf) []int64 {
-	tx.sync()
-	counts := make([]int64, len(shelves))
-	queries := make([]query, len(shelves))
-	for i, shelf := range shelves {
-		queries[i].sql = tx.onShelf("COUNT(*)", user, shelf)
-		queries[i].scan = func(rows *sql.Rows) error { return rows.Scan(&counts[i]) }
-	}
-	tx.ask(queries...)
-	return counts
-}
-
 // Group is a recipient and a subject whose actors share an item.
 type Group struct {
 	model.Subject

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"database/sql"
-
 	"gorm.io/gorm"
 
 	"tidings/model"
@@ -109,23 +107,10 @@ func (tx *Tx) jobsBy(index string) string { return "jobs" + tx.dialect.using(ind
 
 func (tx *Tx) withIDs(ids []model.ID) []string { return matching(tx.dialect, []string{"id"}, ids) }
 
-// each runs a query, and calls row after scanning each result into the targets.
-func (tx *Tx) each(text string, args, targets []any, row func()) {
-	tx.sync()
-	tx.ask(query{statement{sql: text, args: args}, func(rows *sql.Rows) error {
-		err := rows.Scan(targets...)
-		if err == nil {
-			row()
-		}
-		return err
-	}})
-}
-
-// deleteJobs needs the hint because MySQL would scan a small table, and wait for every row that
-// another transaction is adding. To SQLite it is a comment.
 func (tx *Tx) deleteJobs(ids []model.ID, condition string, args ...any) {
+	tx.sync()
 	for _, where := range tx.withIDs(ids) {
-		tx.exec("DELETE /*+ INDEX(jobs PRIMARY) */ FROM jobs WHERE "+where+" AND "+condition, args...)
+		tx.queue(deletion("jobs", where+" AND "+condition, args...))
 	}
 }
 

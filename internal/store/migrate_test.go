@@ -20,7 +20,7 @@ func TestTheSchemaHasTheColumnsOfTheModels(t *testing.T) {
 		shapeOf[model.Head](), shapeOf[model.OutboxChunk](), shapeOf[model.Cursor](), shapeOf[model.Job](), shapeOf[model.Receipt](),
 		shapeOf[model.Tombstone](), shapeOf[model.User](), shapeOf[model.Post](), shapeOf[model.Comment](), shapeOf[model.Like](),
 		shapeOf[model.Follow](), shapeOf[model.Subscription](), shapeOf[model.Mute](), shapeOf[model.Announcement](),
-		shapeOf[model.Inbox](), shapeOf[model.Notification](), shapeOf[model.Notice](),
+		shapeOf[model.Inbox](), shapeOf[model.Notification](), shapeOf[model.Notice](), shapeOf[subtotal](),
 	} {
 		rows, err := s.reader.QueryContext(t.Context(), "SELECT * FROM "+shape.table)
 		require.NoError(t, err)

@@ -90,8 +90,8 @@ func (mysqlDialect) locking(strength string) string   { return " FOR " + strengt
 func (mysqlDialect) using(index string) string        { return " FORCE INDEX (" + index + ")" }
 func (mysqlDialect) tuples(list string, _ int) string { return "(" + list + ")" }
 
-func (mysqlDialect) upsert(columns []string) string {
-	return " AS new ON DUPLICATE KEY UPDATE " + assignments(columns, "new")
+func (mysqlDialect) upsert(assignments string) string {
+	return " AS excluded ON DUPLICATE KEY UPDATE " + assignments
 }
 
 // INSERT IGNORE would also turn bad data into warnings.

@@ -200,7 +200,7 @@ func (tx *Tx) LockCursor(name string, position int64) *model.Cursor {
 // SaveCursor stores a cursor.
 func (tx *Tx) SaveCursor(cursor *model.Cursor) {
 	columns := shapeOf[model.Cursor]().columns
-	insert(&tx.pipeline, columns, []*model.Cursor{cursor}, tx.dialect.upsert(names(columns[1:])))
+	insert(&tx.pipeline, columns, []*model.Cursor{cursor}, tx.dialect.upsert(replacing(columns[1:])))
 }
 
 // ExpireReceipts deletes some receipts older than a time, and reports whether there may be more.

@@ -76,8 +76,8 @@ func (sqliteDialect) tuples(list string, width int) string {
 	return "(SELECT " + strings.Join(columns, ", ") + " FROM (VALUES " + list + "))"
 }
 
-func (sqliteDialect) upsert(columns []string) string {
-	return " ON CONFLICT DO UPDATE SET " + assignments(columns, "excluded")
+func (sqliteDialect) upsert(assignments string) string {
+	return " ON CONFLICT DO UPDATE SET " + assignments
 }
 
 func (sqliteDialect) badData(err error) bool {

@@ -121,7 +121,7 @@ func TestAFailedTransactionStoresAndAnnouncesNothing(t *testing.T) {
 		tx.Inbox(1).Seq++
 		tx.exec("NOT SQL")
 		assert.Empty(t, tx.LikesBy(1, 1))
-		assert.Error(t, tx.Err())
+		assert.Error(t, tx.err)
 		assert.NotNil(t, tx.Head(), "callers go on after a failure")
 		return errRefused
 	})

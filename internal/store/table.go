@@ -24,7 +24,8 @@ type Table[K comparable, R Row[K]] struct {
 	order   []*entry[R]
 	wanted  []K
 	locking string
-	changed func(row *R)
+	// changed, if set, is told of each row as it is written. A row that does not exist is nil.
+	changed func(before, after *R)
 }
 
 // entry is a row as it is now and as the database has it. Either is nil if it does not exist there.
@@ -192,9 +193,13 @@ func (t *Table[K, R]) flush() {
 	var deleted []K
 	var added, updated, before []*R
 	for _, e := range t.order {
-		switch {
-		case e.row == nil && e.stored == nil, e.row != nil && e.stored != nil && *e.row == *e.stored:
+		if e.row == nil && e.stored == nil || e.row != nil && e.stored != nil && *e.row == *e.stored {
 			continue
+		}
+		if t.changed != nil {
+			t.changed(e.stored, e.row)
+		}
+		switch {
 		case e.row == nil:
 			deleted, e.stored = append(deleted, (*e.stored).Key()), nil
 			continue
@@ -204,9 +209,6 @@ func (t *Table[K, R]) flush() {
 			updated, before = append(updated, e.row), append(before, e.stored)
 		}
 		e.stored = new(*e.row)
-		if t.changed != nil {
-			t.changed(e.row)
-		}
 	}
 	if len(deleted)+len(added)+len(updated) == 0 {
 		return
@@ -214,12 +216,12 @@ func (t *Table[K, R]) flush() {
 
 	s, p := shapeOf[R](), &t.tx.pipeline
 	for _, where := range matching(p.dialect, names(s.keys), deleted) {
-		p.queue(statement{sql: "DELETE FROM " + s.table + " WHERE " + where})
+		p.queue(deletion(s.table, where))
 	}
 	// An upsert is how one statement gives many rows different values. Naming only the columns that
 	// changed keeps a comment's text out of the statement that counts its likes.
 	if columns := differing(s, updated, before); len(columns) > 0 {
-		insert(p, slices.Concat(s.keys, columns), byKey(s, updated), p.dialect.upsert(names(columns)))
+		insert(p, slices.Concat(s.keys, columns), byKey(s, updated), p.dialect.upsert(replacing(columns)))
 	}
 	insert(p, s.columns, byKey(s, added), "")
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -33,11 +34,12 @@ type Tx struct {
 	heads         Table[model.ID, model.Head]
 
 	pipeline
-	store  *Store
-	tables []table
-	events []Record
-	jobs   []model.Job
-	wake   []string
+	store     *Store
+	tables    []table
+	events    []Record
+	jobs      []model.Job
+	subtotals subtotals
+	wake      []string
 }
 
 const (
@@ -60,13 +62,13 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 		tx.Users.open(tx), tx.Posts.open(tx), tx.Comments.open(tx), tx.Likes.open(tx), tx.Follows.open(tx),
 		tx.Subscriptions.open(tx), tx.Announcements.open(tx), tx.Tombstones.open(tx), tx.Receipts.open(tx),
 	}
-	writing := pool == s.writer
-	if writing {
+	if tx.writing = pool == s.writer; tx.writing {
 		tx.heads.locking = s.dialect.locking("UPDATE")
 		tx.Inboxes.locking = tx.heads.locking
-		tx.Inboxes.changed = func(box *model.Inbox) { tx.Wake(InboxTopic(box.UserID)) }
+		tx.Inboxes.changed = func(before, after *model.Inbox) { tx.Wake(InboxTopic(cmp.Or(after, before).UserID)) }
+		tx.subtotals = subtotals{}
+		tx.Notifications.changed = tx.subtotals.move
 	}
-	tx.writing = writing
 
 	open := begin != ""
 	if open {
@@ -105,9 +107,6 @@ func discard(conn *sql.Conn) {
 	_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // That error is how to ask for it.
 }
 
-// Err returns the Tx's failure, for a loop that would otherwise go on after it.
-func (tx *Tx) Err() error { return tx.err }
-
 // Wake asks for the topics to be notified once the transaction has committed.
 func (tx *Tx) Wake(topics ...string) { tx.wake = append(tx.wake, topics...) }
 
@@ -140,6 +139,7 @@ func (tx *Tx) flush() {
 	for _, t := range tx.tables {
 		t.flush()
 	}
+	tx.flushSubtotals()
 	tx.flushJobs()
 }
 
@@ -154,6 +154,18 @@ func (tx *Tx) sync() {
 func (tx *Tx) exec(sql string, args ...any) {
 	tx.sync()
 	tx.queue(statement{sql: sql, args: args})
+}
+
+// each runs a query, and calls row after scanning each result into the targets.
+func (tx *Tx) each(text string, args, targets []any, row func()) {
+	tx.sync()
+	tx.ask(query{statement{sql: text, args: args}, func(rows *sql.Rows) error {
+		err := rows.Scan(targets...)
+		if err == nil {
+			row()
+		}
+		return err
+	}})
 }
 
 // orm runs one GORM call on the Tx's connection, and returns how many rows it read or changed.

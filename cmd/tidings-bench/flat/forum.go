@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"tidings/internal/store"
 	"tidings/model"
 )
 
@@ -126,7 +127,7 @@ func (s Size) rows() []rows {
 	)
 	list := func(values ...string) string { return strings.Join(values, ", ") }
 	told := min(s.Followers, (s.Notifications-s.Unread-s.read())/starPosts+1)
-	return []rows{
+	return append([]rows{
 		{items, told * starPosts, list(follower, nth, nth, "$kindPost", news, "$typePost, $onPost", news, news, "0, $star, 1, 1, 0, $epoch, $epoch")},
 		{notices, told * starPosts, list("$star", follower, "$kindPost", news, nth, nth, "1, $epoch")},
 		{inboxes, told, "$crowd + n, $perFollower, 1, $smallTallies, 0"},
@@ -167,5 +168,22 @@ func (s Size) rows() []rows {
 			"jobs (id, queue, order_key, origin, payload, state, attempts, run_at, owner, last_error, created_at)", s.DeadLetters,
 			"1 + n, CASE n WHEN 0 THEN 'rare' ELSE 'retired' END, '', CONCAT('seed/', n), x'00', $dead, 1, 0, '', 'unreadable', $epoch",
 		},
+	}, s.subtotals()...)
+}
+
+// subtotals are the reader's, whose unread items are one run of seqs for each type.
+func (s Size) subtotals() (all []rows) {
+	for t, run := range map[model.Type]struct{ first, last int64 }{
+		model.TypeLike:    {s.Actors, s.Actors},
+		model.TypeComment: {s.Actors + 1, s.Actors + s.Thread},
+		model.TypeMention: {s.Actors + s.Thread + 1, s.head() - s.read()},
+	} {
+		for block := int64(1); block*store.SeqsPerBlock <= run.last; block++ {
+			first, end := block*store.SeqsPerBlock, (block+block&-block)*store.SeqsPerBlock
+			if items := min(end, run.last+1) - max(first, run.first); items > 0 {
+				all = append(all, rows{"subtotals (user_id, type, block, items)", 1, fmt.Sprintf("$reader, %d, %d, %d", t, block, items)})
+			}
+		}
 	}
+	return all
 }

@@ -62,7 +62,7 @@ func (s Size) inboxWrites() (stops []Stop) {
 			mark.named("all").with(through, s.head()),
 			mark.named("all but the newest").with(through, s.head()-s.read()-20),
 			mark.named("the oldest").with(through, s.Actors+20),
-			mark.named("half").with(through, s.Actors+s.Unread/2).growing("the unread items on the shorter side of the seq"),
+			mark.named("half").with(through, s.Actors+s.Unread/2),
 		)
 	}
 	return append(stops,

@@ -208,6 +208,14 @@ CREATE TABLE IF NOT EXISTS notifications (
   KEY notifications_by_post (post_id, user_id, id)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
+CREATE TABLE IF NOT EXISTS subtotals (
+  user_id BIGINT  NOT NULL,
+  type    TINYINT NOT NULL,
+  block   BIGINT  NOT NULL,
+  items   BIGINT  NOT NULL DEFAULT 0,
+  PRIMARY KEY (user_id, type, block)
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
 CREATE TABLE IF NOT EXISTS notices (
   actor_id        BIGINT  NOT NULL,
   user_id         BIGINT  NOT NULL,

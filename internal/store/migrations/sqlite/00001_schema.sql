@@ -205,6 +205,14 @@ CREATE INDEX notifications_by_seq ON notifications (user_id, hidden, marked_read
 CREATE INDEX notifications_by_subject ON notifications (kind, subject_id, latest, user_id, id);
 CREATE INDEX notifications_by_post ON notifications (post_id, user_id, id);
 
+CREATE TABLE subtotals (
+  user_id INTEGER NOT NULL,
+  type    INTEGER NOT NULL,
+  block   INTEGER NOT NULL,
+  items   INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (user_id, type, block)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE notices (
   actor_id        INTEGER NOT NULL,
   user_id         INTEGER NOT NULL,
