@@ -119,6 +119,7 @@ func (s *Service) EditComment(ctx context.Context, caller Caller, id model.ID, i
 			comment.Content, comment.Mentioned, comment.EditedAt = in.Content, setOf(mentioned), tx.Tick()
 			err = fireComment(tx, event.Edit, comment.EditedAt, post, comment, added)
 		}
+			enqueue(tx, &recheck{Runs: runsOnComment(id), Reworded: true})
 		return v.showComments(tx, []*model.Comment{comment})[0], err
 	})
 }

@@ -178,6 +178,23 @@ func TestAnEditTellsOnlyTheNewlyMentioned(t *testing.T) {
 	f.expect(dan, "mention p1 c1 by [2] read")
 }
 
+func TestAnEditRefreshesTheStreamsThatShowIt(t *testing.T) {
+	f := newForum(t)
+	comment := f.say(bob, 0, "helo")
+	f.settle()
+	stream := must(f.OpenStream(as(ann), service.FromNow))
+	defer stream.Close()
+	before := must(stream.Next(f.ctx)).Summary
+
+	f.edit(bob, comment, "hello")
+	f.settle()
+	update := must(stream.Next(f.ctx))
+	assert.Empty(t, update.Items, "it is no news")
+	require.NotNil(t, update.Summary)
+	assert.Equal(t, before.Seq, update.Summary.Seq)
+	assert.EqualValues(t, "hello", update.Summary.Types[model.TypeComment].Latest.Excerpt)
+}
+
 func TestAnEditThatOvertakesItsCommentGivesTheSameItems(t *testing.T) {
 	f := newForum(t)
 	f.edit(bob, f.say(bob, 0, "@cat"), "@cat @ann")

@@ -83,7 +83,7 @@ func bury(tx *store.Tx, entity model.Entity) bool {
 	case model.EntityPost:
 		enqueue(tx, &recheck{PostID: id})
 	case model.EntityComment:
-		enqueue(tx, &recheck{Runs: runsOn(id, model.KindComment, model.KindCommentLikes)})
+		enqueue(tx, &recheck{Runs: runsOnComment(id)})
 	case model.EntityAnnouncement:
 		enqueue(tx, &recheck{Runs: runsOn(id, model.KindAnnouncement)})
 	case model.EntityUser:

@@ -11,7 +11,9 @@ type recheck struct {
 	UserID model.ID
 	PostID model.ID
 	Runs   []subjectRun `json:",omitempty"`
-	After  model.NotificationKey
+	// Reworded says that the items show new text, so open lists of them should be read again.
+	Reworded bool `json:",omitempty"`
+	After    model.NotificationKey
 }
 
 type subjectRun struct {
@@ -30,6 +32,10 @@ func runsOn(id model.ID, kinds ...model.Kind) (runs []subjectRun) {
 	return runs
 }
 
+func runsOnComment(id model.ID) []subjectRun {
+	return runsOn(id, model.KindComment, model.KindCommentLikes)
+}
+
 func (*recheck) spec() spec { return spec{name: "recheck", scope: prunesInboxes} }
 
 func (r *recheck) step(_ *Service, tx *store.Tx) (bool, error) {
@@ -46,8 +52,14 @@ func (r *recheck) step(_ *Service, tx *store.Tx) (bool, error) {
 			}
 		}
 	}
-	for item := range fallen(tx, lockItems(tx, keys)) {
-		tx.Inbox(item.UserID).Dismiss(item)
+	items := lockItems(tx, keys)
+	gone := fallen(tx, items)
+	for _, item := range items {
+		if box := tx.Inbox(item.UserID); gone[item] {
+			box.Dismiss(item)
+		} else if r.Reworded && !item.Hidden {
+			box.Version++
+		}
 	}
 	if len(keys) < chunk {
 		return true, nil
