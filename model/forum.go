@@ -87,7 +87,9 @@ type Comment struct {
 	ParentID  ID
 	AuthorID  ID
 	ReplyToID ID
-	Content   string
+	// Audience is a copy of the post's, for finding a user's comments. It can lag, so it grants nothing.
+	Audience string
+	Content  string
 	// Mentioned holds the ids of the users mentioned, so that an edit can tell who is new.
 	Mentioned  Set
 	LikeCount  int64

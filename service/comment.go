@@ -75,11 +75,13 @@ func (v viewer) addComment(tx *store.Tx, postID model.ID, in CommentInput, menti
 
 	head.CommentID++
 	comment.ID, comment.CreatedAt = head.CommentID, tx.Tick()
-	countComment(tx, post, tx.Comments.Add(comment))
+	storeComment(tx, post, comment)
 	return comment, fireComment(tx, event.Comment, comment.CreatedAt, post, &comment, mentioned)
 }
 
-func countComment(tx *store.Tx, post *model.Post, comment *model.Comment) {
+func storeComment(tx *store.Tx, post *model.Post, comment model.Comment) {
+	comment.Audience = post.Audience
+	tx.Comments.Add(comment)
 	post.CommentCount++
 	post.LastCommentAt = max(post.LastCommentAt, comment.CreatedAt)
 	if root := tx.Comments.Get(comment.RootID); root != nil {
@@ -117,9 +119,9 @@ func (s *Service) EditComment(ctx context.Context, caller Caller, id model.ID, i
 		if comment.Content != in.Content || comment.Mentioned != setOf(mentioned) {
 			added := slices.DeleteFunc(slices.Clone(mentioned), func(id model.ID) bool { return comment.Mentioned.Has(id.String()) })
 			comment.Content, comment.Mentioned, comment.EditedAt = in.Content, setOf(mentioned), tx.Tick()
+			enqueue(tx, &recheck{Runs: runsOnComment(id), Reworded: true})
 			err = fireComment(tx, event.Edit, comment.EditedAt, post, comment, added)
 		}
-			enqueue(tx, &recheck{Runs: runsOnComment(id), Reworded: true})
 		return v.showComments(tx, []*model.Comment{comment})[0], err
 	})
 }

@@ -89,7 +89,7 @@ func (l *commentLine) apply(tx *store.Tx, h *history) (verdict, error) {
 	if root != nil {
 		tx.Comments.Ensure(*root)
 	}
-	countComment(tx, post, tx.Comments.Add(comment))
+	storeComment(tx, post, comment)
 	return lineAdded, nil
 }
 

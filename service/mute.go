@@ -29,14 +29,7 @@ func (s *Service) Mute(ctx context.Context, caller Caller, id model.ID, muted bo
 		}
 		box.HasMuted = true
 		tx.Mutes.Ensure(model.Mute{MuteKey: key, CreatedAt: model.Now()})
-
-		// One step clears nearly every inbox, so the list is right when the request returns.
-		sweep := &muteSweep{After: model.NoticeKey{ActorID: id, UserID: box.UserID}, Through: box.Seq}
-		done, err := sweep.step(s, tx)
-		if !done {
-			enqueue(tx, sweep)
-		}
-		return err
+		return s.begin(tx, &muteSweep{After: model.NoticeKey{ActorID: id, UserID: box.UserID}, Through: box.Seq})
 	})
 }
 

@@ -74,13 +74,13 @@ func (s *Service) PutPost(ctx context.Context, caller Caller, id model.ID, in Po
 			countsOf(tx, before.AuthorID).LikesReceived -= post.LikeCount
 			countsOf(tx, post.AuthorID).LikesReceived += post.LikeCount
 		}
-		if post.Audience != before.Audience && post.Audience != "" {
-			enqueue(tx, &recheck{PostID: id}) // Other producers' events can name a post before it is registered.
+		if post.Audience != before.Audience {
+			err = s.changeAudience(tx, post)
 		}
 		if created {
 			post.CreatedAt = tx.Tick()
 		}
-		if created && in.NotifyFollowers {
+		if created && in.NotifyFollowers && err == nil {
 			err = fire(tx, event.Post, post.CreatedAt, post.AuthorID, entity, post.AuthorID, onPost(id))
 		}
 		return v.showPost(tx, post), err

@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -105,6 +106,56 @@ func TestLosingAccessRemovesThePostsItems(t *testing.T) {
 			f.expect(dan, "mention p1 c1 by [2]")
 		})
 	}
+}
+
+func TestAUsersCommentsFollowTheirPostsAudiences(t *testing.T) {
+	f := newForum(t)
+	f.admit(bob, "staff", "mods")
+	f.admit(cat, "staff")
+	var oldestFirst [3][]model.ID
+	for i, audience := range []string{"", "staff", "mods"} {
+		f.publish(model.ID(i+1), ann, service.PostInput{Audience: model.Some(audience)})
+	}
+	say := func(post int, parent model.ID) {
+		in := service.CommentInput{CommentText: service.CommentText{Content: "hello"}, ParentID: parent}
+		oldestFirst[post] = append(oldestFirst[post], must(f.AddComment(f.ctx, as(bob), model.ID(post+1), in)).ID)
+	}
+	for range 5 {
+		say(0, 0)
+		say(1, 0)
+		say(2, 0)
+	}
+	listed := func(caller service.Caller) (ids []model.ID) {
+		for _, c := range allPages(4, func(p service.Paging) (service.Page[service.Comment], error) {
+			return f.CommentsBy(f.ctx, caller, bob, p)
+		}) {
+			ids = append(ids, c.ID)
+		}
+		return ids
+	}
+	on := func(posts ...int) (ids []model.ID) {
+		for _, post := range posts {
+			ids = append(ids, oldestFirst[post]...)
+		}
+		slices.Sort(ids)
+		slices.Reverse(ids)
+		return ids
+	}
+	assert.Equal(t, on(0), listed(as(dan)))
+	assert.Equal(t, on(0, 1), listed(as(cat)))
+	assert.Equal(t, on(0, 1, 2), listed(backend))
+
+	f.restrict(3, "")
+	assert.Equal(t, on(0, 2), listed(as(dan)), "a short thread follows at once")
+
+	for i := range 300 {
+		say(0, oldestFirst[0][i%5])
+	}
+	f.restrict(1, "staff")
+	assert.Equal(t, on(2), listed(as(dan)), "a long one is closed at once too")
+	f.runTasks()
+	assert.Equal(t, on(2), listed(as(dan)))
+	assert.Equal(t, on(0, 1, 2), listed(as(cat)))
 }
 
 func TestErasureLeavesOnlyAnID(t *testing.T) {

@@ -46,7 +46,7 @@ const (
 )
 
 func blankTasks() []task {
-	return []task{&fanOut{}, &recheck{}, &muteSweep{}, &eraseNotices{}, &eraseActions{}, &purgePost{}, &purgeLikes{}, &expire{}}
+	return []task{&fanOut{}, &recheck{}, &muteSweep{}, &eraseNotices{}, &eraseActions{}, &purgePost{}, &purgeLikes{}, &copyAudience{}, &expire{}}
 }
 
 type envelope struct {
@@ -85,6 +85,16 @@ func enqueue(tx *store.Tx, t task) {
 	tx.Enqueue(model.Job{Queue: queue, Key: spec.origin, Origin: spec.origin, Payload: encodeTask(t)})
 }
 
+// begin takes a task's first step in a request's transaction, and queues the rest. That is all of it
+// for nearly every request, whose effect is thus whole when it returns.
+func (s *Service) begin(tx *store.Tx, t task) error {
+	done, err := t.step(s, tx)
+	if !done {
+		enqueue(tx, t)
+	}
+	return err
+}
+
 // RunTask runs a job of FanoutQueue or SweepQueue to its end, one transaction a step.
 func (s *Service) RunTask(ctx context.Context, job model.Job) error {
 	t, err := decodeTask(job.Payload)
@@ -101,13 +111,15 @@ func (s *Service) RunTask(ctx context.Context, job model.Job) error {
 	}
 
 	for done := false; !done && err == nil; {
+		var progress []byte
 		err = transact(ctx, func(tx *store.Tx) (err error) {
 			// Each try starts from what is saved, since the transaction may be run again.
 			if t, err = decodeTask(job.Payload); err != nil {
 				return err
 			}
 			if done, err = t.step(s, tx); !done {
-				tx.SaveProgress(job.ID, encodeTask(t))
+				progress = encodeTask(t)
+				tx.SaveProgress(job.ID, progress)
 			}
 			return err
 		})
@@ -115,7 +127,7 @@ func (s *Service) RunTask(ctx context.Context, job model.Job) error {
 			s.opts.Metrics.FanoutReached.Add(float64(f.reached))
 			err = s.fanout.WaitN(ctx, f.reached)
 		}
-		job.Payload = encodeTask(t)
+		job.Payload = progress
 	}
 	return err
 }

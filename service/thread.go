@@ -137,10 +137,12 @@ func (s *Service) CommentsBy(ctx context.Context, caller Caller, id model.ID, p 
 		if _, err := registered(tx, id); err != nil {
 			return Page[Comment]{}, err
 		}
-		reader := store.Reader{All: v.isForum(), Audiences: cmp.Or(v.user, &model.User{}).Audiences}
 		return paginate(p, []int64{end},
 			func(after []int64, limit int) []*model.Comment {
-				return tx.VisibleCommentsBy(id, model.ID(after[0]), reader, limit)
+				if v.isForum() {
+					return tx.LatestCommentsBy(id, model.ID(after[0]), limit)
+				}
+				return tx.LatestCommentsFor(cmp.Or(v.user, &model.User{}).Audiences, id, model.ID(after[0]), limit)
 			},
 			func(c *model.Comment) []int64 { return []int64{int64(c.ID)} },
 			func(comments []*model.Comment) []Comment { return v.showComments(tx, comments) },

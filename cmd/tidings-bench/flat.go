@@ -64,7 +64,7 @@ func compareSizes(ctx context.Context, label string, sites [2]*site) (figures, e
 	rounds := int(b.duration/(200*time.Millisecond))*2 + 1
 	for _, args := range flatCommands {
 		name := "tidings " + strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg[0] == '{' }), " ")
-		err := f.interleave(name, "", rounds/2|1, func(side int) (time.Duration, error) {
+		err := f.interleave(name, rounds/2|1, func(side int) (time.Duration, error) {
 			began := time.Now()
 			if out, err := sites[side].command(ctx, binary, args...).CombinedOutput(); err != nil {
 				return 0, fmt.Errorf("%s: %w: %s", name, err, out)
@@ -76,7 +76,7 @@ func compareSizes(ctx context.Context, label string, sites [2]*site) (figures, e
 		}
 	}
 	for i, stop := range tours[0] {
-		err := f.interleave(stop.Name(), stop.Grows, rounds, func(side int) (time.Duration, error) { return visitors[side].Visit(ctx, tours[side][i]) })
+		err := f.interleave(stop.Name(), rounds, func(side int) (time.Duration, error) { return visitors[side].Visit(ctx, tours[side][i]) })
 		if err != nil {
 			return nil, err
 		}
@@ -100,8 +100,8 @@ func (s *site) openForTour(ctx context.Context, label string, size flat.Size) (*
 }
 
 // interleave times the small side and the large in turn, after a round to warm up, and files the ratio
-// of their medians. The worst ratio is the main figure. One that is known to grow is filed apart.
-func (f figures) interleave(name, grows string, rounds int, visit func(side int) (time.Duration, error)) error {
+// of their medians. The worst ratio is the main figure.
+func (f figures) interleave(name string, rounds int, visit func(side int) (time.Duration, error)) error {
 	var took [2]delays
 	for round := range rounds + 1 {
 		// Whoever goes second finds the machine in another state, so they take turns at it.
@@ -119,10 +119,6 @@ func (f figures) interleave(name, grows string, rounds int, visit func(side int)
 	slices.Sort(took[1])
 	small, large := took[0].percentile(50), took[1].percentile(50)
 	f["smallMs."+name], f["largeMs."+name] = small, large
-	if grows != "" {
-		f["growing."+name] = large / small
-	} else {
-		f["ratio."+name], f["ours"] = large/small, max(f["ours"], large/small)
-	}
+	f["ratio."+name], f["ours"] = large/small, max(f["ours"], large/small)
 	return nil
 }

@@ -1,6 +1,9 @@
 package store
 
 import (
+	"cmp"
+	"slices"
+
 	"gorm.io/gorm"
 
 	"tidings/model"
@@ -53,22 +56,42 @@ func (tx *Tx) CommentsBy(user model.ID, limit int) []*model.Comment {
 	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB { return db.Where("author_id = ?", user).Limit(limit) })
 }
 
-// Reader says which posts somebody can see: all, or else the public ones and those for the audiences.
-type Reader struct {
-	All       bool
-	Audiences model.Set
+// ThreadPlace is where a comment stands among those of its post.
+type ThreadPlace struct {
+	RootID, ID model.ID
 }
 
-// VisibleCommentsBy returns a user's comments below an id, newest first, on posts that a reader can see.
-func (tx *Tx) VisibleCommentsBy(user, before model.ID, reader Reader, limit int) []*model.Comment {
-	const audience = "(SELECT audience FROM posts WHERE posts.id = post_id)"
-	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
-		db = db.Where("author_id = ? AND id < ?", user, before).Order("id DESC").Limit(limit)
-		if reader.All {
-			return db.Where(audience + " IS NOT NULL")
-		}
-		return db.Where(audience+" IN ?", append(reader.Audiences.Members(), ""))
+// PlacesOn returns the places of a post's comments and replies, in order, after a place.
+func (tx *Tx) PlacesOn(post model.ID, after ThreadPlace, limit int) []ThreadPlace {
+	return keysAfter[ThreadPlace](tx, limit, "root_id", int64(after.RootID), "id", int64(after.ID), func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "comments", "comments_by_thread").Select("root_id, id").Where("post_id = ?", post)
 	})
+}
+
+// audienceOfPost is null once the comment's post is deleted.
+const audienceOfPost = "(SELECT posts.audience FROM posts WHERE posts.id = post_id)"
+
+// LatestCommentsBy returns a user's comments below an id, newest first.
+func (tx *Tx) LatestCommentsBy(user, before model.ID, limit int) []*model.Comment {
+	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
+		return db.Where("author_id = ? AND id < ? AND "+audienceOfPost+" IS NOT NULL", user, before).Order("id DESC").Limit(limit)
+	})
+}
+
+// LatestCommentsFor is LatestCommentsBy on the posts that are public or for one of the audiences. It
+// merges a run of the index for each, and so never reads past comments that it may not return.
+func (tx *Tx) LatestCommentsFor(audiences model.Set, user, before model.ID, limit int) (found []*model.Comment) {
+	tx.sync()
+	where := "audience = ? AND " + audienceOfPost + numbers(" = comments.audience AND author_id = %d AND id < %d ORDER BY id DESC LIMIT %d", user, before, limit)
+	var queries []query
+	for _, audience := range append(audiences.Members(), "") {
+		q := tx.Comments.selecting("comments_by_audience", where, func(c *model.Comment) { found = append(found, c) })
+		q.args = []any{audience}
+		queries = append(queries, q)
+	}
+	tx.ask(queries...)
+	slices.SortFunc(found, func(a, b *model.Comment) int { return cmp.Compare(b.ID, a.ID) })
+	return found[:min(len(found), limit)]
 }
 
 // LastCommentAt returns the time of a post's newest comment that is not deleted, or 0.

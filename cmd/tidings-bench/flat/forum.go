@@ -148,7 +148,10 @@ func (s Size) rows() []rows {
 		{comments, s.Thread, list(threadID, "$busy, n >= $half, n >= $half", commenter, "'Well put.', '', (n = 0) * ($thread - $half), $epoch + 1 + n")},
 		{comments, s.mentions(), list(mentionID, "$quiet, 0, 0, $talker, '@reader look', '', 0, $epoch")},
 		{comments, publicComments, "$notifying + 1 + n, $quiet, 0, 0, $insider, 'In public.', '', 0, $epoch"},
-		{comments, s.private(), "$notifying + $public + 1 + n, $private, 0, 0, $insider, 'Between us.', '', 0, $epoch"},
+		{
+			"comments (id, post_id, author_id, audience, content, created_at)", s.private(),
+			"$notifying + $public + 1 + n, $private, $insider, 'staff', 'Between us.', $epoch",
+		},
 		{"likes (entity_type, entity_id, user_id, created_at)", s.Actors, "$onPost, $busy, $crowd + n, $epoch"},
 
 		{inboxes, 1, "$reader, $head, 1, $bigTallies, 1"},

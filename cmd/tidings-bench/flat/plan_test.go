@@ -177,9 +177,7 @@ func TestNoStatementExaminesMoreThanItNeeds(t *testing.T) {
 	for _, stop := range planned.Tour() {
 		_, err := v.Visit(t.Context(), stop)
 		require.NoError(t, err)
-		if faults := e.take(); stop.Grows == "" {
-			assert.Empty(t, faults, stop.Name())
-		}
+		assert.Empty(t, e.take(), stop.Name())
 	}
 	require.NoError(t, server.App.Service.ExpireReceipts(t.Context()))
 	assert.Empty(t, e.take(), "expiring receipts")

@@ -28,8 +28,6 @@ func (r request) filled(name, value string) request {
 type Stop struct {
 	// Route is the method and the path, as in the route table.
 	Route string
-	// Grows, if set, says what the request's cost is known to grow with.
-	Grows string
 
 	request
 	variant   string
@@ -59,7 +57,6 @@ func at(route string, id ...any) Stop {
 func (s Stop) named(variant string) Stop { s.variant = variant; return s }
 func (s Stop) as(user any) Stop          { s.user = fmt.Sprint(user); return s }
 func (s Stop) after(first Stop) Stop     { s.first = first.request; return s }
-func (s Stop) growing(with string) Stop  { s.Grows = with; return s }
 func (s Stop) expecting(items int) Stop  { s.items = items; return s }
 func (s Stop) page() Stop                { return s.expecting(service.DefaultLimit) }
 func (s Stop) idempotent() Stop          { s.key = "{new}"; return s }

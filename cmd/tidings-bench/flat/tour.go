@@ -21,9 +21,8 @@ func (s Size) forumReads() []Stop {
 		at("GET /users/:id", star).as(reader),
 		followers, followers.deep(epoch+s.Followers/2, crowd),
 		following, following.deep(epoch+s.Actors/2, crowd),
-		written, written.deep(s.Thread + s.mentions()/2),
-		at("GET /users/:id/comments", insider).as(reader).page().named("behind private ones").
-			growing("the user's newer comments that the caller may not see"),
+		written, at("GET /users/:id/comments", talker).page().named("as the forum"), written.deep(s.Thread + s.mentions()/2),
+		at("GET /users/:id/comments", insider).as(reader).page().named("behind private ones"),
 		mutes, mutes.deep(strangers + s.Actors/2),
 		at("GET /posts").as(reader).query(ids, busyPost, starPost, crowdPost).expecting(3),
 		at("GET /posts/:id", busyPost).as(crowd),

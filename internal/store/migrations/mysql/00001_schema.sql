@@ -114,6 +114,7 @@ CREATE TABLE IF NOT EXISTS comments (
   parent_id   BIGINT       NOT NULL DEFAULT 0,
   author_id   BIGINT       NOT NULL DEFAULT 0,
   reply_to_id BIGINT       NOT NULL DEFAULT 0,
+  audience    VARCHAR(64)  NOT NULL DEFAULT '',
   content     TEXT         NOT NULL DEFAULT (''),
   mentioned   VARCHAR(400) NOT NULL DEFAULT '',
   like_count  BIGINT       NOT NULL DEFAULT 0,
@@ -123,7 +124,8 @@ CREATE TABLE IF NOT EXISTS comments (
   edited_at   BIGINT       NOT NULL DEFAULT 0,
   KEY comments_by_thread (post_id, root_id, id),
   KEY comments_by_time (post_id, deleted, created_at),
-  KEY comments_by_author (author_id, id)
+  KEY comments_by_author (author_id, id),
+  KEY comments_by_audience (author_id, audience, id)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
 CREATE TABLE IF NOT EXISTS likes (

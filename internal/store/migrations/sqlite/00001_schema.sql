@@ -111,6 +111,7 @@ CREATE TABLE comments (
   parent_id   INTEGER NOT NULL DEFAULT 0,
   author_id   INTEGER NOT NULL DEFAULT 0,
   reply_to_id INTEGER NOT NULL DEFAULT 0,
+  audience    TEXT    NOT NULL DEFAULT '',
   content     TEXT    NOT NULL DEFAULT '',
   mentioned   TEXT    NOT NULL DEFAULT '',
   like_count  INTEGER NOT NULL DEFAULT 0,
@@ -122,6 +123,7 @@ CREATE TABLE comments (
 CREATE INDEX comments_by_thread ON comments (post_id, root_id, id);
 CREATE INDEX comments_by_time ON comments (post_id, deleted, created_at);
 CREATE INDEX comments_by_author ON comments (author_id, id);
+CREATE INDEX comments_by_audience ON comments (author_id, audience, id);
 
 CREATE TABLE likes (
   entity_type INTEGER NOT NULL,
