@@ -60,8 +60,8 @@ func compareSizes(ctx context.Context, label string, sites [2]*site) (figures, e
 	if err != nil {
 		return nil, err
 	}
-	// An odd number, so that the median is a sample: 31 by default.
-	rounds := int(b.duration/(200*time.Millisecond))*2 + 1
+	// An odd number, so that the median is a sample: 21 by default.
+	rounds := int(b.duration/(300*time.Millisecond))*2 + 1
 	for _, args := range flatCommands {
 		name := "tidings " + strings.Join(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg[0] == '{' }), " ")
 		err := f.interleave(name, rounds/2|1, func(side int) (time.Duration, error) {
@@ -101,18 +101,22 @@ func (s *site) openForTour(ctx context.Context, label string, size flat.Size) (*
 
 // interleave times the small side and the large in turn, after a round to warm up, and files the ratio
 // of their medians. The worst ratio is the main figure.
+//
+// A visit can take longer just after another to the same side, so each sample is the mean of one that
+// follows its own side and one that follows the other.
 func (f figures) interleave(name string, rounds int, visit func(side int) (time.Duration, error)) error {
 	var took [2]delays
 	for round := range rounds + 1 {
-		// Whoever goes second finds the machine in another state, so they take turns at it.
-		for _, side := range []int{round % 2, 1 - round%2} {
-			sample, err := visit(side)
+		var sample [2]time.Duration
+		for _, side := range []int{0, 1, 1, 0} {
+			one, err := visit(side)
 			if err != nil {
 				return err
 			}
-			if round > 0 {
-				took[side] = append(took[side], sample)
-			}
+			sample[side] += one / 2
+		}
+		if round > 0 {
+			took[0], took[1] = append(took[0], sample[0]), append(took[1], sample[1])
 		}
 	}
 	slices.Sort(took[0])
