@@ -131,6 +131,7 @@ linters:
             - tidings/internal/jobs
             - tidings/internal/metrics
             - tidings/internal/store
+            - tidings/internal/userjson
             - tidings/internal/wait
             - tidings/internal/wake
         handler:
@@ -144,6 +145,7 @@ linters:
             - tidings/internal/jobs
             - tidings/internal/metrics
             - tidings/internal/operate
+            - tidings/internal/userjson
             - tidings/internal/wait
         handler-without-sql:
           list-mode: lax

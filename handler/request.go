@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"tidings/internal/userjson"
 	"tidings/model"
 	"tidings/service"
 )
@@ -120,45 +120,20 @@ func (r *request) readCommon() (err error) {
 
 func (r *request) body() ([]byte, error) {
 	if !utf8.Valid(r.content) {
-		return nil, malformedJSON("the body is not UTF-8")
+		return nil, userjson.Malformed("the body is not UTF-8")
 	}
 	return bytes.TrimSpace(bytes.TrimPrefix(r.content, []byte("\uFEFF"))), nil
 }
 
-func malformedJSON(format string, args ...any) error {
-	return model.Errorf(model.Malformed, "malformed_json", format, args...)
-}
-
-// bind reads the body. An unknown field is refused, so that a misspelt "audience" cannot make a post public.
 func (r *request) bind(into any) error {
 	body, err := r.body()
 	if err != nil {
 		return err
 	}
 	if !bytes.HasPrefix(body, []byte("{")) {
-		return malformedJSON("the body must be a JSON object")
+		return userjson.Malformed("the body must be a JSON object")
 	}
-	return decode(body, into)
-}
-
-func decode(body []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
-		return model.Errorf(model.Malformed, "invalid_field", "%s cannot be a JSON %.40s", field, mistyped.Value)
-	}
-	switch {
-	case err == nil && decoder.InputOffset() < int64(len(body)):
-		return malformedJSON("the body goes on after its JSON value")
-	case err == nil, model.KindOf(err) != model.Internal:
-		return err
-	}
-	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-		return model.Errorf(model.Malformed, "unknown_field", "%.80s is not a field of this request", field)
-	}
-	return malformedJSON("the body is not valid JSON: %v", err)
+	return userjson.Decode("body", body, into)
 }
 
 func invalidParameter(name, expected string) error {

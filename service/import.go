@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"tidings/internal/store"
+	"tidings/internal/userjson"
 	"tidings/internal/wait"
 	"tidings/model"
 )
@@ -124,12 +126,15 @@ func scan(ctx context.Context, file io.ReadSeeker, within span, visit func(numbe
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	return eachLine(file, within.last, func(number int64, text []byte) error {
-		if err := ctx.Err(); err != nil || number < within.first {
+	for line, err := range userjson.Lines(file, maxLine) {
+		if err = cmp.Or(err, ctx.Err()); err == nil && line.Number >= within.first && line.Number <= within.last {
+			err = visit(line.Number, line.Text)
+		}
+		if err != nil || line.Number >= within.last {
 			return err
 		}
-		return visit(number, text)
-	})
+	}
+	return nil
 }
 
 // survey finds where each stage's lines are, and the highest id of a valid comment. It rejects the

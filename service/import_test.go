@@ -123,7 +123,7 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 		{`{"kind":"follow","followerId":1,"followeeId":1}`, "themselves"},
 		{`{"kind":"follow","followerId":1,"followeeId":99}`, "user 99"},
 		{`{"kind":"vote"}`, "kind is"},
-		{`{"kind":"like"`, "whole JSON object"},
+		{`{"kind":"like"`, "not valid JSON"},
 		{"{\"kind\":\"\xd0\xa1\xc3\xf7\"}", "not UTF-8"},
 		{strings.Repeat("x", 3<<20), "over 1 MiB"},
 		{`{"kind":"follow","followerId":1,"followeeId":10}`, ""},

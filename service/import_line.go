@@ -1,17 +1,12 @@
 package service
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"tidings/internal/userjson"
 	"tidings/model"
 )
 
@@ -36,34 +31,6 @@ func badLine(format string, args ...any) error {
 	return model.Errorf(model.Malformed, "invalid_line", format, args...)
 }
 
-// eachLine calls visit with each line that is not blank, up to the number last. Of a line over
-// maxLine it keeps only enough to show that.
-func eachLine(in io.Reader, last int64, visit func(number int64, text []byte) error) error {
-	reader := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxLine+len("\r\n"))
-	for number := int64(1); number <= last; number++ {
-		text, err := reader.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			for text = bytes.Clone(text); errors.Is(err, bufio.ErrBufferFull); {
-				_, err = reader.ReadSlice('\n')
-			}
-		} else {
-			text = bytes.Trim(text, " \t\r\n\uFEFF") // Files that were joined have a BOM each.
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if len(text) > 0 {
-			if err := visit(number, text); err != nil {
-				return err
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			break
-		}
-	}
-	return nil
-}
-
 // stageOf reads just enough of a line to place it. For a comment, it also returns the id.
 func stageOf(text []byte) (stage, model.ID, error) {
 	switch {
@@ -81,7 +48,7 @@ func stageOf(text []byte) (stage, model.ID, error) {
 		RootID   model.ID `json:"rootId"`
 	}
 	if err := json.Unmarshal(text, &head); err != nil {
-		return 0, 0, explainJSON(err)
+		return 0, 0, userjson.Explain("line", err)
 	}
 	switch strings.ToLower(strings.TrimSpace(head.Kind)) {
 	case "user":
@@ -101,8 +68,7 @@ func stageOf(text []byte) (stage, model.ID, error) {
 	return 0, 0, badLine("kind is %.40q: use user, post, comment, like or follow", head.Kind)
 }
 
-// decodeLine reads a line of a stage, and checks all that needs no database. An unknown field is
-// refused, so that a misspelt "audience" cannot make a post public.
+// decodeLine reads a line of a stage, and checks all that needs no database.
 func decodeLine(text []byte, s stage, c calendar) (record, error) {
 	var r record
 	switch s {
@@ -117,26 +83,11 @@ func decodeLine(text []byte, s stage, c calendar) (record, error) {
 	default:
 		r = &commentLine{}
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(r); err != nil {
-		return nil, explainJSON(err)
+	if err := userjson.Decode("line", text, r); err != nil {
+		return nil, err
 	}
 	if err := r.check(c); err != nil {
 		return nil, err
 	}
 	return r, nil
-}
-
-func explainJSON(err error) error {
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return badLine("%s cannot be a JSON %.40s", mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:], mistyped.Value)
-	}
-	if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-		return badLine("%.80s is not a field of this kind", field)
-	}
-	if model.KindOf(err) != model.Internal {
-		return err
-	}
-	return badLine("the line is not one whole JSON object: %v", err)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/internal/userjson"
 	"tidings/model"
 )
 
@@ -52,9 +53,11 @@ func FuzzImportLine(f *testing.F) {
 	f.Add(`{"kind":"follow","followerId":1,"followeeId":2}`)
 	f.Fuzz(func(t *testing.T, file string) {
 		var last int64
-		require.NoError(t, eachLine(strings.NewReader(file), end, func(number int64, text []byte) error {
-			require.Greater(t, number, last)
-			last = number
+		for line, err := range userjson.Lines(strings.NewReader(file), maxLine) {
+			require.NoError(t, err)
+			require.Greater(t, line.Number, last)
+			text := line.Text
+			last = line.Number
 			s, _, err := stageOf(text)
 			if err == nil {
 				_, err = decodeLine(text, s, calendar{time.UTC, time.Now()})
@@ -64,7 +67,6 @@ func FuzzImportLine(f *testing.F) {
 			} else {
 				require.NotEqual(t, model.Internal, model.KindOf(err), "%v", err)
 			}
-			return nil
-		}))
+		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tidings/internal/userjson"
 	"tidings/model"
 )
 
@@ -37,7 +38,7 @@ func (c calendar) read(field string, value json.RawMessage) (model.Time, error) 
 	text := string(value)
 	if strings.HasPrefix(text, `"`) {
 		if err := json.Unmarshal(value, &text); err != nil {
-			return 0, explainJSON(err)
+			return 0, userjson.Explain("line", err)
 		}
 	} else if text == "" || text == "null" {
 		return 0, nil
