@@ -8,6 +8,8 @@ import (
 	"tidings/service"
 )
 
+func (h *Handler) status(r *request) (any, error) { return h.service.Status(r.ctx) }
+
 func (h *Handler) overview(r *request) (any, error) { return h.opts.Operator.Overview(r.ctx) }
 
 func (h *Handler) deadLetters(r *request) (any, error) {

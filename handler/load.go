@@ -2,15 +2,14 @@ package handler
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
+	"tidings/internal/jobs"
 	"tidings/model"
 	"tidings/service"
 )
@@ -32,48 +31,6 @@ const (
 )
 
 var errOverloaded = model.Errorf(model.Unavailable, "overloaded", "too many requests are in hand: try again shortly")
-
-// budget shares out something scarce. A user may hold no more than is left free, so however much
-// some ask for, the next one finds room. Visitors count as one user, and the forum may take it all.
-type budget struct {
-	mu          sync.Mutex
-	limit, used int
-	held        map[model.ID]int
-}
-
-func newBudget(limit int) *budget { return &budget{limit: limit, held: map[model.ID]int{}} }
-
-func (b *budget) take(caller service.Caller, n int) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	free := b.limit - b.used
-	if n > free || !caller.Backend && b.held[caller.UserID]+n > free {
-		return false
-	}
-	b.used += n
-	b.held[caller.UserID] += n
-	return true
-}
-
-func (b *budget) give(caller service.Caller, n int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.used -= n
-	if b.held[caller.UserID] -= n; b.held[caller.UserID] == 0 {
-		delete(b.held, caller.UserID)
-	}
-}
-
-// adapt moves a budget of places by how long an answer took.
-func (b *budget) adapt(took time.Duration) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if took > slowAnswer {
-		b.limit = max(b.limit-1, minPlaces)
-	} else {
-		b.limit = min(b.limit+1, maxPlaces)
-	}
-}
 
 // loadLimiter bounds the requests and streams in hand, and the memory of their bodies and replies.
 // What does not fit is refused at once, so that the rest is still answered quickly.
@@ -119,14 +76,7 @@ func (l *loadLimiter) readAside(ctx context.Context, read func() error) (err err
 		return errOverloaded
 	}
 	var aside sync.WaitGroup
-	aside.Go(func() {
-		defer func() {
-			if cause := recover(); cause != nil { // Gin's recovery does not reach here.
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		err = read()
-	})
+	aside.Go(func() { err = jobs.Guard(read) }) // Gin's recovery does not reach here.
 	aside.Wait()
 	return err
 }

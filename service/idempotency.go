@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -55,4 +56,15 @@ func once[A any](tx *store.Tx, c claim, create func() (A, error)) (answer A, err
 	encoded, err := json.Marshal(answer)
 	tx.Receipts.Add(model.Receipt{IdempotencyKey: c.key, Request: c.request, Answer: string(encoded), CreatedAt: model.Now()})
 	return answer, err
+}
+
+// ExpireReceipts forgets the Idempotency-Keys that are past their day.
+func (s *Service) ExpireReceipts(ctx context.Context) (err error) {
+	for more := true; more && err == nil; {
+		err = s.store.Act(ctx, func(tx *store.Tx) error {
+			more = tx.ExpireReceipts(model.Now().Add(-receiptLife))
+			return nil
+		})
+	}
+	return err
 }

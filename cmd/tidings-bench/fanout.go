@@ -61,7 +61,7 @@ func fanOut(ctx context.Context, s *site) (figures, error) {
 	f := cpu().withRate(int(s.forum.Users), took)
 	f["likeP99Ms.idle"], f["likeP99Ms.during"] = idle.percentile(99), busy.percentile(99)
 	f["likeP99Ms.duringOverIdle"] = busy.percentile(99) / idle.percentile(99)
-	if peak, err := peakMegabytes(s.servers[0].PID); err == nil {
+	if _, peak, err := residentMegabytes(s.servers[0].PID); err == nil {
 		f["peakResidentMB"] = peak
 	}
 	return f, errors.Join(s.verifyAnnounced(ctx, s.forum.Users), s.verify(ctx, generator.Sent()))

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 
 	"tidings/cmd/tidings-bench/flat"
@@ -47,7 +46,7 @@ func memoryScenario(name string, d design, target float64, use func(ctx context.
 				return nil, err
 			}
 			f["baseline"] = target
-			f["ours"], err = peakMegabytes(pid)
+			_, f["ours"], err = residentMegabytes(pid)
 			return f, err
 		})
 	}}
@@ -80,7 +79,7 @@ func streams(ctx context.Context, s *site, addr string, pid int) (figures, error
 		return nil, err
 	}
 	f := figures{"count": float64(s.forum.Users)}
-	if f["residentMB.open"], err = residentMegabytes(pid); err != nil {
+	if f["residentMB.open"], _, err = residentMegabytes(pid); err != nil {
 		return nil, err
 	}
 
@@ -111,7 +110,7 @@ func streams(ctx context.Context, s *site, addr string, pid int) (figures, error
 	}
 	slices.Sort(took)
 	f["frameMs.p50"], f["frameMs.p99"], f["frameMs.count"] = took.percentile(50), took.percentile(99), float64(len(took))
-	if f["residentMB.paced"], err = residentMegabytes(pid); err != nil {
+	if f["residentMB.paced"], _, err = residentMegabytes(pid); err != nil {
 		return nil, err
 	}
 
@@ -167,13 +166,4 @@ func (all arrivals) await(actions []load.Action) ([]time.Time, error) {
 		}
 	}
 	return times, nil
-}
-
-func residentMegabytes(pid int) (float64, error) {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0, err
-	}
-	status, err := process.NewStatus()
-	return float64(status.VmRSS) / 1e6, err
 }

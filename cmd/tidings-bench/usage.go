@@ -76,12 +76,12 @@ func (s *site) meterCPU() func() figures {
 	}
 }
 
-// peakMegabytes returns the most memory that the process has had resident.
-func peakMegabytes(pid int) (float64, error) {
+// residentMegabytes returns how much of the process is resident now, and the most that ever was.
+func residentMegabytes(pid int) (now, peak float64, err error) {
 	process, err := procfs.NewProc(pid)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	status, err := process.NewStatus()
-	return float64(status.VmHWM) / 1e6, err
+	return float64(status.VmRSS) / 1e6, float64(status.VmHWM) / 1e6, err
 }

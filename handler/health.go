@@ -34,5 +34,3 @@ func (h *Handler) metrics() controller {
 		return nil, nil
 	}
 }
-
-func (h *Handler) status(r *request) (any, error) { return h.service.Status(r.ctx) }
