@@ -65,36 +65,36 @@ func (s TypeSet) With(t Type, in bool) TypeSet {
 	return s &^ (1 << t)
 }
 
-// Kind says what a subject's id refers to. The numbers are stored, so new kinds go last.
-type Kind int8
+// SubjectKind says what a subject's id refers to. The numbers are stored, so new kinds go last.
+type SubjectKind int8
 
 // The kinds of subject.
 const (
-	KindPostLikes    Kind = iota + 1 // Likes of the post.
-	KindCommentLikes                 // Likes of the comment.
-	KindFollows                      // Follows of the user.
-	KindComment                      // The comment.
-	KindBareComment                  // A comment known only by a digest of its event's id.
-	KindEdit                         // Edits of the comment. Its notices only stop repeats.
-	KindPost                         // The post.
-	KindAnnouncement                 // The announcement.
+	KindPostLikes    SubjectKind = iota + 1 // Likes of the post.
+	KindCommentLikes                        // Likes of the comment.
+	KindFollows                             // Follows of the user.
+	KindComment                             // The comment.
+	KindBareComment                         // A comment known only by a digest of its event's id.
+	KindEdit                                // Edits of the comment. Its notices only stop repeats.
+	KindPost                                // The post.
+	KindAnnouncement                        // The announcement.
 )
 
 // Grouped reports whether several actors share one notification.
-func (k Kind) Grouped() bool { return k <= KindFollows }
+func (k SubjectKind) Grouped() bool { return k <= KindFollows }
 
 // Subject is what a notification is about.
 type Subject struct {
-	Kind      Kind
+	Kind      SubjectKind
 	SubjectID ID
 }
 
 // NoticeKey is a recipient and a cause: somebody did something.
 type NoticeKey struct {
-	ActorID   ID   `gorm:"primaryKey"`
-	UserID    ID   `gorm:"primaryKey"`
-	Kind      Kind `gorm:"primaryKey"`
-	SubjectID ID   `gorm:"primaryKey"`
+	ActorID   ID          `gorm:"primaryKey"`
+	UserID    ID          `gorm:"primaryKey"`
+	Kind      SubjectKind `gorm:"primaryKey"`
+	SubjectID ID          `gorm:"primaryKey"`
 }
 
 // Notice records that a cause reached a recipient. It is at once the dedup key, an entry in a

@@ -21,7 +21,7 @@ type subjectRun struct {
 	Latest bool
 }
 
-func runsOn(id model.ID, kinds ...model.Kind) (runs []subjectRun) {
+func runsOn(id model.ID, kinds ...model.SubjectKind) (runs []subjectRun) {
 	for _, kind := range kinds {
 		subject := model.Subject{Kind: kind, SubjectID: id}
 		// An item only ever stops being the latest, so in this order none slips between the runs.
