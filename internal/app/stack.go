@@ -13,7 +13,7 @@ import (
 	"tidings/event"
 	"tidings/internal/broker"
 	"tidings/internal/broker/kafka"
-	redisstream "tidings/internal/broker/redis"
+	"tidings/internal/broker/redisstream"
 	"tidings/internal/metrics"
 	"tidings/internal/redisconn"
 	"tidings/internal/store"

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"tidings/internal/broker"
-	redisstream "tidings/internal/broker/redis"
+	"tidings/internal/broker/redisstream"
 	"tidings/internal/wait"
 )
 
