@@ -13,9 +13,6 @@ import (
 	"tidings/model"
 )
 
-// RelayGroup is the outbox's group that copies it to the broker.
-const RelayGroup = "relay"
-
 // Fire appends an event to the outbox, so that it is sent if and only if the transaction commits.
 // Call it under Store.Act. It gives the event an id and a time where it has none, and after an error
 // neither the event nor the transaction has changed.
@@ -70,12 +67,6 @@ func (o *Outbox) Publish(ctx context.Context, records []broker.Record) error {
 		}
 		return nil
 	})
-}
-
-// Relay copies the outbox to a broker, in order and at least once, until ctx is cancelled. Any
-// number of processes may call it: one works while the others stand by.
-func (o *Outbox) Relay(ctx context.Context, remote broker.Transport) error {
-	return o.Consume(ctx, broker.Subscription{Group: RelayGroup}, remote.Publish)
 }
 
 // Backlog counts the records, on all topics, that follow a group's saved position, and gives the

@@ -89,42 +89,6 @@ func TestFireIsPartOfItsTransaction(t *testing.T) {
 	assert.Equal(t, good.Time, got.Time)
 }
 
-// flaky is a broker that refuses to publish while it is down.
-type flaky struct {
-	broker.Transport
-	down     atomic.Bool
-	refusals atomic.Int32
-}
-
-func (f *flaky) Publish(ctx context.Context, records []broker.Record) error {
-	if f.down.Load() {
-		f.refusals.Add(1)
-		return errors.New("the broker is down")
-	}
-	return f.Transport.Publish(ctx, records)
-}
-
-func TestRelayDrainsInOrderAfterAnOutage(t *testing.T) {
-	o, target := openOutbox(t), openOutbox(t)
-	remote := &flaky{Transport: target}
-	remote.down.Store(true)
-	for range 2 {
-		testenv.Run(t, func(ctx context.Context) error { return o.Relay(ctx, remote) })
-	}
-	publishNumbers(t, o, 0, 10)
-	testenv.Await(t, "two refusals", func() bool { return remote.refusals.Load() >= 2 })
-	publishNumbers(t, o, 10, 20)
-	assert.EqualValues(t, 20, backlog(t, o, RelayGroup))
-
-	remote.down.Store(false)
-	testenv.Await(t, "an empty backlog", func() bool { return backlog(t, o, RelayGroup) == 0 })
-	assert.EqualValues(t, 20, backlog(t, target, "g"))
-	values, _ := join(t, target, broker.Subscription{Group: "g"})
-	for i := range 20 {
-		assert.Equal(t, strconv.Itoa(i), testenv.Receive(t, values))
-	}
-}
-
 func TestOutboxIsFollowedWithoutHints(t *testing.T) {
 	o := openOutbox(t)
 	o.bus = wake.New(nil, "", o.logger)

@@ -38,26 +38,26 @@ func newSender(ctx context.Context, transport broker.Transport, o Options) (send
 // send sets the outcome of each event in the batch.
 func (s sender) send(ctx context.Context, batch []*outgoing) {
 	batch = slices.DeleteFunc(slices.Clone(batch), (*outgoing).isMark)
+	for part, err := range failedParts(batch, func(part []*outgoing) error { return s.retry(ctx, part) }) {
+		for _, o := range part {
+			if o.err == nil {
+				o.err = err
+			}
+		}
+	}
+}
+
+// retry tries a batch until it is stored, refused or out of tries.
+func (s sender) retry(ctx context.Context, batch []*outgoing) error {
 	pauses := wait.Growing(100*time.Millisecond, 5*time.Second)
 	err := s.try(ctx, batch)
 	for left := s.retries; left > 0 && err != nil && !isRefusal(err) && wait.Pause(ctx, pauses.NextBackOff()); left-- {
 		err = s.try(ctx, batch)
 	}
-	switch {
-	case err == nil:
-	case ctx.Err() != nil:
-		err = context.Cause(ctx)
-	case isRefusal(err) && len(batch) > 1:
-		// The broker does not say which event it objects to, and that one must not fail the others.
-		s.send(ctx, batch[:len(batch)/2])
-		s.send(ctx, batch[len(batch)/2:])
-		return
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	for _, o := range batch {
-		if o.err == nil {
-			o.err = err
-		}
-	}
+	return err
 }
 
 // try publishes the events that have not already failed for want of their partition.
@@ -85,8 +85,4 @@ func (s sender) try(ctx context.Context, batch []*outgoing) error {
 		return nil
 	}
 	return s.publish(ctx, records)
-}
-
-func isRefusal(err error) bool {
-	return errors.Is(err, broker.ErrRefused) || errors.Is(err, broker.ErrUnknownTopic)
 }

@@ -16,6 +16,8 @@ import (
 	"tidings/consumer"
 	"tidings/handler"
 	"tidings/internal/broker"
+	"tidings/internal/jobs"
+	"tidings/producer"
 )
 
 // App is a server that has its port and its database, and is ready to Run.
@@ -99,12 +101,17 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	if cfg.PprofAddr != "" {
 		a.core = append(a.core, a.serveProfiles)
 	}
+	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
 	// Every role stands by for the relay, so events flow while any process lives.
 	if a.Relayed() {
-		a.workers = append(a.workers, a.watchTransport, func(ctx context.Context) error { return a.Outbox.Relay(ctx, a.Transport) })
+		relay, err := producer.NewRelay(a.Outbox, a.Transport, runner)
+		if err != nil {
+			return err
+		}
+		a.workers = append(a.workers, a.watchTransport, relay.Run)
 	}
 	if cfg.Role != configs.RoleAPI {
-		if err := a.assembleWorker(); err != nil {
+		if err := a.assembleWorker(runner); err != nil {
 			return err
 		}
 	}

@@ -5,12 +5,16 @@ import (
 
 	"tidings/consumer"
 	"tidings/internal/operate"
+	"tidings/producer"
 	"tidings/service"
 )
 
 // Operator returns the operator's view of the installation, which runs these listeners beside its own.
 func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
 	groups, queues := map[string][]string{}, []string{service.FanoutQueue, service.SweepQueue}
+	if s.Relayed() {
+		queues = append(queues, producer.RelayGroup)
+	}
 	if s.Config.Webhook.URL != "" {
 		queues = append(queues, service.WebhookQueue)
 	}

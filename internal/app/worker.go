@@ -22,8 +22,7 @@ import (
 // tasksAtOnce lets a small task pass a large one, and leaves most connections to the inbox.
 const tasksAtOnce = 4
 
-func (a *App) assembleWorker() error {
-	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
+func (a *App) assembleWorker(runner *jobs.Runner) error {
 	source := a.Transport
 	if a.source != nil {
 		source = a.source(source)
