@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tidings/consumer"
+	"tidings/internal/intake"
 	"tidings/internal/operate"
 	"tidings/producer"
 	"tidings/service"
@@ -14,6 +15,9 @@ func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
 	groups, queues := map[string][]string{}, []string{service.FanoutQueue, service.SweepQueue}
 	if s.Relayed() {
 		queues = append(queues, producer.RelayGroup)
+	}
+	if s.Config.IntakeList != "" {
+		queues = append(queues, intake.QueueName)
 	}
 	if s.Config.Webhook.URL != "" {
 		queues = append(queues, service.WebhookQueue)

@@ -57,7 +57,7 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 		a.workers = append(a.workers, a.every(time.Minute, "expire notifications", a.Service.ExpireNotifications))
 	}
 	if a.Config.IntakeList != "" {
-		a.intake = append(a.intake, a.listIntake(runner).Run)
+		err = errors.Join(err, a.addListIntake(runner))
 	}
 	return err
 }
@@ -71,17 +71,18 @@ func (a *App) addWebhook(runner *jobs.Runner) error {
 	return runner.Add(sender.Queue())
 }
 
-// listIntake keeps a record that it cannot read as a dead letter of the inbox.
-func (a *App) listIntake(runner *jobs.Runner) *intake.Intake {
+func (a *App) addListIntake(runner *jobs.Runner) error {
 	accept := func(ctx context.Context, events []event.Event) error {
 		_, err := a.Service.Fire(ctx, service.Caller{Backend: true}, events)
 		return err
 	}
 	reject := func(ctx context.Context, raw []byte, origin, reason string) error {
 		job := model.Job{Origin: origin, Payload: raw}
-		return runner.Park(ctx, service.InboxGroup, []jobs.Failure{{Job: job, Err: jobs.Permanent(errors.New(reason))}})
+		return runner.Park(ctx, intake.QueueName, []jobs.Failure{{Job: job, Err: jobs.Permanent(errors.New(reason))}})
 	}
-	return intake.New(a.Redis, a.Config.IntakeList, accept, reject, a.Logger)
+	list := intake.New(a.Redis, a.Config.IntakeList, accept, reject, a.Logger)
+	a.intake = append(a.intake, list.Run)
+	return runner.Add(list.Queue())
 }
 
 // every runs a chore now and then. One that fails is simply due again.

@@ -53,7 +53,7 @@ return 0`)
 // Accept stores events in the outbox, in order. It may be given an event that it has had before.
 type Accept func(ctx context.Context, events []event.Event) error
 
-// Reject keeps a record as a dead letter. A record that is rejected again has the same origin.
+// Reject keeps a record as a dead letter of Queue. One that is rejected again has the same origin.
 type Reject func(ctx context.Context, raw []byte, origin, reason string) error
 
 // Intake is one worker. Any number may run on one list.
@@ -153,11 +153,11 @@ func (in *Intake) take(ctx context.Context) (*batch, error) {
 func (in *Intake) settle(ctx context.Context, b *batch) {
 	var events []event.Event
 	for i, record := range b.records {
-		raw, id := []byte(record), b.stamp+"-"+strconv.Itoa(i)
-		e, invalid := parse(raw, id, b.time.Add(time.Duration(i)*time.Microsecond))
+		raw, id, at := []byte(record), b.stamp+"-"+strconv.Itoa(i), b.time.Add(time.Duration(i)*time.Microsecond)
+		e, invalid := parse(raw, id, at)
 		if invalid == nil {
 			events = append(events, e)
-		} else if !in.persist(ctx, func() error { return in.reject(ctx, raw, "intake/"+id, invalid.Error()) }) {
+		} else if !in.persist(ctx, func() error { return in.reject(ctx, raw, originOf(id, at), invalid.Error()) }) {
 			return
 		}
 	}

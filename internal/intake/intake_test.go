@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"tidings/event"
 	"tidings/internal/redisconn"
 	"tidings/internal/testenv"
+	"tidings/model"
 )
 
 // forum is a list, and all that its workers have stored.
@@ -29,7 +31,7 @@ type forum struct {
 	mu       sync.Mutex
 	failures int // Stores that fail before one succeeds.
 	events   []event.Event
-	dead     []string
+	dead     []model.Job
 }
 
 func newForum(t *testing.T) *forum {
@@ -69,8 +71,8 @@ func (f *forum) worker() *Intake {
 	accept := func(_ context.Context, events []event.Event) error {
 		return f.store(func() { f.events = append(f.events, events...) })
 	}
-	reject := func(_ context.Context, raw []byte, _, _ string) error {
-		return f.store(func() { f.dead = append(f.dead, string(raw)) })
+	reject := func(_ context.Context, raw []byte, origin, _ string) error {
+		return f.store(func() { f.dead = append(f.dead, model.Job{Origin: origin, Payload: raw}) })
 	}
 	return New(f.client, f.list, accept, reject, slog.New(slog.DiscardHandler))
 }
@@ -132,7 +134,22 @@ func TestBadRecordsAndOutagesCostNothingElse(t *testing.T) {
 	f.push(like, "broken", like)
 	f.drain(1, nil)
 	assert.Len(t, f.events, 2)
-	assert.Equal(t, []string{"broken"}, f.dead)
+	require.Len(t, f.dead, 1)
+	assert.Equal(t, "broken", string(f.dead[0].Payload))
+}
+
+func TestReplayKeepsTheIdentity(t *testing.T) {
+	f := newForum(t)
+	f.push(like, "broken")
+	f.drain(1, nil)
+	require.Len(t, f.dead, 1)
+	job := f.dead[0]
+	job.Payload = []byte(like) // As if a later release could read the record.
+	require.NoError(t, f.worker().Queue().Handle(t.Context(), job))
+
+	want := f.events[0]
+	want.ID, want.Time = strings.TrimSuffix(want.ID, "0")+"1", want.Time.Add(time.Microsecond)
+	assert.Equal(t, []event.Event{want}, f.events[1:])
 }
 
 func TestRepeatAfterACrashHasTheSameIdentity(t *testing.T) {
