@@ -65,6 +65,7 @@ type Transport interface {
 	// Consume joins a group and calls handle, one batch at a time, with whatever is ready on all
 	// the member's partitions. It rides out outages by itself. It returns nil once ctx is cancelled
 	// and the batch in hand is settled, and an error only for a subscription that can never work.
+	// The topics need not exist: a transport that cannot read a missing topic makes it.
 	Consume(ctx context.Context, sub Subscription, handle Handler) error
 
 	Admin
@@ -86,7 +87,8 @@ type Admin interface {
 	// Lag reports where a group stands on each partition of the topics. A group that has never run
 	// stands at the beginning. With no topics, it reports those on which the group has a position.
 	Lag(ctx context.Context, group string, topics []string) ([]Lag, error)
-	// Reset moves a stopped group. It returns ErrGroupActive while the group has members.
+	// Reset moves a stopped group. It returns ErrGroupActive while the group has members. As for
+	// Consume, the topics need not exist, so a group can be placed before it first runs.
 	Reset(ctx context.Context, group string, topics []string, to Position) error
 	// Tail calls handle with the topics' records from a position on, outside any group. It returns
 	// nil when ctx is cancelled, or the first error of handle.

@@ -131,13 +131,7 @@ func (o *Operator) resetListeners(ctx context.Context, name string, to broker.Po
 		return err
 	}
 	return o.ask(ctx, func(ctx context.Context) error {
-		topics := o.opts.Groups[name]
-		for _, topic := range topics {
-			if err := o.opts.Transport.CreateTopic(ctx, topic, 0); err != nil {
-				return err
-			}
-		}
-		return consumer.Reset(ctx, o.opts.Transport, o.opts.Store, name, topics, to)
+		return consumer.Reset(ctx, o.opts.Transport, o.opts.Store, name, o.opts.Groups[name], to)
 	})
 }
 

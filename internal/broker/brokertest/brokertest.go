@@ -27,6 +27,8 @@ func Run(t *testing.T, open func(t *testing.T) broker.Transport) {
 	}{
 		{"Topics", topics},
 		{"UnknownTopic", unknownTopic},
+		{"MemberNeedsNoTopicMadeFirst", consumeMissingTopic},
+		{"ResetNeedsNoTopicMadeFirst", resetMissingTopic},
 		{"BytesSurvive", bytesSurvive},
 		{"OrderAndBatches", orderAndBatches},
 		{"StuckGroupHoldsUpNoOther", stuckGroup},
@@ -76,12 +78,30 @@ func topics(f *fixture) {
 
 // A transport may refuse a topic that does not exist, or make it. It may not drop the records.
 func unknownTopic(f *fixture) {
-	sent := numbered("absent", 0, 1)
+	sent := numbered(absent, 0, 1)
 	if err := f.transport.Publish(f.Context(), sent); err != nil {
 		require.ErrorIs(f, err, broker.ErrUnknownTopic)
 		return
 	}
-	assert.Equal(f, contents(sent), contents(f.tail(broker.Position{}, "absent").await(1)))
+	assert.Equal(f, contents(sent), contents(f.tail(broker.Position{}, absent).await(1)))
+}
+
+func consumeMissingTopic(f *fixture) {
+	early, late := numbered(apples, 0, 1), numbered(absent, 0, 10)
+	f.publish(early)
+	m := f.join(subscription("g", apples, absent), nil)
+	m.await(len(early))
+	f.publish(late)
+	assert.Equal(f, byKey(slices.Concat(early, late)), byKey(m.await(len(early)+len(late))))
+}
+
+func resetMissingTopic(f *fixture) {
+	f.publish(numbered(apples, 0, 10))
+	sub := subscription("g", apples, absent)
+	require.NoError(f, f.transport.Reset(f.Context(), sub.Group, sub.Topics, broker.Position{Latest: true}))
+	sent := numbered(absent, 0, 10)
+	f.publish(sent)
+	assert.Equal(f, byKey(sent), byKey(f.join(sub, nil).await(len(sent))))
 }
 
 func bytesSurvive(f *fixture) {

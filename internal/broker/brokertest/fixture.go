@@ -21,6 +21,7 @@ import (
 const (
 	apples = "apples"
 	pears  = "pears"
+	absent = "absent" // the topic that Run does not make
 
 	keys       = 10 // numbered records take this many keys in turn
 	probeValue = "probe"

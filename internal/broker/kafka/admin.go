@@ -139,8 +139,7 @@ func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]b
 	return lags, nil
 }
 
-// Reset implements broker.Admin. So that a group can be placed before it first runs, Reset makes
-// missing topics as Consume would. With no topics, it moves those on which the group has a position.
+// Reset implements broker.Admin. With no topics, it moves those on which the group has a position.
 func (t *Transport) Reset(ctx context.Context, group string, topics []string, to broker.Position) error {
 	if _, err := t.cluster.ensure(ctx, t.prefixed(topics), 0); err != nil {
 		return err

@@ -83,6 +83,9 @@ func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]b
 // Reset moves a stopped group, as far back as the records that are not yet trimmed. With no topics,
 // it moves the group on those where it has a position.
 func (t *Transport) Reset(ctx context.Context, group string, topics []string, to broker.Position) error {
+	if err := t.ensure(ctx, topics); err != nil {
+		return err
+	}
 	states, err := t.survey(ctx, topics)
 	if err != nil {
 		return err

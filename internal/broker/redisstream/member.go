@@ -37,7 +37,7 @@ type member struct {
 	start broker.Position
 }
 
-// Consume joins a group. If a topic does not exist yet, it waits for it.
+// Consume implements broker.Transport.
 func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle broker.Handler) error {
 	if sub.Group == "" || len(sub.Topics) == 0 || sub.MaxBatch < 1 {
 		return errors.New("a subscription needs a group, a topic and a positive batch size")
@@ -62,6 +62,9 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 // session works until ctx is cancelled or anything goes wrong with Redis. The next session assumes
 // nothing, and starts from the positions that Redis has.
 func (m *member) session(ctx context.Context) error {
+	if err := m.ensure(ctx, m.sub.Topics); err != nil {
+		return err
+	}
 	if _, err := m.beat(ctx, true); err != nil {
 		return err
 	}

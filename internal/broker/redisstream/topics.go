@@ -73,6 +73,23 @@ func (t *Transport) CreateTopic(ctx context.Context, name string, partitions int
 	return err
 }
 
+// ensure makes those of the topics that are missing. One that Redis has lost keeps its size.
+func (t *Transport) ensure(ctx context.Context, topics []string) error {
+	layout, err := t.layout(ctx)
+	if err != nil {
+		return err
+	}
+	for _, topic := range topics {
+		if len(layout[topic]) > 0 {
+			continue
+		}
+		if err := t.CreateTopic(ctx, topic, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // TopicIDs implements broker.Remote. All topics share one id, which lasts until Redis is wiped.
 func (t *Transport) TopicIDs(ctx context.Context, topics []string) (map[string]string, error) {
 	tx := t.client.TxPipeline()
