@@ -32,22 +32,33 @@ func (t *Transport) Check(ctx context.Context) error {
 	return t.checkFsync(ctx)
 }
 
+// checkFsync passes a Redis that is known to sync every write, or that Publish can ask for each sync.
 func (t *Transport) checkFsync(ctx context.Context) error {
 	config, err := t.client.ConfigGet(ctx, "appendfsync").Result()
-	if redisconn.Refused(err) {
-		return nil // Hosted servers often withhold CONFIG. Publish still asks for each fsync.
+	if redisconn.Refused(err) { // Hosted servers often withhold CONFIG.
+		return t.checkWaitAOF(ctx, "allow CONFIG GET, or WAITAOF on Redis 7.2 or later")
 	}
 	if err != nil {
 		return fmt.Errorf("ask Redis for its settings: %w", err)
 	}
 	switch config["appendfsync"] {
+	case "always":
+		return nil
 	case "no":
 		return fmt.Errorf("%w: it never syncs its append-only file; set appendfsync to always", ErrUnsafe)
 	case "everysec":
-		if redis.HasErrorPrefix(t.client.Do(ctx, "WAITAOF", 0, 0, 1).Err(), "unknown command") {
-			return fmt.Errorf("%w: before 7.2 it cannot confirm a sync; set appendfsync to always", ErrUnsafe)
-		}
 		t.options.Logger.Warn("each publish waits up to a second for Redis's disk; set appendfsync to always")
+	}
+	return t.checkWaitAOF(ctx, "set appendfsync to always, or allow WAITAOF on Redis 7.2 or later")
+}
+
+// checkWaitAOF does not take a passing refusal, such as LOADING, for a verdict.
+func (t *Transport) checkWaitAOF(ctx context.Context, remedy string) error {
+	switch err := t.client.Do(ctx, "WAITAOF", 0, 0, 1).Err(); {
+	case redis.HasErrorPrefix(err, "unknown command") || redis.HasErrorPrefix(err, "NOPERM"):
+		return fmt.Errorf("%w: it cannot confirm that a write is on disk; %s", ErrUnsafe, remedy)
+	case err != nil:
+		return fmt.Errorf("ask Redis to confirm a sync: %w", err)
 	}
 	return nil
 }

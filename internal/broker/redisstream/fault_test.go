@@ -205,3 +205,15 @@ func TestCheck(t *testing.T) {
 	require.Error(t, err)
 	require.NotErrorIs(t, err, ErrUnsafe)
 }
+
+func TestCheckWithCommandsWithheld(t *testing.T) {
+	check := func(withheld ...string) error {
+		var args []string
+		for _, command := range withheld {
+			args = append(args, "--rename-command", command, "hidden-"+command)
+		}
+		return open(t, Options{URL: servers.Redis(t, args...).URL}).Check(t.Context())
+	}
+	require.NoError(t, check("CONFIG"))
+	require.ErrorIs(t, check("CONFIG", "WAITAOF"), ErrUnsafe)
+}
