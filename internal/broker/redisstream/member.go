@@ -29,7 +29,8 @@ type member struct {
 	*Transport
 	sub    broker.Subscription
 	handle broker.Handler
-	outage *outage.Log
+	// outage is told how Redis fares, and handling how the handler does.
+	outage, handling *outage.Log
 	// name is a random id and then a topic a line, so that the others know what to leave to it.
 	// It outlives an outage, after which the member finds its leases as it left them.
 	name string
@@ -42,11 +43,13 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	if sub.Group == "" || len(sub.Topics) == 0 || sub.MaxBatch < 1 {
 		return errors.New("a subscription needs a group, a topic and a positive batch size")
 	}
+	logger := t.options.Logger.With("group", sub.Group)
 	m := &member{
 		Transport: t, sub: sub, handle: handle,
-		outage: outage.New(t.options.Logger.With("group", sub.Group), "consuming from Redis"),
-		name:   rand.Text() + "\n" + strings.Join(sub.Topics, "\n"),
-		start:  broker.Position{Latest: sub.Latest},
+		outage:   outage.New(logger, "consuming from Redis"),
+		handling: outage.New(logger, "handling a batch from Redis"),
+		name:     rand.Text() + "\n" + strings.Join(sub.Topics, "\n"),
+		start:    broker.Position{Latest: sub.Latest},
 	}
 	defer m.leave(ctx)
 	for {
@@ -111,11 +114,18 @@ func (m *member) work(ctx context.Context) error {
 		if len(b.records) == 0 {
 			continue
 		}
-		if m.handle(graceful, b.records) != nil {
+		err = m.handle(graceful, b.records)
+		if m.handling.ReportContext(ctx, err); err != nil {
 			wait.Pause(ctx, retry.NextBackOff())
 			continue
 		}
 		retry.Reset()
+		// An ack that fails may still have moved the group past the gap, which is then never seen again.
+		if m.sub.Expired != nil {
+			for topic, count := range b.missing {
+				m.sub.Expired(topic, count)
+			}
+		}
 		if err := m.ack(graceful, b); err != nil {
 			return err
 		}
@@ -194,11 +204,6 @@ func (m *member) ack(ctx context.Context, b *batch) error {
 	}
 	if moved < len(b.ends) {
 		return errDropped
-	}
-	if m.sub.Expired != nil {
-		for topic, count := range b.missing {
-			m.sub.Expired(topic, count)
-		}
 	}
 	return nil
 }

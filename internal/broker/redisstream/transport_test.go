@@ -3,10 +3,12 @@ package redisstream
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -179,6 +181,49 @@ func TestRecordsTrimmedByHandAreReported(t *testing.T) {
 	w.stop()
 	assert.Equal(t, []string{"7", "8", "9"}, values(w.got()))
 	assert.Equal(t, map[string]int64{topic: 7}, expired)
+}
+
+func TestExpiredRecordsAreReportedThoughTheAckFails(t *testing.T) {
+	transport := open(t, fresh(t))
+	sub := broker.Subscription{Group: "g", Topics: []string{topic, "follow"}, MaxBatch: 100}
+	for _, name := range sub.Topics {
+		require.NoError(t, transport.CreateTopic(t.Context(), name, 1))
+	}
+	require.NoError(t, transport.Reset(t.Context(), "g", sub.Topics, broker.Position{}))
+	require.NoError(t, transport.Publish(t.Context(), append(numbered(0, 10), broker.Record{Topic: "follow"})))
+	require.NoError(t, transport.client.XTrimMaxLen(t.Context(), transport.key("stream:like:0"), 3).Err())
+
+	expired := map[string]int64{}
+	sub.Expired = func(topic string, count int64) { expired[topic] += count }
+	loseOneLease := sync.OnceValue(func() error {
+		return transport.client.HDel(t.Context(), transport.leasesKey("g"), transport.key("stream:follow:0")).Err()
+	})
+	stop := testenv.Run(t, func(ctx context.Context) error {
+		return transport.Consume(ctx, sub, func(context.Context, []broker.Record) error { return loseOneLease() })
+	})
+	awaitNoLag(t, transport, "g")
+	stop()
+	assert.Equal(t, map[string]int64{topic: 7}, expired)
+}
+
+func TestFailingHandlerIsLoggedOnce(t *testing.T) {
+	transport := withTopic(t, fresh(t))
+	var log strings.Builder
+	transport.options.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	require.NoError(t, transport.Publish(t.Context(), numbered(0, 1)))
+	tries := 0
+	stop := testenv.Run(t, func(ctx context.Context) error {
+		return transport.Consume(ctx, subscription("g"), func(context.Context, []broker.Record) error {
+			if tries++; tries < 3 {
+				return errors.New("the database is down")
+			}
+			return nil
+		})
+	})
+	awaitNoLag(t, transport, "g")
+	stop()
+	assert.Equal(t, 1, strings.Count(log.String(), "the database is down"))
+	assert.Contains(t, log.String(), "working again")
 }
 
 func TestBatchBytesAreBounded(t *testing.T) {
