@@ -2,11 +2,14 @@ package operate
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
 
+	"tidings/internal/broker"
 	"tidings/model"
 )
 
@@ -82,19 +85,33 @@ func (g *gauges) Collect(metrics chan<- prometheus.Metric) {
 	all.Wait()
 }
 
-// collectLag leaves out the groups of other programs, whose number has no bound.
+// collectLag asks only about the listeners' groups and topics. On a shared cluster the others have no
+// bound, and their troubles are not ours.
 func (g *gauges) collectLag(ctx context.Context, out sink) error {
-	_, groups, err := g.survey(ctx, func(group string) bool { return g.opts.Groups[group] != nil })
-	for _, group := range groups {
-		behind := map[string]int64{}
-		for _, lag := range group.Partitions {
-			behind[lag.Topic] += lag.Behind
-		}
-		for topic, records := range behind {
-			out.set(g.lag, records, group.Name, topic)
-		}
+	if err := g.ping(ctx); err != nil {
+		return err
 	}
-	return err
+	var all errgroup.Group
+	for group, topics := range g.opts.Groups {
+		all.Go(func() error {
+			lags, err := g.opts.Transport.Lag(ctx, group, topics)
+			if errors.Is(err, broker.ErrUnknownTopic) {
+				return nil // The group's first member will make it.
+			}
+			if err != nil {
+				return err
+			}
+			behind := map[string]int64{}
+			for _, lag := range lags {
+				behind[lag.Topic] += lag.Behind
+			}
+			for topic, records := range behind {
+				out.set(g.lag, records, group, topic)
+			}
+			return nil
+		})
+	}
+	return all.Wait()
 }
 
 func (g *gauges) collectOutbox(ctx context.Context, out sink) error {

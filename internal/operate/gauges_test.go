@@ -1,6 +1,8 @@
 package operate_test
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -19,6 +21,7 @@ import (
 	"tidings/event"
 	"tidings/internal/app"
 	"tidings/internal/app/apptest"
+	"tidings/internal/broker"
 	"tidings/internal/operate"
 	"tidings/internal/testenv"
 	"tidings/model"
@@ -106,8 +109,10 @@ func TestLagRisesWithNoWorkerAndVanishesWithTheDatabase(t *testing.T) {
 	stack, err := app.Open(t.Context(), testenv.Config(t), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	op := stack.Operator()
-	_, err = op.CreateTopic(t.Context(), event.Like, 0)
-	require.NoError(t, err)
+	for _, topic := range event.Topics() {
+		_, err = op.CreateTopic(t.Context(), topic, 0)
+		require.NoError(t, err)
+	}
 	like := event.Event{Topic: event.Like, UserID: 2, EntityType: event.EntityPost, EntityID: 7, EntityUserID: 1}
 	_, err = op.SendDirect(t.Context(), []event.Event{like, like, like}, producer.Options{})
 	require.NoError(t, err)
@@ -121,6 +126,26 @@ func TestLagRisesWithNoWorkerAndVanishesWithTheDatabase(t *testing.T) {
 	delete(gauges, "broker_up") // A closed Kafka client can still dial.
 	delete(gauges, "group_lag_records")
 	assert.Equal(t, map[string]float64{"database_up": 0}, gauges)
+}
+
+// sharedCluster has somebody else's topic in trouble, so it cannot describe all its topics.
+type sharedCluster struct{ broker.Transport }
+
+func (sharedCluster) Topics(context.Context) ([]broker.Topic, error) {
+	return nil, errors.New("partition theirs/0 has no leader")
+}
+
+func TestOtherProgramsTopicsLeaveTheBrokerUp(t *testing.T) {
+	t.Parallel()
+	stack, err := app.Open(t.Context(), testenv.Config(t), slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer stack.Close()
+	stack.Transport = sharedCluster{stack.Transport}
+	assert.Subset(t, gather(t, stack.Operator()), map[string]float64{"broker_up": 1}, "before our topics exist")
+	for _, topic := range event.Topics() {
+		require.NoError(t, stack.Transport.CreateTopic(t.Context(), topic, 1))
+	}
+	assert.Subset(t, gather(t, stack.Operator()), map[string]float64{"broker_up": 1, "group_lag_records": 0})
 }
 
 func TestLagIsAbsentWhileTheBrokerIsDown(t *testing.T) {
