@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/segmentio/kafka-go"
+
+	"tidings/internal/redisconn"
 )
 
 // Kafka deletes the topics and groups that start with prefix. Kafka refuses to delete a group
@@ -60,11 +61,10 @@ func Kafka(ctx context.Context, broker, prefix string) error {
 
 // Redis deletes the keys that start with prefix.
 func Redis(ctx context.Context, url, prefix string) error {
-	options, err := redis.ParseURL(url)
+	client, err := redisconn.Open(url)
 	if err != nil {
 		return fmt.Errorf("TIDINGS_REDIS_URL: %w", err)
 	}
-	client := redis.NewClient(options)
 	defer client.Close()
 
 	unlink := client.Pipeline()
