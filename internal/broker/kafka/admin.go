@@ -14,6 +14,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/listgroups"
 
 	"tidings/internal/broker"
+	"tidings/internal/outage"
 	"tidings/internal/wait"
 )
 
@@ -165,6 +166,7 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Position, handle broker.Handler) error {
 	var s shape
 	next := offsets{}
+	trouble := outage.New(t.log, "tailing kafka")
 	for {
 		now, err := t.resume(ctx, topics, from, s.ids, next)
 		switch {
@@ -172,13 +174,13 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 			return nil //nolint:nilerr // Being cancelled is how a tail ends.
 		case err == nil:
 			s, from = now, broker.Position{}
-			if err := t.tail(ctx, s, next, handle); err != nil {
+			if err := t.tail(ctx, s, next, handle, trouble); err != nil {
 				return err
 			}
 		case s.topics == nil || errors.Is(err, broker.ErrUnknownTopic):
 			return err
 		default:
-			t.log.Warn("cannot read from kafka; still trying", "error", err)
+			trouble.Report(err)
 			wait.Pause(ctx, time.Second)
 		}
 	}
@@ -205,7 +207,7 @@ func (t *Transport) resume(ctx context.Context, topics []string, from broker.Pos
 }
 
 // tail hands over records, and moves next past them, until the reader stops or handle fails.
-func (t *Transport) tail(ctx context.Context, s shape, next offsets, handle broker.Handler) error {
+func (t *Transport) tail(ctx context.Context, s shape, next offsets, handle broker.Handler, trouble *outage.Log) error {
 	r := t.newReader(s, next, t.log)
 	reading, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
@@ -215,8 +217,12 @@ func (t *Transport) tail(ctx context.Context, s shape, next offsets, handle brok
 	for {
 		d, ok := r.queue.take(reading, defaultMaxBatch)
 		if !ok {
+			if cause := context.Cause(reading); !errors.Is(cause, errTopicsChanged) {
+				trouble.ReportContext(ctx, cause)
+			}
 			return nil
 		}
+		trouble.Report(nil)
 		if len(d.records) > 0 {
 			if err := handle(ctx, d.records); err != nil {
 				return err

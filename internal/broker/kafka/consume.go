@@ -13,6 +13,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 
 	"tidings/internal/broker"
+	"tidings/internal/outage"
 	"tidings/internal/wait"
 )
 
@@ -21,7 +22,6 @@ const (
 	rebalanceTimeout = 30 * time.Second
 	// leaveTimeout bounds each of a member's last two requests: its commit and its farewell.
 	leaveTimeout = 2 * time.Second
-	warnEvery    = 30 * time.Second
 )
 
 // member is one call of Consume.
@@ -32,6 +32,7 @@ type member struct {
 	group  string
 	topics []string
 	log    *slog.Logger
+	outage *outage.Log
 
 	// pins are where a Latest group starts on topics that were new to it. Nil until they are known.
 	pins map[partition]position
@@ -45,12 +46,12 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	if sub.MaxBatch <= 0 {
 		sub.MaxBatch = defaultMaxBatch
 	}
+	log := t.log.With("group", sub.Group)
 	m := &member{
-		t: t, sub: sub, handle: handle, log: t.log.With("group", sub.Group),
+		t: t, sub: sub, handle: handle, log: log, outage: outage.New(log, "taking part in a kafka group"),
 		group: t.prefix + sub.Group, topics: t.prefixed(slices.Compact(slices.Sorted(slices.Values(sub.Topics)))),
 	}
 	retry := wait.Growing(100*time.Millisecond, 2*time.Second)
-	var warned time.Time
 	for {
 		began := time.Now()
 		err := m.attend(ctx)
@@ -61,9 +62,8 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 			return fmt.Errorf("group %s: %w", sub.Group, err)
 		case errors.Is(err, errTopicsChanged):
 			m.log.Info("joining the kafka group again", "reason", err)
-		case time.Since(warned) > warnEvery:
-			warned = time.Now()
-			m.log.Warn("cannot consume from kafka; still trying", "error", err)
+		default:
+			m.outage.Report(err)
 		}
 		if time.Since(began) > retry.MaxInterval {
 			retry.Reset()
@@ -200,6 +200,7 @@ func (m *member) serve(ctx context.Context, gen *kafkago.Generation, s shape) er
 	if from, err := a.start(ctx, partitions); err != nil {
 		stop(err)
 	} else {
+		m.outage.Report(nil)
 		m.log.Debug("joined the kafka group", "generation", gen.ID, "partitions", len(partitions))
 		a.run(ctx, stop, m.t.newReader(s, from, m.log))
 	}
