@@ -2,7 +2,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +64,10 @@ func WithSource(wrap func(transport broker.Transport) broker.Transport) Option {
 
 // New prepares a server, and refuses settings under which it could not keep its guarantees.
 func New(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*App, error) {
-	if err := cmp.Or(cfg.Validate(), cfg.EnsureSecrets()); err != nil {
+	if err := cfg.Validate(); err != nil {
+		return nil, err
+	}
+	if err := cfg.EnsureSecrets(); err != nil {
 		return nil, err
 	}
 	stack, err := Open(ctx, cfg, logger)
