@@ -3,8 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -12,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidings/configs"
-	"tidings/internal/app"
 	"tidings/internal/headroom"
 )
 
@@ -49,28 +46,4 @@ func rootCommand() *cobra.Command {
 		restoredCommand(),
 	)
 	return root
-}
-
-func settings(cmd *cobra.Command) (configs.Config, *slog.Logger, error) {
-	cfg, err := configs.Load(cmd.Flags())
-	if err != nil {
-		return cfg, nil, err
-	}
-	logger, err := app.NewLogger(cfg, cmd.ErrOrStderr())
-	return cfg, logger, err
-}
-
-// withStack makes a command of a function that needs the database or the broker.
-func withStack(run func(cmd *cobra.Command, args []string, stack *app.Stack) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		cfg, logger, err := settings(cmd)
-		if err != nil {
-			return err
-		}
-		stack, err := app.Open(cmd.Context(), cfg, logger)
-		if err != nil {
-			return err
-		}
-		return errors.Join(run(cmd, args, stack), stack.Close())
-	}
 }

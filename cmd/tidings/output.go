@@ -12,9 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-
-	"tidings/internal/app"
-	"tidings/internal/operate"
 )
 
 const (
@@ -26,13 +23,6 @@ const (
 func withJSON(cmd *cobra.Command) *cobra.Command {
 	cmd.PersistentFlags().Bool(jsonFlag, false, "print JSON, for scripts")
 	return cmd
-}
-
-// withOperator makes a command of a function that operates the installation.
-func withOperator(run func(cmd *cobra.Command, args []string, op *operate.Operator) error) func(*cobra.Command, []string) error {
-	return withStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
-		return run(cmd, args, stack.Operator())
-	})
 }
 
 // output prints a value as one line of JSON under --json, and otherwise the table that fill makes.

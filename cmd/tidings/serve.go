@@ -32,9 +32,9 @@ func serveCommand() *cobra.Command {
 func migrateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "migrate",
-		Short: "Bring the database's schema up to date, as serve does at its start",
+		Short: "Create the database's schema or bring it up to date, as serve does at its start",
 		Args:  cobra.NoArgs,
-		RunE: withStack(func(cmd *cobra.Command, _ []string, stack *app.Stack) error {
+		RunE: withNewStack(func(cmd *cobra.Command, _ []string, stack *app.Stack) error {
 			fmt.Fprintln(cmd.OutOrStdout(), "The schema is at version", stack.SchemaVersion)
 			return nil
 		}),

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"tidings/configs"
 	"tidings/consumer"
@@ -23,8 +22,8 @@ func Backup(ctx context.Context, cfg configs.Config, path string) error {
 	if cfg.MySQLDSN != "" {
 		return model.Errorf(model.Invalid, "not_sqlite", "backup copies a SQLite database: for MySQL, use mysqldump --single-transaction")
 	}
-	if _, err := os.Stat(filepath.Join(cfg.DataDir, store.SQLiteFile)); err != nil {
-		return fmt.Errorf("find the database: %w", err)
+	if err := requireDatabase(cfg); err != nil {
+		return err
 	}
 	s, err := store.Open(ctx, store.Options{DataDir: cfg.DataDir})
 	if err != nil {

@@ -68,7 +68,7 @@ func TestBackupAndRestoreOnSQLite(t *testing.T) {
 	restored.DataDir = t.TempDir()
 	file := filepath.Join(restored.DataDir, store.SQLiteFile)
 
-	require.ErrorContains(t, app.Backup(t.Context(), cfg, file), "find the database")
+	require.ErrorContains(t, app.Backup(t.Context(), cfg, file), "there is no database")
 	survivesRestore(t, cfg, func() configs.Config {
 		require.NoError(t, app.Backup(t.Context(), cfg, file))
 		require.ErrorContains(t, app.Backup(t.Context(), cfg, file), "exists already")
