@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -109,17 +110,20 @@ func deadChangeCommand(
 			if err != nil {
 				return err
 			}
-			count := len(ids)
+			count := 0
 			if all {
 				count, err = every(op.Dead, cmd.Context(), queue)
 			}
-			for i := 0; i < len(ids) && err == nil; i++ {
-				err = one(op.Dead, cmd.Context(), ids[i])
+			for _, id := range ids {
+				if err = one(op.Dead, cmd.Context(), id); err != nil {
+					break
+				}
+				count++
 			}
-			if err != nil {
+			if err != nil && count == 0 {
 				return err
 			}
-			return output(cmd, map[string]int{"count": count}, func(t table) { t.row(fmt.Sprint(done, " ", count)) })
+			return errors.Join(err, output(cmd, map[string]int{"count": count}, func(t table) { t.row(fmt.Sprint(done, " ", count)) }))
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "every dead letter")

@@ -2,11 +2,11 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"tidings/configs"
 	"tidings/internal/demo"
@@ -20,10 +20,14 @@ func demoCommand() *cobra.Command {
 		Long:  "Run a sample forum on loopback, with throwaway data.\n\nOf all the settings, the demo reads only the HTTP address.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, name := range []string{"config", "data-dir", "role", "log-level", "log-format"} {
-				if cmd.Flags().Changed(name) {
-					return fmt.Errorf("the demo does not take --%s: use tidings serve for a server with settings", name)
+			var refused error
+			cmd.InheritedFlags().VisitAll(func(flag *pflag.Flag) {
+				if flag.Changed {
+					refused = usageError("the demo does not take --" + flag.Name + ": use tidings serve for a server with settings")
 				}
+			})
+			if refused != nil {
+				return refused
 			}
 			opts.Addr = cmp.Or(opts.Addr, os.Getenv("TIDINGS_HTTP_ADDR"), configs.Default().HTTPAddr)
 			opts.Out = cmd.OutOrStdout()

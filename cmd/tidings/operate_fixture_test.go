@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 
@@ -38,7 +39,9 @@ func newTerminal(t *testing.T, transport string, brokers ...string) terminal {
 	} {
 		t.Setenv("TIDINGS_"+name, value)
 	}
-	return terminal{t, cfg}
+	term := terminal{t, cfg}
+	term.do("migrate")
+	return term
 }
 
 // onEachTransport includes Redis when a real one is exported.
@@ -57,11 +60,12 @@ type outcome struct {
 	out, err string
 }
 
-func (term terminal) try(input, line string) outcome {
+func (term terminal) try(input, line string) outcome { return term.tryOn(rootCommand(), input, line) }
+
+func (term terminal) tryOn(root *cobra.Command, input, line string) outcome {
 	ctx, cancel := context.WithTimeout(term.t.Context(), apptest.Patience)
 	defer cancel()
 	var out, err strings.Builder
-	root := rootCommand()
 	root.SetArgs(strings.Fields(line))
 	root.SetIn(strings.NewReader(input))
 	root.SetOut(&out)

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -117,6 +120,8 @@ func TestBadInputSendsNothing(t *testing.T) {
 		"dead show one":                      "not an id",
 		"dead drop":                          "either ids, or --all",
 		"dead drop --all --queue=":           "by name",
+		"token 1 --ttl 0":                    "--ttl must be positive",
+		"demo --data-dir elsewhere":          "does not take --data-dir",
 	} {
 		term.fails(exitUsage, message, line)
 	}
@@ -160,6 +165,35 @@ func TestDeadLetterCommands(t *testing.T) {
 		assert.Equal(t, "Dropped 0\n", term.do("dead drop --all --queue "+consumer.QueueOf("mail", "")))
 		assert.JSONEq(t, `{"count":2}`, term.do("dead drop --all --queue inbox --json"))
 		assert.Equal(t, "[]\n", term.do("dead list --json"))
+	})
+}
+
+func TestDeadLettersChangedBeforeAnErrorAreCounted(t *testing.T) {
+	term, root := newTerminal(t, configs.TransportMemory), rootCommand()
+	root.AddCommand(deadChangeCommand("halfway", "", "Dropped", nil, func(*jobs.DeadLetters, context.Context, string) (int, error) {
+		return 500, errors.New("the disk is full")
+	}))
+	assert.Equal(t, outcome{exitFailed, "Dropped 500\n", "tidings: the disk is full\n"}, term.tryOn(root, "", "halfway --all"))
+}
+
+func TestOnlySomeCommandsCreateTheDatabase(t *testing.T) {
+	term := newTerminal(t, configs.TransportMemory)
+	t.Setenv("TIDINGS_MYSQL_DSN", "")
+	for _, creator := range []string{"migrate", "import -"} {
+		dir := filepath.Join(t.TempDir(), "data")
+		t.Setenv("TIDINGS_DATA_DIR", dir)
+		for _, line := range []string{"export", "check", "restored", "topics create audit", "groups", "tail", "dead list", sendLike} {
+			term.fails(exitFailed, "tidings migrate", line)
+		}
+		assert.NoDirExists(t, dir)
+		term.do(creator)
+		term.do("check")
+	}
+}
+
+func TestRestoredOnAnEmptyBroker(t *testing.T) {
+	onEachTransport(t, func(t *testing.T, term terminal) {
+		assert.Contains(t, term.do("restored"), "The database is ready")
 	})
 }
 

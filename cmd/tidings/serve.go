@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -49,7 +48,7 @@ func tokenCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if life <= 0 {
-				return errors.New("--ttl must be positive")
+				return usageError("--ttl must be positive")
 			}
 			cfg, _, err := settings(cmd)
 			if err != nil {
