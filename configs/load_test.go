@@ -156,7 +156,6 @@ func TestBadFileNamesTheCauseAndNoSecret(t *testing.T) {
 		"cors_origins: https://a.example/forum":           "TIDINGS_CORS_ORIGINS",
 
 		"kafka.brokers: me:hunter2@a:1":             "entry 1 is not HOST:PORT",
-		"kafka.tls_ca_file: ca.pem":                 "plain text",
 		"kafka: {tls: true, tls_key_file: key.pem}": "TIDINGS_KAFKA_TLS_CERT_FILE",
 		"kafka.sasl_password: hunter2":              "TIDINGS_KAFKA_SASL_MECHANISM",
 

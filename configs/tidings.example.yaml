@@ -74,6 +74,7 @@ kafka:
   # How long a silent worker keeps its partitions.
   session_timeout: 10s
 
+  # Naming any of the files below turns TLS on too.
   tls: false
   # PEM files: the authority to trust in place of the system's, and a client certificate with its key.
   tls_ca_file: ""

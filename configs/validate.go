@@ -18,6 +18,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// MaxRedisPartitions bounds the scripts that visit every stream of a group once a second.
+const MaxRedisPartitions = 1024
+
 const (
 	minSecretBytes     = 32
 	minMetricsKeyBytes = 16
@@ -96,7 +99,7 @@ func (c Config) checkTransport(p *problems) {
 		p.require(c.RedisURL != "", "redis_url", "required by the redis transport")
 	}
 	p.require(c.IntakeList == "" || c.RedisURL != "", "redis_url", "required by intake_list")
-	p.between("redis_partitions", c.RedisPartitions, 1, 1024)
+	p.between("redis_partitions", c.RedisPartitions, 1, MaxRedisPartitions)
 
 	p.require(c.Prefix == "" || topicName.MatchString(c.Prefix), "prefix", notName, c.Prefix)
 	seen := map[string]bool{}
@@ -135,8 +138,6 @@ func (k Kafka) check(p *problems) {
 	p.require(k.SessionTimeout >= time.Second && k.SessionTimeout <= time.Hour, "kafka.session_timeout",
 		"%s is not from 1s to 1h", k.SessionTimeout)
 
-	p.require(k.TLS || k.TLSCAFile+k.TLSCertFile+k.TLSKeyFile == "", "kafka.tls",
-		"must be true when a TLS file is given, or the connection would be in plain text")
 	p.require((k.TLSCertFile == "") == (k.TLSKeyFile == ""), "kafka.tls_cert_file", "goes together with kafka.tls_key_file")
 
 	if k.SASLMechanism+k.SASLUsername+k.SASLPassword != "" {

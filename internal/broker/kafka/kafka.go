@@ -12,8 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
-	"net"
 	"os"
 	"strings"
 	"time"
@@ -23,22 +21,24 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
 
+	"tidings/configs"
 	"tidings/internal/broker"
 )
 
-// Options configure a Transport. Only Brokers is required.
+// Options configure a Transport. Only Brokers is required. Package configs holds the defaults, and
+// says which values are valid.
 type Options struct {
 	// Brokers are host:port addresses from which to discover the cluster.
 	Brokers []string
 	// Prefix goes before every topic and group name.
 	Prefix string
-	// Partitions is the size of a new topic. Zero means 3.
+	// Partitions is the size of a new topic.
 	Partitions int
 	// Replication is the number of copies of a new topic. Zero means one a broker, up to 3.
 	Replication int
 	// Compression is none (the default), gzip, snappy, lz4 or zstd.
 	Compression string
-	// SessionTimeout is how long a silent member keeps its partitions. Zero means 10 s.
+	// SessionTimeout is how long a silent member keeps its partitions.
 	SessionTimeout time.Duration
 
 	// TLS encrypts connections. Naming any of the PEM files below implies it.
@@ -75,22 +75,10 @@ var (
 	_ broker.Tunable   = (*Transport)(nil)
 )
 
-// New checks the options and reads the TLS files. It opens no connection, so a process can start
-// while Kafka is down.
+// New reads the TLS files. It opens no connection, so a process can start while Kafka is down.
 func New(o Options) (*Transport, error) {
 	if len(o.Brokers) == 0 {
 		return nil, errors.New("kafka: no brokers are named")
-	}
-	for _, addr := range o.Brokers {
-		if _, _, err := net.SplitHostPort(addr); err != nil {
-			return nil, fmt.Errorf("kafka: a broker must be host:port: %w", err)
-		}
-	}
-	if o.Partitions < 0 || o.Partitions > math.MaxInt32 || o.Replication < 0 || o.Replication > math.MaxInt16 {
-		return nil, fmt.Errorf("kafka: %d partitions with replication %d is out of range", o.Partitions, o.Replication)
-	}
-	if o.SessionTimeout < 0 {
-		return nil, errors.New("kafka: the session timeout is negative")
 	}
 	compression, compressionErr := parseCompression(o.Compression, 0)
 	tlsConfig, tlsErr := o.tlsConfig()
@@ -98,17 +86,18 @@ func New(o Options) (*Transport, error) {
 	if err := errors.Join(compressionErr, tlsErr, saslErr); err != nil {
 		return nil, fmt.Errorf("kafka: %w", err)
 	}
+	defaults := configs.Default().Kafka
 	return &Transport{
 		cluster: &cluster{
 			pool:        &pool{tls: tlsConfig, sasl: mechanism, idle: map[lane][]*conn{}},
 			seeds:       o.Brokers,
-			partitions:  cmp.Or(o.Partitions, 3),
+			partitions:  cmp.Or(o.Partitions, defaults.Partitions),
 			replication: o.Replication,
 			routes:      map[string]route{},
 		},
 		prefix:         o.Prefix,
 		compression:    compression,
-		sessionTimeout: cmp.Or(o.SessionTimeout, 10*time.Second),
+		sessionTimeout: cmp.Or(o.SessionTimeout, defaults.SessionTimeout),
 		log:            cmp.Or(o.Logger, slog.Default()),
 		stalledAfter:   30 * time.Second,
 		hungAfter:      5 * time.Minute,
@@ -168,16 +157,13 @@ func (o Options) tlsConfig() (config *tls.Config, err error) {
 
 // mechanism returns nil when the brokers ask for no login.
 func (o Options) mechanism() (m sasl.Mechanism, err error) {
-	if (o.SASLMechanism == "") != (o.SASLUsername == "") {
-		return nil, errors.New("SASL needs both a mechanism and a username")
-	}
 	switch strings.ToLower(o.SASLMechanism) {
 	case "":
-	case "plain":
+	case configs.SASLPlain:
 		m = plain.Mechanism{Username: o.SASLUsername, Password: o.SASLPassword}
-	case "scram-sha-256":
+	case configs.SASLScramSHA256:
 		m, err = scram.Mechanism(scram.SHA256, o.SASLUsername, o.SASLPassword)
-	case "scram-sha-512":
+	case configs.SASLScramSHA512:
 		m, err = scram.Mechanism(scram.SHA512, o.SASLUsername, o.SASLPassword)
 	default:
 		return nil, fmt.Errorf("SASL mechanism %q is not plain, scram-sha-256 or scram-sha-512", o.SASLMechanism)

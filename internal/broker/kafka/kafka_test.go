@@ -157,13 +157,10 @@ func (l *listener) awaitAll(want []broker.Record) []broker.Record {
 func TestNewRefusesBadOptions(t *testing.T) {
 	for want, o := range map[string]Options{
 		"no brokers":            {Brokers: []string{}},
-		"host:port":             {Brokers: []string{"kafka"}},
-		"out of range":          {Partitions: -1},
 		`compression "brotli"`:  {Compression: "brotli"},
 		"TLS CA file":           {TLSCAFile: "absent.pem"},
 		"no PEM certificate":    {TLSCAFile: "kafka.go"},
 		"certificate and key":   {TLSCertFile: "absent.pem"},
-		"both a mechanism":      {SASLUsername: "tidings"},
 		`mechanism "gssapi"`:    {SASLMechanism: "gssapi", SASLUsername: "tidings"},
 		"character that SCRAM ": {SASLMechanism: "SCRAM-SHA-256", SASLUsername: "tidings", SASLPassword: "hunter2\a"},
 	} {

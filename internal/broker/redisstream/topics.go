@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 
+	"tidings/configs"
 	"tidings/internal/broker"
 )
 
@@ -63,8 +64,8 @@ func (c *catalog) note(topic string, streams []stream) {
 // CreateTopic makes a topic unless it exists. Its number of partitions never changes.
 func (t *Transport) CreateTopic(ctx context.Context, name string, partitions int) error {
 	partitions = cmp.Or(partitions, t.options.Partitions)
-	if partitions < 1 || partitions > maxPartitions {
-		return fmt.Errorf("a topic on Redis has 1 to %d partitions, not %d", maxPartitions, partitions)
+	if partitions < 1 || partitions > configs.MaxRedisPartitions {
+		return fmt.Errorf("a topic on Redis has 1 to %d partitions, not %d", configs.MaxRedisPartitions, partitions)
 	}
 	if err := t.client.HSetNX(ctx, t.topicsKey(), name, partitions).Err(); err != nil {
 		return fmt.Errorf("create topic %q: %w", name, err)
@@ -104,9 +105,6 @@ func (t *Transport) TopicIDs(ctx context.Context, topics []string) (map[string]s
 	}
 	return ids, nil
 }
-
-// maxPartitions bounds the scripts that visit every stream of a group once a tick.
-const maxPartitions = 1024
 
 // layout asks Redis for the topics, after making again any that it has lost.
 func (t *Transport) layout(ctx context.Context) (layout, error) {

@@ -19,20 +19,18 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"tidings/configs"
 	"tidings/internal/broker"
 	"tidings/internal/redisconn"
 )
 
-const (
-	defaultPartitions = 8
-	defaultRetention  = 5 * time.Minute
-)
+const defaultRetention = 5 * time.Minute
 
 // Options are a Transport's settings. Only URL is required.
 type Options struct {
 	URL    string
 	Prefix string
-	// Partitions is the number of streams in a new topic, 8 by default.
+	// Partitions is the number of streams in a new topic. Package configs holds the default.
 	Partitions int
 	// Retention is how old a record must be before it is trimmed, once every group has handled it.
 	// It lets a group that starts a little after the others miss nothing. The default is 5 minutes.
@@ -62,7 +60,7 @@ func New(options Options) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Partitions = cmp.Or(options.Partitions, defaultPartitions)
+	options.Partitions = cmp.Or(options.Partitions, configs.Default().RedisPartitions)
 	options.Retention = cmp.Or(options.Retention, defaultRetention)
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	return &Transport{options: options, client: client, tick: time.Second, memberTTL: 10 * time.Second}, nil

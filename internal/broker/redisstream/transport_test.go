@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/configs"
 	"tidings/internal/broker"
 	"tidings/internal/broker/brokertest"
 	"tidings/internal/testenv"
@@ -247,6 +248,6 @@ func TestBatchBytesAreBounded(t *testing.T) {
 func TestBadSubscriptionsAndTopicsAreRefused(t *testing.T) {
 	transport := open(t, fresh(t))
 	require.Error(t, transport.Consume(t.Context(), broker.Subscription{Group: "g", MaxBatch: 1}, nil))
-	require.ErrorContains(t, transport.CreateTopic(t.Context(), topic, maxPartitions+1), "partitions")
+	require.ErrorContains(t, transport.CreateTopic(t.Context(), topic, configs.MaxRedisPartitions+1), "partitions")
 	require.ErrorIs(t, transport.Tail(t.Context(), []string{topic}, broker.Position{}, nil), broker.ErrUnknownTopic)
 }
