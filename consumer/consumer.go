@@ -26,12 +26,9 @@ import (
 	"tidings/model"
 )
 
-const (
-	maxBatch = 10_000
-	// A batch is acknowledged whole, so one that is handled event by event must be short enough to
-	// end within the grace of a stop.
-	maxSerialBatch = 100
-)
+// A batch is acknowledged whole, so one that is handled event by event must be short enough to end
+// within the grace of a stop.
+const maxSerialBatch = 100
 
 // Options are what a Registry stands on. Only Dedup may be nil.
 type Options struct {
@@ -142,7 +139,7 @@ func (r *Registry) consume(ctx context.Context, group string, listeners []*liste
 	}
 	m := r.options.Metrics
 	consumed, expired, sizes := m.Consumed.WithLabelValues(group), m.Expired.WithLabelValues(group), m.BatchSize.WithLabelValues(group)
-	sub := broker.Subscription{Group: group, Topics: topicsOf(listeners), Latest: listeners[0].Latest, MaxBatch: maxBatch}
+	sub := broker.Subscription{Group: group, Topics: topicsOf(listeners), Latest: listeners[0].Latest}
 	if slices.ContainsFunc(listeners, func(l *listener) bool { return l.Handle != nil && !l.pooled() }) {
 		sub.MaxBatch = maxSerialBatch
 	}

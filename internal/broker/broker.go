@@ -49,10 +49,22 @@ type Subscription struct {
 	Topics []string
 	// Latest starts a group that has no position yet at the end of its topics, not the beginning.
 	Latest bool
-	// MaxBatch is the most records in one call of the handler. A transport also bounds their bytes.
+	// MaxBatch is the most records in one call of the handler, or zero for DefaultMaxBatch. A
+	// transport also bounds their bytes.
 	MaxBatch int
 	// Expired, if set, is told of records that the broker dropped before this group read them.
 	Expired func(topic string, count int64)
+}
+
+// DefaultMaxBatch is large, because a batch costs a transaction whatever its size.
+const DefaultMaxBatch = 10_000
+
+// BatchLimit returns MaxBatch, or its default.
+func (s Subscription) BatchLimit() int {
+	if s.MaxBatch > 0 {
+		return s.MaxBatch
+	}
+	return DefaultMaxBatch
 }
 
 // Transport moves records from producers to groups, at least once.

@@ -34,7 +34,7 @@ const (
 func bothTopics() []string { return []string{apples, pears} }
 
 func subscription(group string, topics ...string) broker.Subscription {
-	return broker.Subscription{Group: group, Topics: topics, MaxBatch: 100}
+	return broker.Subscription{Group: group, Topics: topics}
 }
 
 func numbered(topic string, from, to int) []broker.Record {

@@ -215,7 +215,7 @@ func (t *Transport) tail(ctx context.Context, s shape, next offsets, handle brok
 	defer running.Wait()
 	defer stop(nil)
 	for {
-		d, ok := r.queue.take(reading, defaultMaxBatch)
+		d, ok := r.queue.take(reading, broker.DefaultMaxBatch)
 		if !ok {
 			if cause := context.Cause(reading); !errors.Is(cause, errTopicsChanged) {
 				trouble.ReportContext(ctx, cause)

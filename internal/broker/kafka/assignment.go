@@ -86,7 +86,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 	}
 	retry, trouble := wait.Growing(100*time.Millisecond, 2*time.Second), outage.New(a.log, "handling a batch from kafka")
 	for {
-		d, ok := q.take(ctx, a.sub.MaxBatch)
+		d, ok := q.take(ctx, a.sub.BatchLimit())
 		if !ok {
 			return
 		}

@@ -43,9 +43,6 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	if sub.Group == "" || len(sub.Topics) == 0 {
 		return errors.New("a subscription needs a group and a topic")
 	}
-	if sub.MaxBatch <= 0 {
-		sub.MaxBatch = defaultMaxBatch
-	}
 	log := t.log.With("group", sub.Group)
 	m := &member{
 		t: t, sub: sub, handle: handle, log: log, outage: outage.New(log, "taking part in a kafka group"),

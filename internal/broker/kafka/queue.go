@@ -13,7 +13,6 @@ const (
 	maxQueued = 8 << 20
 	// maxHandledBytes bounds the keys and values in one call of a handler.
 	maxHandledBytes = 8 << 20
-	defaultMaxBatch = 1000
 )
 
 // queue holds what has been fetched and not yet handled. Many may add to it, and one takes.

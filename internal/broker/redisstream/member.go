@@ -40,8 +40,8 @@ type member struct {
 
 // Consume implements broker.Transport.
 func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle broker.Handler) error {
-	if sub.Group == "" || len(sub.Topics) == 0 || sub.MaxBatch < 1 {
-		return errors.New("a subscription needs a group, a topic and a positive batch size")
+	if sub.Group == "" || len(sub.Topics) == 0 {
+		return errors.New("a subscription needs a group and a topic")
 	}
 	logger := t.options.Logger.With("group", sub.Group)
 	m := &member{
@@ -107,7 +107,7 @@ func (m *member) work(ctx context.Context) error {
 			m.outage.Report(nil)
 			due = time.Now().Add(m.tick)
 		}
-		b, err := reader.read(ctx, held, m.sub.MaxBatch, time.Until(due))
+		b, err := reader.read(ctx, held, m.sub.BatchLimit(), time.Until(due))
 		if err != nil {
 			return err
 		}
