@@ -133,6 +133,7 @@ func (a *App) Handler() *handler.Handler { return a.handler }
 // answers the requests in hand, finishes and acknowledges its batches, and closes the Stack.
 func (a *App) Run(ctx context.Context) error {
 	a.Logger.Info("tidings is running", "url", a.URL(), "role", a.Config.Role, "transport", a.Config.Transport, "version", Version())
+	a.Logger.Debug("settings in use", "settings", a.Config)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
