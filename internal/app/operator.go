@@ -28,6 +28,7 @@ func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
 	}
 	return operate.New(operate.Options{
 		Store: s.Store, Service: s.Service, Outbox: s.Outbox, Transport: s.Transport, TransportName: s.Config.Transport,
+		Relayed: s.Relayed(), OutboxReader: s.outboxReader(),
 		Logger: s.Logger, Topics: s.Topics(), Groups: groups, Queues: queues,
 	})
 }

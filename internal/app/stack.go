@@ -152,15 +152,19 @@ func (s *Stack) Topics() []string {
 // Relayed reports whether events travel through a broker, and so whether the relay runs.
 func (s *Stack) Relayed() bool { return s.Config.Transport != configs.TransportMemory }
 
+// outboxReader names the group through which events leave the outbox on their way to the inboxes.
+func (s *Stack) outboxReader() string {
+	if s.Relayed() {
+		return producer.RelayGroup
+	}
+	return service.InboxGroup
+}
+
 // backlog counts the events in the outbox and then those in the broker, which is the way they move.
 func (s *Stack) backlog(ctx context.Context) (int64, error) {
-	if !s.Relayed() {
-		count, _, err := s.Outbox.Backlog(ctx, service.InboxGroup)
+	count, _, err := s.Outbox.Backlog(ctx, s.outboxReader())
+	if err != nil || !s.Relayed() {
 		return count, err
-	}
-	count, _, err := s.Outbox.Backlog(ctx, producer.RelayGroup)
-	if err != nil {
-		return 0, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()

@@ -33,7 +33,7 @@ func standing(ctx context.Context, admin broker.Admin, name string, topics []str
 	return group, err
 }
 
-func (o *Operator) isRelay(group string) bool { return o.relayed() && group == producer.RelayGroup }
+func (o *Operator) isRelay(group string) bool { return o.opts.Relayed && group == producer.RelayGroup }
 
 // Groups returns the relay, if there is one, and then the broker's groups by name. If the broker
 // cannot be asked, the relay comes with the error.
@@ -66,7 +66,7 @@ func (o *Operator) Group(ctx context.Context, name string) (Group, error) {
 
 // relay returns the relay's group, or none on the in-process queue.
 func (o *Operator) relay(ctx context.Context) ([]Group, error) {
-	if !o.relayed() {
+	if !o.opts.Relayed {
 		return []Group{}, nil
 	}
 	group, err := standing(ctx, o.opts.Outbox, producer.RelayGroup, o.opts.Topics)

@@ -34,7 +34,11 @@ type Options struct {
 	// Transport is Outbox itself for the in-process queue, and TransportName is its name in the settings.
 	Transport     broker.Transport
 	TransportName string
-	Logger        *slog.Logger
+	// Relayed says whether events travel through a broker, and OutboxReader names the group that takes
+	// them from the outbox.
+	Relayed      bool
+	OutboxReader string
+	Logger       *slog.Logger
 
 	// Topics are the configured ones.
 	Topics []string
@@ -54,8 +58,6 @@ type Operator struct {
 func New(opts Options) *Operator {
 	return &Operator{opts: opts, Dead: jobs.NewDeadLetters(opts.Store)}
 }
-
-func (o *Operator) relayed() bool { return o.opts.Transport != broker.Transport(o.opts.Outbox) }
 
 func (o *Operator) ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)

@@ -11,8 +11,6 @@ import (
 	"tidings/internal/broker"
 	"tidings/internal/store"
 	"tidings/model"
-	"tidings/producer"
-	"tidings/service"
 )
 
 // glanceTimeout keeps a hung broker from holding up what the database can tell.
@@ -79,12 +77,8 @@ func (o *Operator) Overview(ctx context.Context) (Overview, error) {
 }
 
 func (o *Operator) outbox(ctx context.Context) (out Outbox, err error) {
-	reader := service.InboxGroup
-	if o.relayed() {
-		reader = producer.RelayGroup
-	}
 	var oldest time.Time
-	if out.Backlog, oldest, err = o.opts.Outbox.Backlog(ctx, reader); err != nil {
+	if out.Backlog, oldest, err = o.opts.Outbox.Backlog(ctx, o.opts.OutboxReader); err != nil {
 		return out, err
 	}
 	if out.Backlog > 0 {

@@ -56,7 +56,7 @@ func (o *Operator) CreateTopic(ctx context.Context, name string, partitions int)
 	switch {
 	case partitions < 0:
 		return broker.Topic{}, model.Errorf(model.Invalid, "invalid_partitions", "a topic cannot have %d partitions", partitions)
-	case partitions > 1 && !o.relayed():
+	case partitions > 1 && !o.opts.Relayed:
 		return broker.Topic{}, model.Errorf(model.Invalid, "invalid_partitions", "a topic on the in-process queue has one partition")
 	}
 	err := o.ask(ctx, func(ctx context.Context) error { return o.opts.Transport.CreateTopic(ctx, name, partitions) })
