@@ -60,7 +60,7 @@ func (c Config) Validate() error {
 
 func (c Config) checkProcess(p *problems) {
 	p.require(isAddr(c.HTTPAddr), "http_addr", "%q is not HOST:PORT or :PORT", c.HTTPAddr)
-	p.require(c.PprofAddr == "" || isLoopback(c.PprofAddr), "pprof_addr",
+	p.require(c.PprofAddr == "" || isLoopbackAddr(c.PprofAddr), "pprof_addr",
 		"%q is not a loopback address such as 127.0.0.1:6060, and the profiler has no authentication", c.PprofAddr)
 	p.oneOf("role", c.Role, RoleAll, RoleAPI, RoleWorker)
 	p.oneOf("locale", c.Locale, locales...)
@@ -206,9 +206,15 @@ func isAddr(addr string) bool {
 	return err == nil
 }
 
-func isLoopback(addr string) bool {
-	parsed, err := netip.ParseAddrPort(strings.Replace(addr, "localhost:", "127.0.0.1:", 1))
-	return err == nil && parsed.Addr().IsLoopback()
+// IsLoopback reports whether a host name or an IP address leads only to this machine.
+func IsLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+func isLoopbackAddr(addr string) bool {
+	host, _, _ := net.SplitHostPort(addr)
+	return isAddr(addr) && IsLoopback(host)
 }
 
 func isOrigin(origin string) bool {

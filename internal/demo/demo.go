@@ -84,7 +84,7 @@ func checkAddr(addr string) error {
 	if err != nil {
 		return fmt.Errorf("%w: write it like 127.0.0.1:8080", err)
 	}
-	if !isLoopback(host) {
+	if !configs.IsLoopback(host) {
 		return fmt.Errorf("%q is not a loopback address such as 127.0.0.1:8080, and the demo lets anyone sign in as anyone", addr)
 	}
 	return nil

@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"tidings/configs"
@@ -37,11 +35,6 @@ func newForum(cfg configs.Config) *forum {
 	return &forum{cfg: cfg, signIns: make(chan int64, 1), firstComments: map[int64]written{}}
 }
 
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
-}
-
 // wrap serves the forum at / and /demo/, and leaves every other path to tidings.
 func (f *forum) wrap(tidings http.Handler) http.Handler {
 	mux := http.NewServeMux()
@@ -62,7 +55,7 @@ func (f *forum) wrap(tidings http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A web page can point its own name at 127.0.0.1 (DNS rebinding), but cannot hide that name.
-		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		if !configs.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 			http.Error(w, "the demo answers only at localhost or a loopback address", http.StatusMisdirectedRequest)
 			return
 		}
