@@ -95,7 +95,7 @@ func (t *Transport) Groups(ctx context.Context) ([]string, error) {
 
 // standing returns a group's positions, and the shape of the topics or, with none, of those on
 // which it has a position.
-func (t *Transport) standing(ctx context.Context, group string, topics []string) (map[partition]position, shape, error) {
+func (t *Transport) standing(ctx context.Context, group string, topics []string) (map[partition]bookmark, shape, error) {
 	positions, err := t.cluster.ledger(t.prefix + group).read(ctx)
 	if err != nil {
 		return nil, shape{}, err
@@ -110,7 +110,7 @@ func (t *Transport) standing(ctx context.Context, group string, topics []string)
 	if err != nil {
 		return nil, shape{}, err
 	}
-	s, err := t.cluster.survey(ctx, l.leaders)
+	s, err := t.cluster.shapeOf(ctx, l.leaders)
 	return positions, s, err
 }
 
@@ -193,7 +193,7 @@ func (t *Transport) resume(ctx context.Context, topics []string, from broker.Pos
 	if err != nil {
 		return shape{}, err
 	}
-	s, err := t.cluster.survey(ctx, l)
+	s, err := t.cluster.shapeOf(ctx, l)
 	if err != nil {
 		return shape{}, err
 	}
@@ -215,7 +215,7 @@ func (t *Transport) tail(ctx context.Context, s shape, next offsets, handle brok
 	defer running.Wait()
 	defer stop(nil)
 	for {
-		d, ok := r.queue.take(reading, broker.DefaultMaxBatch)
+		p, ok := r.queue.take(reading, broker.DefaultMaxBatch)
 		if !ok {
 			if cause := context.Cause(reading); !errors.Is(cause, errTopicsChanged) {
 				trouble.ReportContext(ctx, cause)
@@ -223,11 +223,11 @@ func (t *Transport) tail(ctx context.Context, s shape, next offsets, handle brok
 			return nil
 		}
 		trouble.Report(nil)
-		if len(d.records) > 0 {
-			if err := handle(ctx, d.records); err != nil {
+		if len(p.records) > 0 {
+			if err := handle(ctx, p.records); err != nil {
 				return err
 			}
 		}
-		maps.Copy(next, d.next)
+		maps.Copy(next, p.next)
 	}
 }

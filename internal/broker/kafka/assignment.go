@@ -86,12 +86,12 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 	}
 	retry, trouble := wait.Growing(100*time.Millisecond, 2*time.Second), outage.New(a.log, "handling a batch from kafka")
 	for {
-		d, ok := q.take(ctx, a.sub.BatchLimit())
+		p, ok := q.take(ctx, a.sub.BatchLimit())
 		if !ok {
 			return
 		}
-		for retry.Reset(); len(d.records) > 0; {
-			err := handle(d.records)
+		for retry.Reset(); len(p.records) > 0; {
+			err := handle(p.records)
 			if trouble.ReportContext(ctx, err); err == nil {
 				break
 			}
@@ -100,11 +100,11 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 			}
 		}
 		if a.sub.Expired != nil {
-			for topic, count := range d.expired {
+			for topic, count := range p.expired {
 				a.sub.Expired(strings.TrimPrefix(topic, a.t.prefix), count)
 			}
 		}
-		a.acknowledge(d.next)
+		a.acknowledge(p.next)
 	}
 }
 

@@ -35,7 +35,7 @@ type member struct {
 	outage *outage.Log
 
 	// pins are where a Latest group starts on topics that were new to it. Nil until they are known.
-	pins map[partition]position
+	pins map[partition]bookmark
 }
 
 // Consume implements broker.Transport.
@@ -80,7 +80,7 @@ func (m *member) attend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := m.t.cluster.survey(ctx, l)
+	s, err := m.t.cluster.shapeOf(ctx, l)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (m *member) attend(ctx context.Context) error {
 // pin fixes the start of a Latest group on each topic where it has no position. Otherwise "the end"
 // would move with every rebalance until the first record, and those in between would be skipped.
 // Partitions that appear later hold only new records, and are read from their beginning.
-func (m *member) pin(ctx context.Context, s shape, positions map[partition]position) error {
+func (m *member) pin(ctx context.Context, s shape, positions map[partition]bookmark) error {
 	fresh := maps.Clone(s.leaders)
 	for p := range positions {
 		delete(fresh, p.topic)
@@ -128,9 +128,9 @@ func (m *member) pin(ctx context.Context, s shape, positions map[partition]posit
 	if err := m.t.cluster.ledger(m.group).write(ctx, ends, s.ids); err != nil && !notMember(err) {
 		return err
 	}
-	m.pins = map[partition]position{}
+	m.pins = map[partition]bookmark{}
 	for p, offset := range ends {
-		m.pins[p] = position{offset, s.ids[p.topic]}
+		m.pins[p] = bookmark{offset, s.ids[p.topic]}
 	}
 	return nil
 }

@@ -134,15 +134,15 @@ func (c *cluster) ledger(group string) *ledger {
 	return &ledger{cluster: c, group: group, generation: -1}
 }
 
-// position is a committed offset.
-type position struct {
+// bookmark is a group's position as Kafka stores it.
+type bookmark struct {
 	offset  int64
 	topicID string // empty if another program, or an old broker, stored it
 }
 
-// holds reports whether the position was taken in the topic that now has this id.
-func (p position) holds(topicID string) bool {
-	return p.topicID == "" || topicID == "" || p.topicID == topicID
+// holds reports whether the offset was taken in the topic that now has this id.
+func (b bookmark) holds(topicID string) bool {
+	return b.topicID == "" || topicID == "" || b.topicID == topicID
 }
 
 // askCoordinator sends a request to the group's coordinator, until check finds no fault in the answer.
@@ -169,14 +169,14 @@ func askCoordinator[Response protocol.Message](ctx context.Context, l *ledger, r
 }
 
 // read returns all the group's positions.
-func (l *ledger) read(ctx context.Context) (map[partition]position, error) {
-	positions := map[partition]position{}
+func (l *ledger) read(ctx context.Context) (map[partition]bookmark, error) {
+	positions := map[partition]bookmark{}
 	_, err := askCoordinator(ctx, l, &offsetfetch.Request{GroupID: l.group}, func(res *offsetfetch.Response) error {
 		code := res.ErrorCode
 		for _, t := range res.Topics {
 			for _, p := range t.Partitions {
 				if code = cmp.Or(code, p.ErrorCode); p.CommittedOffset >= 0 {
-					positions[partition{t.Name, p.PartitionIndex}] = position{p.CommittedOffset, p.Metadata}
+					positions[partition{t.Name, p.PartitionIndex}] = bookmark{p.CommittedOffset, p.Metadata}
 				}
 			}
 		}

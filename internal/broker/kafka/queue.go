@@ -25,9 +25,9 @@ type queue struct {
 
 func newQueue() *queue { return &queue{changed: make(chan struct{})} }
 
-// delivery is one batch for a handler, with what acknowledging it means. It has no records when
+// parcel is one batch for a handler, with what acknowledging it means. It has no records when
 // the log held only markers, aborted records or a gap.
-type delivery struct {
+type parcel struct {
 	records []broker.Record
 	next    map[partition]int64
 	expired map[string]int64 // by topic
@@ -75,9 +75,9 @@ func (q *queue) add(chunks []chunk) {
 }
 
 // take waits for chunks and returns up to limit of their records. It reports false if ctx ends.
-func (q *queue) take(ctx context.Context, limit int) (delivery, bool) {
+func (q *queue) take(ctx context.Context, limit int) (parcel, bool) {
 	if !q.await(ctx, func() bool { return len(q.chunks) > 0 }) {
-		return delivery{}, false
+		return parcel{}, false
 	}
 	defer q.mu.Unlock()
 	defer q.announce()
@@ -85,7 +85,7 @@ func (q *queue) take(ctx context.Context, limit int) (delivery, bool) {
 	for _, c := range q.chunks {
 		ready += len(c.records)
 	}
-	d := delivery{
+	p := parcel{
 		records: make([]broker.Record, 0, min(ready, limit)),
 		next:    map[partition]int64{},
 		expired: map[string]int64{},
@@ -93,20 +93,20 @@ func (q *queue) take(ctx context.Context, limit int) (delivery, bool) {
 	for size := 0; len(q.chunks) > 0; {
 		c := &q.chunks[0]
 		if c.expired > 0 {
-			d.expired[c.topic] += c.expired
+			p.expired[c.topic] += c.expired
 		}
 		for ; len(c.records) > 0; c.records = c.records[1:] {
 			r := c.records[0]
-			if size += len(r.Key) + len(r.Value); len(d.records) == limit || (size > maxHandledBytes && len(d.records) > 0) {
-				d.next[c.partition] = r.Offset
-				return d, true
+			if size += len(r.Key) + len(r.Value); len(p.records) == limit || (size > maxHandledBytes && len(p.records) > 0) {
+				p.next[c.partition] = r.Offset
+				return p, true
 			}
-			d.records = append(d.records, r)
+			p.records = append(p.records, r)
 		}
-		d.next[c.partition] = c.next
+		p.next[c.partition] = c.next
 		q.weight -= c.weight
 		*c = chunk{}
 		q.chunks = q.chunks[1:]
 	}
-	return d, true
+	return p, true
 }

@@ -35,8 +35,8 @@ type shape struct {
 	ids     topicIDs
 }
 
-// survey returns the shape of the topics whose leaders are given.
-func (c *cluster) survey(ctx context.Context, l leaders) (shape, error) {
+// shapeOf returns the shape of the topics whose leaders are given.
+func (c *cluster) shapeOf(ctx context.Context, l leaders) (shape, error) {
 	s := shape{topics: slices.Sorted(maps.Keys(l)), leaders: l}
 	var err error
 	s.ids, err = c.topicIDs(ctx, s.topics)
@@ -110,7 +110,7 @@ func (r *reader) awaitNewLeaders(ctx context.Context) error {
 		if err != nil {
 			continue // The fetches report an outage.
 		}
-		switch now, err := r.t.cluster.survey(ctx, l.leaders); {
+		switch now, err := r.t.cluster.shapeOf(ctx, l.leaders); {
 		case err != nil:
 		case !now.same(r.shape):
 			return errTopicsChanged

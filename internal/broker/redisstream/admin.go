@@ -20,12 +20,12 @@ type streamState struct {
 	Groups map[string]id `json:"groups"`
 }
 
-func (t *Transport) survey(ctx context.Context, topics []string) ([]streamState, error) {
+func (t *Transport) describe(ctx context.Context, topics []string) ([]streamState, error) {
 	streams, err := t.streams(ctx, topics)
 	if err != nil {
 		return nil, err
 	}
-	replies, err := surveyScript.Run(ctx, t.client, withKeys(streams, t.headsKey())).StringSlice()
+	replies, err := describeScript.Run(ctx, t.client, withKeys(streams, t.headsKey())).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("describe streams: %w", err)
 	}
@@ -41,7 +41,7 @@ func (t *Transport) survey(ctx context.Context, topics []string) ([]streamState,
 
 // Topics lists the topics by name.
 func (t *Transport) Topics(ctx context.Context) ([]broker.Topic, error) {
-	states, err := t.survey(ctx, nil)
+	states, err := t.describe(ctx, nil)
 	var topics []broker.Topic
 	for _, s := range states {
 		if s.partition == 0 {
@@ -55,7 +55,7 @@ func (t *Transport) Topics(ctx context.Context) ([]broker.Topic, error) {
 
 // Groups lists the groups that have a position on any stream.
 func (t *Transport) Groups(ctx context.Context) ([]string, error) {
-	states, err := t.survey(ctx, nil)
+	states, err := t.describe(ctx, nil)
 	groups := map[string]id{}
 	for _, s := range states {
 		maps.Copy(groups, s.Groups)
@@ -65,7 +65,7 @@ func (t *Transport) Groups(ctx context.Context) ([]string, error) {
 
 // Lag reports where a group stands. Behind is an exact count of records.
 func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]broker.Lag, error) {
-	states, err := t.survey(ctx, topics)
+	states, err := t.describe(ctx, topics)
 	var lags []broker.Lag
 	for _, s := range states {
 		at, started := s.Groups[group]
@@ -86,7 +86,7 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 	if err := t.ensure(ctx, topics); err != nil {
 		return err
 	}
-	states, err := t.survey(ctx, topics)
+	states, err := t.describe(ctx, topics)
 	if err != nil {
 		return err
 	}
