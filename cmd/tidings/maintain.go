@@ -10,6 +10,18 @@ import (
 	"tidings/service"
 )
 
+func migrateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "migrate",
+		Short: "Create the database's schema or bring it up to date, as serve does at its start",
+		Args:  cobra.NoArgs,
+		RunE: withNewStack(func(cmd *cobra.Command, _ []string, stack *app.Stack) error {
+			fmt.Fprintln(cmd.OutOrStdout(), "The schema is at version", stack.SchemaVersion)
+			return nil
+		}),
+	}
+}
+
 func checkCommand() *cobra.Command {
 	var repair bool
 	cmd := &cobra.Command{
