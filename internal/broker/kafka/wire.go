@@ -181,17 +181,23 @@ func (s *scanner) int64() int64 { return s.fixed(8) }
 
 func (s *scanner) uvarint() uint64 {
 	v, n := binary.Uvarint(s.rest)
-	if n <= 0 {
-		s.rest, s.err = nil, errMalformed
-		return 0
-	}
-	s.rest = s.rest[n:]
+	s.skipVarint(n)
 	return v
 }
 
 func (s *scanner) varint() int64 {
-	zigzag := s.uvarint()
-	return int64(zigzag>>1) ^ -int64(zigzag&1)
+	v, n := binary.Varint(s.rest)
+	s.skipVarint(n)
+	return v
+}
+
+// skipVarint takes a length as package binary reports it, which is not positive after a failure.
+func (s *scanner) skipVarint(n int) {
+	if n <= 0 {
+		s.rest, s.err = nil, errMalformed
+		return
+	}
+	s.rest = s.rest[n:]
 }
 
 func (s *scanner) compactLen() int32    { return int32(s.uvarint()) - 1 }
