@@ -33,7 +33,7 @@ func deadListCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List dead letters, oldest first",
 		Args:  cobra.NoArgs,
-		RunE: withOperator(func(cmd *cobra.Command, _ []string, op *operate.Operator) error {
+		RunE: withLetters(func(cmd *cobra.Command, _ []string, op *operate.Operator) error {
 			if limit < 1 || limit > jobs.MaxPage {
 				return usageError(fmt.Sprintf("--limit must be from 1 to %d", jobs.MaxPage))
 			}
@@ -64,7 +64,7 @@ func deadShowCommand() *cobra.Command {
 		Use:   "show ID",
 		Short: "Show a dead letter with its whole reason and payload",
 		Args:  cobra.ExactArgs(1),
-		RunE: withOperator(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
+		RunE: withLetters(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
 			id, err := model.ParseID(args[0])
 			if err != nil {
 				return err
@@ -101,7 +101,7 @@ func deadChangeCommand(
 	cmd := &cobra.Command{
 		Use:   name + " (ID... | --all [--queue QUEUE])",
 		Short: short,
-		RunE: withOperator(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
+		RunE: withLetters(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
 			// An empty --queue is a script's unset variable, and must not mean every queue.
 			if filtered := cmd.Flags().Changed("queue"); all == (len(args) > 0) || filtered && (!all || queue == "") {
 				return usageError("give either ids, or --all and perhaps a --queue by name")

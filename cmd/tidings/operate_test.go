@@ -179,10 +179,10 @@ func TestDeadLettersChangedBeforeAnErrorAreCounted(t *testing.T) {
 func TestOnlySomeCommandsCreateTheDatabase(t *testing.T) {
 	term := newTerminal(t, configs.TransportMemory)
 	t.Setenv("TIDINGS_MYSQL_DSN", "")
-	for _, creator := range []string{"migrate", "import -"} {
+	for _, creator := range []string{"migrate", "import -", "topics create audit", sendLike} {
 		dir := filepath.Join(t.TempDir(), "data")
 		t.Setenv("TIDINGS_DATA_DIR", dir)
-		for _, line := range []string{"export", "check", "restored", "topics create audit", "groups", "tail", "dead list", sendLike} {
+		for _, line := range []string{"export", "check", "restored", "dead list"} {
 			term.fails(exitFailed, "tidings migrate", line)
 		}
 		assert.NoDirExists(t, dir)

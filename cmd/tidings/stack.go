@@ -13,8 +13,9 @@ import (
 )
 
 type (
-	runFunc   = func(cmd *cobra.Command, args []string) error
-	stackFunc = func(cmd *cobra.Command, args []string, stack *app.Stack) error
+	runFunc      = func(cmd *cobra.Command, args []string) error
+	operatorFunc = func(cmd *cobra.Command, args []string, op *operate.Operator) error
+	stackFunc    = func(cmd *cobra.Command, args []string, stack *app.Stack) error
 )
 
 func settings(cmd *cobra.Command) (configs.Config, *slog.Logger, error) {
@@ -26,17 +27,24 @@ func settings(cmd *cobra.Command) (configs.Config, *slog.Logger, error) {
 	return cfg, logger, err
 }
 
-// withStack makes a command of a function that needs the broker or a database that exists.
+// withStack makes a command of a function that would give a misleading answer on an empty database.
 func withStack(run stackFunc) runFunc { return onStack(app.OpenExisting, run) }
 
-// withNewStack is withStack for a command that may create the SQLite file.
+// withNewStack is withStack for a command that makes sense before the first start, and so may create
+// the SQLite file.
 func withNewStack(run stackFunc) runFunc { return onStack(app.Open, run) }
 
-// withOperator makes a command of a function that operates the installation.
-func withOperator(run func(cmd *cobra.Command, args []string, op *operate.Operator) error) runFunc {
-	return withStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+// withOperator makes a command about topics and groups. It needs no database to exist, since they may
+// be on a broker.
+func withOperator(run operatorFunc) runFunc { return withNewStack(operating(run)) }
+
+// withLetters makes a command about dead letters.
+func withLetters(run operatorFunc) runFunc { return withStack(operating(run)) }
+
+func operating(run operatorFunc) stackFunc {
+	return func(cmd *cobra.Command, args []string, stack *app.Stack) error {
 		return run(cmd, args, stack.Operator())
-	})
+	}
 }
 
 func onStack(open func(context.Context, configs.Config, *slog.Logger) (*app.Stack, error), run stackFunc) runFunc {
