@@ -1,21 +1,16 @@
 package operate
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"tidings/event"
 	"tidings/internal/broker"
+	"tidings/internal/userjson"
 	"tidings/model"
 	"tidings/producer"
 )
@@ -39,29 +34,21 @@ func ParseEvent(topic string, value []byte) (event.Event, error) {
 
 // ReadEvents reads JSON Lines as ParseEvent reads one event. An error names the line.
 func ReadEvents(topic string, input io.Reader) (events []event.Event, err error) {
-	lines := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, event.MaxSize+len("\r\n"))
-	line, size := 1, 0
-	for ; lines.Scan(); line++ {
-		value := bytes.TrimSpace(lines.Bytes())
-		if len(value) == 0 {
-			continue
-		}
-		if size += len(value); size > maxInput {
-			return nil, model.Errorf(model.TooLarge, "input_too_large", "line %d: the input may be 64 MiB at most", line)
-		}
-		e, err := ParseEvent(topic, value)
+	size := 0
+	for line, err := range userjson.Lines(input, event.MaxSize) {
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, err)
+			return nil, fmt.Errorf("read the events: %w", err)
+		}
+		if size += len(line.Text); size > maxInput {
+			return nil, model.Errorf(model.TooLarge, "input_too_large", "line %d: the input may be 64 MiB at most", line.Number)
+		}
+		e, err := ParseEvent(topic, line.Text)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", line.Number, err)
 		}
 		events = append(events, e)
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, model.Errorf(model.TooLarge, "event_too_large", "line %d: %v", line, event.ErrTooLarge)
-	case err != nil:
-		return nil, fmt.Errorf("read the events: %w", err)
-	case len(events) == 0:
+	if len(events) == 0 {
 		return nil, model.Errorf(model.Invalid, "no_events", "the input holds no events")
 	}
 	return events, nil
