@@ -19,8 +19,7 @@ const (
 	pacePerRecord = 250 * time.Microsecond
 	slowestPace   = 80 * time.Millisecond
 
-	idlePoll     = 250 * time.Millisecond
-	defaultBatch = 10_000
+	idlePoll = 250 * time.Millisecond
 )
 
 // logReader follows the outbox, for a member of a group or for a tail.
@@ -66,10 +65,7 @@ func (r *logReader) pass(ctx context.Context, records []store.Record) error {
 	if len(records) > 0 && records[0].Position > r.position+1 {
 		r.expired(records[0].Position - r.position - 1)
 	}
-	limit := r.sub.MaxBatch
-	if limit <= 0 {
-		limit = defaultBatch
-	}
+	limit := r.sub.BatchLimit()
 	for len(records) > 0 && ctx.Err() == nil {
 		batch := make([]broker.Record, 0, min(limit, len(records)))
 		for ; len(records) > 0 && len(batch) < limit; records = records[1:] {
