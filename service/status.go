@@ -27,7 +27,7 @@ func (s *Service) Status(ctx context.Context) (status Status, err error) {
 			case model.JobDead:
 				status.Dead += count.Total
 				continue
-			case model.JobWaiting:
+			case model.JobRetrying:
 				status.Retrying += count.Total
 			default:
 			}

@@ -95,7 +95,7 @@ func (f *fixture) awaitOnlyDead(dead int64) {
 	f.Helper()
 	testenv.Await(f, "the queue to empty", func() bool {
 		c := f.counts()
-		return c[model.JobReady]+c[model.JobRunning]+c[model.JobWaiting] == 0 && c[model.JobDead] == dead
+		return c[model.JobReady]+c[model.JobRunning]+c[model.JobRetrying] == 0 && c[model.JobDead] == dead
 	})
 }
 

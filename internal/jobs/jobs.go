@@ -152,7 +152,7 @@ func (q *queue) reportParked(parked []model.Job) {
 	for _, job := range parked {
 		byState[job.State] = append(byState[job.State], job)
 	}
-	if jobs := byState[model.JobWaiting]; len(jobs) > 0 {
+	if jobs := byState[model.JobRetrying]; len(jobs) > 0 {
 		q.runner.metrics.Retries.WithLabelValues(q.Name).Add(float64(len(jobs)))
 		q.logger.Warn("jobs failed and will be tried again", "count", len(jobs), "first", jobs[0].Origin, "error", jobs[0].LastError)
 	}

@@ -171,7 +171,7 @@ func TestRetryWaits(t *testing.T) {
 	assert.Equal(t, 1, job.Attempts)
 
 	job = Retry{Attempts: 1}.after(model.Job{}, RetryAfter(errOutage, time.Hour))
-	assert.Equal(t, model.JobWaiting, job.State)
+	assert.Equal(t, model.JobRetrying, job.State)
 	assert.Zero(t, job.Attempts)
 }
 

@@ -53,7 +53,7 @@ func (r Retry) after(job model.Job, err error) model.Job {
 	if delayed, ok := errors.AsType[delayedError](err); ok {
 		wait = max(wait, delayed.wait)
 	}
-	job.State, job.RunAt = model.JobWaiting, model.Now().Add(wait)
+	job.State, job.RunAt = model.JobRetrying, model.Now().Add(wait)
 	return job
 }
 

@@ -119,7 +119,7 @@ func queueOf(tx *store.Tx, name string, counts []store.JobCount) Queue {
 			q.Waiting = count.Total
 		case model.JobRunning:
 			q.Running = count.Total
-		case model.JobWaiting:
+		case model.JobRetrying:
 			q.Retrying, failed = count.Total, max(failed, count.LastID)
 		case model.JobDead:
 			q.Dead, failed = count.Total, max(failed, count.LastID)

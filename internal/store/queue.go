@@ -27,7 +27,7 @@ func (q Queue) ids(state model.JobState, condition string, limit int, args ...an
 }
 
 func (q Queue) dueRetries(now model.Time, limit int) []model.ID {
-	return q.ids(model.JobWaiting, "owner = '' AND run_at <= ?", limit, now)
+	return q.ids(model.JobRetrying, "owner = '' AND run_at <= ?", limit, now)
 }
 
 // Due reports whether any job is ready, due for a retry or held under a lease that has run out.
@@ -68,7 +68,7 @@ func (q Queue) ReleaseAll() {
 // leases have run out. It returns the keys that other owners still hold.
 func (q Queue) Promote(now model.Time) (taken map[string]bool) {
 	const limit = 1000
-	q.tx.updateJobs(q.dueRetries(now, limit), unheld, "state = ?", model.JobReady, model.JobWaiting)
+	q.tx.updateJobs(q.dueRetries(now, limit), unheld, "state = ?", model.JobReady, model.JobRetrying)
 
 	taken, expired := map[string]bool{}, map[string]bool{}
 	var job model.Job

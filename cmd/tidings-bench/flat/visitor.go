@@ -40,7 +40,7 @@ func (v *Visitor) HoldTasks(ctx context.Context) error {
 		trigger = "CREATE TRIGGER hold AFTER INSERT ON jobs WHEN NEW.state = %d BEGIN UPDATE jobs SET state = %d, run_at = 1 << 62 WHERE id = NEW.id; END"
 	}
 	v.holding = true
-	_, err := v.DB.ExecContext(ctx, fmt.Sprintf(trigger, model.JobReady, model.JobWaiting))
+	_, err := v.DB.ExecContext(ctx, fmt.Sprintf(trigger, model.JobReady, model.JobRetrying))
 	return err
 }
 
@@ -148,7 +148,7 @@ func (v *Visitor) Settle(ctx context.Context) error {
 			err = json.Unmarshal(reply, &status)
 		}
 		if err == nil && v.holding && status.Retrying > 0 {
-			_, err = v.DB.ExecContext(ctx, "DELETE FROM jobs WHERE state = ?", model.JobWaiting)
+			_, err = v.DB.ExecContext(ctx, "DELETE FROM jobs WHERE state = ?", model.JobRetrying)
 		}
 		if err != nil || status.Pending != nil && *status.Pending == 0 {
 			return err
