@@ -77,35 +77,39 @@ func matching[K any](d dialect, columns []string, keys []K) (conditions []string
 	return conditions
 }
 
-// condition uses a list of rows only if several columns vary. MySQL takes three times as long over
-// one as over a list of numbers.
+// condition lists only the columns that vary. MySQL takes twice as long over a list of rows as over a
+// list of numbers, and longer the wider they are.
 func condition(d dialect, columns []string, tuples []tuple) string {
+	var terms, listed []string
 	var varying []int
-	terms := make([]string, len(columns))
 	for i, column := range columns {
-		terms[i] = column + " = " + strconv.FormatInt(tuples[0][i], 10)
 		if slices.ContainsFunc(tuples, func(t tuple) bool { return t[i] != tuples[0][i] }) {
-			varying = append(varying, i)
+			listed, varying = append(listed, column), append(varying, i)
+		} else {
+			terms = append(terms, column+" = "+strconv.FormatInt(tuples[0][i], 10))
 		}
 	}
-	var list []byte
-	if len(varying) > 1 {
-		for _, t := range tuples {
-			list = append(list, ",("...)
-			for _, n := range t[:len(columns)] {
-				list = append(strconv.AppendInt(list, n, 10), ',')
-			}
-			list[len(list)-1] = ')'
-		}
-		return "(" + strings.Join(columns, ", ") + ") IN " + d.tuples(string(list[1:]), len(columns))
-	}
-	for _, i := range varying {
-		for _, t := range tuples {
-			list = strconv.AppendInt(append(list, ','), t[i], 10)
-		}
-		terms[i] = columns[i] + " IN (" + string(list[1:]) + ")"
+	switch len(varying) {
+	case 0:
+	case 1:
+		terms = append(terms, listed[0]+" IN ("+list(tuples, varying, ",")+")")
+	default:
+		terms = append(terms, "("+strings.Join(listed, ", ")+") IN "+d.tuples("("+list(tuples, varying, "),(")+")", len(varying)))
 	}
 	return strings.Join(terms, " AND ")
+}
+
+// list writes some of the values of each tuple, with a separator between tuples.
+func list(tuples []tuple, indexes []int, separator string) string {
+	text := make([]byte, 0, 8*len(tuples)*len(indexes))
+	for _, t := range tuples {
+		text = append(text, separator...)
+		for _, i := range indexes {
+			text = append(strconv.AppendInt(text, t[i], 10), ',')
+		}
+		text = text[:len(text)-1]
+	}
+	return string(text[len(separator):])
 }
 
 // numbers writes integers into SQL. The format has %d verbs alone, so no text can get in.
