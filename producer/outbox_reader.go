@@ -13,9 +13,9 @@ import (
 
 const (
 	// A round costs the broker, Redis and the database a few milliseconds whatever its size. So the
-	// more records it found, the longer the next one is left to gather: about 7 ms at 500 a second,
+	// more records it found, the longer the next one is left to gather: about 6 ms at 500 a second,
 	// and the slowest pace from 4,000 a second on.
-	readPace      = 6 * time.Millisecond
+	readPace      = 5 * time.Millisecond
 	pacePerRecord = 250 * time.Microsecond
 	slowestPace   = 80 * time.Millisecond
 
