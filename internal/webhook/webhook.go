@@ -73,7 +73,7 @@ func New(cfg configs.Webhook, s *service.Service) (*Sender, error) {
 			},
 		},
 		lookups: batch.New(alertsPerRead, cfg.Concurrency, func(ctx context.Context, fill func() []*lookup) []error {
-		lookups := fill()
+			lookups := fill()
 			keys := make([]service.AlertKey, len(lookups))
 			for i, l := range lookups {
 				keys[i] = l.key
