@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"encoding/json"
+	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
@@ -14,10 +15,14 @@ import (
 
 	"tidings/configs"
 	"tidings/event"
+	"tidings/internal/app"
 	"tidings/internal/app/apptest"
 	"tidings/internal/jobs"
+	"tidings/internal/store"
 	"tidings/internal/testenv"
+	"tidings/model"
 	"tidings/producer"
+	"tidings/service"
 )
 
 // awaitDeadLetter returns a queue's only dead letter, with its payload.
@@ -66,4 +71,25 @@ func TestEventTooLargeForItsTopicHoldsUpNoOther(t *testing.T) {
 	var e event.Event
 	require.NoError(t, json.Unmarshal(letter.Payload, &e))
 	assert.Equal(t, "large", e.ID)
+}
+
+func TestAReplayedLetterIsPendingUntilItIsSent(t *testing.T) {
+	cfg := testenv.Config(t)
+	cfg.Transport = configs.TransportMemory
+	stack, err := app.Open(t.Context(), cfg, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer stack.Close()
+	require.NoError(t, stack.Store.Write(t.Context(), func(tx *store.Tx) error {
+		tx.Enqueue(model.Job{Queue: producer.RelayGroup, Origin: "audit/0/1@1", State: model.JobDead})
+		return nil
+	}))
+	status := func() service.Status {
+		status, err := stack.Service.Status(t.Context())
+		require.NoError(t, err)
+		return status
+	}
+	assert.Equal(t, service.Status{Pending: new(int64(0)), Dead: 1}, status())
+	_, err = stack.Operator().Dead.ReplayAll(t.Context(), producer.RelayGroup)
+	require.NoError(t, err)
+	assert.Equal(t, service.Status{Pending: new(int64(1))}, status())
 }

@@ -18,6 +18,7 @@ import (
 	"tidings/internal/broker"
 	"tidings/internal/broker/kafka"
 	"tidings/internal/broker/redisstream"
+	"tidings/internal/intake"
 	"tidings/internal/metrics"
 	"tidings/internal/redisconn"
 	"tidings/internal/store"
@@ -160,8 +161,22 @@ func (s *Stack) outboxReader() string {
 	return service.InboxGroup
 }
 
-// backlog counts the events in the outbox and then those in the broker, which is the way they move.
-func (s *Stack) backlog(ctx context.Context) (int64, error) {
+// backlog counts the dead letters that are on their way back to the outbox or the broker, and then the
+// events that are there.
+func (s *Stack) backlog(ctx context.Context) (replaying int64, err error) {
+	err = s.Store.Read(ctx, func(tx *store.Tx) error {
+		replaying = tx.CountLiveJobs(intake.QueueName, producer.RelayGroup)
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	count, err := s.unread(ctx)
+	return replaying + count, err
+}
+
+// unread counts the events in the outbox and then those in the broker, which is the way they move.
+func (s *Stack) unread(ctx context.Context) (int64, error) {
 	count, _, err := s.Outbox.Backlog(ctx, s.outboxReader())
 	if err != nil || !s.Relayed() {
 		return count, err

@@ -63,6 +63,15 @@ func (tx *Tx) CountJobs() (counts []JobCount) {
 	return counts
 }
 
+// CountLiveJobs counts the jobs of some queues that are not dead.
+func (tx *Tx) CountLiveJobs(queues ...string) (count int64) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		live := []model.JobState{model.JobReady, model.JobRunning, model.JobRetrying}
+		return tx.from(db, "jobs", jobsByState).Where("state IN ? AND queue IN ?", live, queues).Count(&count)
+	})
+	return count
+}
+
 // LivePayloads returns the payloads of a queue's jobs that are not dead.
 func (tx *Tx) LivePayloads(queue string) (payloads [][]byte) {
 	var payload []byte
@@ -94,7 +103,7 @@ func (tx *Tx) Jobs(ids []model.ID) []model.Job {
 	return jobs
 }
 
-// Only a running job has an owner, and only a running or waiting one has a run_at. So the index
+// Only a running job has an owner, and only a running or retrying one has a run_at. So the index
 // jobs_by_state holds a queue's ready jobs, and its dead ones, in id order.
 const (
 	jobsByState = "jobs_by_state"
