@@ -180,7 +180,7 @@ type Announcement struct {
 	Title string
 	Body  string
 	URL   string
-	// TotalCount is the size of its audience, and StoredCount how many inboxes have taken it.
+	// TotalCount is how many it is for, and StoredCount how many inboxes have taken it.
 	TotalCount  int64
 	StoredCount int64
 	CreatedAt   Time

@@ -66,10 +66,10 @@ func (s *Service) Announce(ctx context.Context, caller Caller, in AnnouncementIn
 			c := cause{Subject: announcementSubject(a.ID), Time: a.CreatedAt}
 			if in.All {
 				a.TotalCount = head.UserCount
-				enqueue(tx, &fanOut{Cause: c, Audience: everyone})
+				enqueue(tx, &fanOut{Cause: c, Crowd: everyone})
 			}
 			for part, some := range slices.Collect(slices.Chunk(ids, recipientsPerTask)) {
-				enqueue(tx, &fanOut{Cause: c, Audience: listed, UserIDs: some, Part: part})
+				enqueue(tx, &fanOut{Cause: c, Crowd: listed, UserIDs: some, Part: part})
 			}
 			return Created{ID: a.ID}, nil
 		})

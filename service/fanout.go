@@ -9,12 +9,12 @@ import (
 	"tidings/model"
 )
 
-// fanOut tells an audience of a cause, in id order. It reaches those who joined before the cause and
+// fanOut tells a crowd of a cause, in id order. It reaches those who joined before the cause and
 // are still there at their turn.
 type fanOut struct {
-	Cause    cause
-	Audience audience
-	// UserIDs holds those who are left of a listed audience, and Part says which part of it this is.
+	Cause cause
+	Crowd crowd
+	// UserIDs holds those who are left of a listed crowd, and Part says which part of it this is.
 	UserIDs []model.ID `json:",omitempty"`
 	Part    int
 	After   model.ID
@@ -49,15 +49,15 @@ func (f *fanOut) step(s *Service, tx *store.Tx) (bool, error) {
 	members := f.next(tx, size)
 	deliveries := f.deliveriesTo(members)
 	if stored := len(s.deliver(tx, deliveries).joined); stored > 0 && f.Cause.Kind == model.KindAnnouncement {
-		tx.CountStored(f.Cause.SubjectID, stored)
+		tx.AddStored(f.Cause.SubjectID, stored)
 	}
 	f.reached = len(deliveries)
 	return len(members) < size, nil
 }
 
-// next returns the next members of the audience, and moves past them.
+// next returns the next members of the crowd, and moves past them.
 func (f *fanOut) next(tx *store.Tx, limit int) (members []store.Member) {
-	switch f.Audience {
+	switch f.Crowd {
 	case watchers:
 		members = tx.WatchersOf(f.Cause.PostID, f.After, limit)
 	case followers:
@@ -77,7 +77,7 @@ func (f *fanOut) next(tx *store.Tx, limit int) (members []store.Member) {
 
 func (f *fanOut) deliveriesTo(members []store.Member) []delivery {
 	as := model.TypeAnnouncement
-	switch f.Audience {
+	switch f.Crowd {
 	case watchers:
 		as = model.TypeComment
 	case followers:

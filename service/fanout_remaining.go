@@ -25,7 +25,7 @@ func (s *Service) FanoutRemaining(ctx context.Context) (remaining int64, err err
 }
 
 func (f *fanOut) remaining(tx *store.Tx) int64 {
-	switch f.Audience {
+	switch f.Crowd {
 	case watchers:
 		return tx.CountWatchers(f.Cause.PostID, f.After)
 	case followers:

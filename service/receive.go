@@ -69,22 +69,22 @@ func (s *Service) receive(ctx context.Context, events []*event.Event) error {
 
 // plan records the batch's deletions, starts its fan-outs, and returns the deliveries left to make.
 func plan(tx *store.Tx, events []*event.Event) []delivery {
-	type crowd struct {
+	type broadcast struct {
 		cause
-		audience audience
+		crowd crowd
 	}
-	var crowds []crowd
+	var broadcasts []broadcast
 	var deletions []model.Entity
 	deliveries := make([]delivery, 0, len(events))
 	for _, e := range events {
 		c := causeOf(e)
-		var more audience
+		var more crowd
 		if e.Topic == event.Delete {
 			tx.Tombstones.Want(c.Entity)
 			deletions = append(deletions, c.Entity)
 		} else if deliveries, more = recipients(e, c, deliveries); more != nobody {
 			tx.Posts.Want(c.PostID)
-			crowds = append(crowds, crowd{c, more})
+			broadcasts = append(broadcasts, broadcast{c, more})
 		}
 	}
 	for _, entity := range deletions {
@@ -94,11 +94,11 @@ func plan(tx *store.Tx, events []*event.Event) []delivery {
 	// The users whom an event names come first, so that a watcher's "comment" finds them told already.
 	budget := int64(inlineWatchersPerBatch)
 	watching := map[model.ID][]store.Member{}
-	for _, c := range crowds {
-		f := &fanOut{Cause: c.cause, Audience: c.audience}
+	for _, c := range broadcasts {
+		f := &fanOut{Cause: c.cause, Crowd: c.crowd}
 		switch post := tx.Posts.Get(c.PostID); {
-		case c.audience == watchers && (post == nil || post.WatcherCount == 0):
-		case c.audience == watchers && post.WatcherCount <= min(inlineWatchers, budget):
+		case c.crowd == watchers && (post == nil || post.WatcherCount == 0):
+		case c.crowd == watchers && post.WatcherCount <= min(inlineWatchers, budget):
 			if watching[post.ID] == nil {
 				watching[post.ID] = tx.WatchersOf(post.ID, 0, 2*inlineWatchers)
 			}

@@ -35,15 +35,15 @@ const (
 	asAuthor        // The recipient hears of it only if they still watch their post.
 )
 
-// audience is a crowd that a cause reaches, besides the users whom its event names.
-type audience string
+// crowd is those whom a cause reaches, besides the users whom its event names.
+type crowd string
 
 const (
-	nobody    audience = ""
-	watchers  audience = "watchers"
-	followers audience = "followers"
-	everyone  audience = "everyone"
-	listed    audience = "listed"
+	nobody    crowd = ""
+	watchers  crowd = "watchers"
+	followers crowd = "followers"
+	everyone  crowd = "everyone"
+	listed    crowd = "listed"
 )
 
 // causeOf reads an event on one of the inbox's topics.
@@ -75,9 +75,9 @@ func causeOf(e *event.Event) cause {
 }
 
 // recipients decides who is told of an event. It adds a delivery for each user whom the event names,
-// and returns the audience that hears of it too. Nobody is told of their own action, and one comment
+// and returns the crowd that hears of it too. Nobody is told of their own action, and one comment
 // tells a person once: as a reply, or else a mention, or else a comment.
-func recipients(e *event.Event, c cause, deliveries []delivery) ([]delivery, audience) {
+func recipients(e *event.Event, c cause, deliveries []delivery) ([]delivery, crowd) {
 	start, owner := len(deliveries), model.ID(e.EntityUserID)
 	tell := func(to model.ID, as model.Type, how manner) {
 		told := slices.ContainsFunc(deliveries[start:], func(d delivery) bool { return d.to == to })

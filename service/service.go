@@ -3,7 +3,7 @@
 //
 // An action, such as Like, joins a group commit that stores it together with its event. The event
 // comes back through Receive, which works out the deliveries and applies them to inboxes. Work that
-// grows with an audience or a history runs in the background, as a task.
+// grows with a crowd or a history runs in the background, as a task.
 package service
 
 import (

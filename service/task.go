@@ -20,7 +20,7 @@ const (
 // milliseconds, which is the longest that it can delay a request.
 const chunk = 500
 
-// task is work that grows with an audience or a history. Its exported fields are its progress, saved
+// task is work that grows with a crowd or a history. Its exported fields are its progress, saved
 // as JSON with each step, so after a crash it goes on where it was. Any step may run twice.
 type task interface {
 	spec() spec

@@ -6,7 +6,7 @@ import (
 	"tidings/model"
 )
 
-// Member is a user in an audience, and since when. The queries below return everybody in id order,
+// Member is a user in a crowd, and since when. The queries below return everybody in id order,
 // after an id, and leave it to the caller to pass over late joiners, so each reads only limit rows.
 type Member struct {
 	UserID model.ID
@@ -54,14 +54,4 @@ func (tx *Tx) CountWatchers(post, after model.ID) (count int64) {
 		return db.Table("subscriptions").Where("post_id = ? AND level = ? AND user_id > ?", post, model.LevelWatch, after).Count(&count)
 	})
 	return count
-}
-
-// AnnouncementsBefore returns the announcements below an id, newest first.
-func (tx *Tx) AnnouncementsBefore(id model.ID, limit int) []*model.Announcement {
-	return tx.Announcements.find(primary, func(db *gorm.DB) *gorm.DB { return db.Where("id < ?", id).Order("id DESC").Limit(limit) })
-}
-
-// CountStored adds to the number of inboxes that have taken an announcement.
-func (tx *Tx) CountStored(announcement model.ID, stored int) {
-	tx.exec("UPDATE announcements SET stored_count = stored_count + ? WHERE id = ?", stored, announcement)
 }

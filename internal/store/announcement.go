@@ -1,0 +1,17 @@
+package store
+
+import (
+	"gorm.io/gorm"
+
+	"tidings/model"
+)
+
+// AnnouncementsBefore returns the announcements below an id, newest first.
+func (tx *Tx) AnnouncementsBefore(id model.ID, limit int) []*model.Announcement {
+	return tx.Announcements.find(primary, func(db *gorm.DB) *gorm.DB { return db.Where("id < ?", id).Order("id DESC").Limit(limit) })
+}
+
+// AddStored adds to the number of inboxes that have taken an announcement.
+func (tx *Tx) AddStored(announcement model.ID, stored int) {
+	tx.exec("UPDATE announcements SET stored_count = stored_count + ? WHERE id = ?", stored, announcement)
+}
