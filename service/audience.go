@@ -8,7 +8,7 @@ import (
 // changeAudience follows a change to a post's audience, which has taken effect for the post itself.
 func (s *Service) changeAudience(tx *store.Tx, post *model.Post) error {
 	if post.Audience != "" {
-		enqueue(tx, &recheck{PostID: post.ID}) // Other producers' events can name a post before it is registered.
+		enqueue(tx, &recheck{itemWalk{PostID: post.ID}}) // Other producers' events can name a post before it is registered.
 	}
 	if post.CommentCount == 0 {
 		return nil

@@ -118,8 +118,11 @@ func (s *Service) EditComment(ctx context.Context, caller Caller, id model.ID, i
 		}
 		if comment.Content != in.Content || comment.Mentioned != setOf(mentioned) {
 			added := slices.DeleteFunc(slices.Clone(mentioned), func(id model.ID) bool { return comment.Mentioned.Has(id.String()) })
+			reworded := excerpt(comment.Content) != excerpt(in.Content)
 			comment.Content, comment.Mentioned, comment.EditedAt = in.Content, setOf(mentioned), tx.Tick()
-			enqueue(tx, &recheck{Runs: runsOnComment(id), Reworded: true})
+			if reworded {
+				enqueue(tx, rewording(comment))
+			}
 			err = fireComment(tx, event.Edit, comment.EditedAt, post, comment, added)
 		}
 		return v.showComments(tx, []*model.Comment{comment})[0], err

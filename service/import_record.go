@@ -123,7 +123,7 @@ func (l *postLine) apply(tx *store.Tx, _ *history) (verdict, error) {
 	}
 	tx.Posts.Add(l.post).CreatedAt = l.time(tx)
 	if l.post.Audience != "" {
-		enqueue(tx, &recheck{PostID: l.ID}) // Other producers' events may have named it already.
+		enqueue(tx, &recheck{itemWalk{PostID: l.ID}}) // Other producers' events may have named it already.
 	}
 	return lineAdded, nil
 }

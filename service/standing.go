@@ -81,11 +81,11 @@ func bury(tx *store.Tx, entity model.Entity) bool {
 	tx.Tombstones.Add(model.Tombstone{Entity: entity})
 	switch id := entity.EntityID; entity.EntityType {
 	case model.EntityPost:
-		enqueue(tx, &recheck{PostID: id})
+		enqueue(tx, &recheck{itemWalk{PostID: id}})
 	case model.EntityComment:
-		enqueue(tx, &recheck{Runs: runsOnComment(id)})
+		enqueue(tx, &recheck{itemsOnComment(id)})
 	case model.EntityAnnouncement:
-		enqueue(tx, &recheck{Runs: runsOn(id, model.KindAnnouncement)})
+		enqueue(tx, &recheck{itemsOn(id, model.KindAnnouncement)})
 	case model.EntityUser:
 		enqueue(tx, &eraseNotices{UserID: id})
 	}

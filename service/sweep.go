@@ -5,15 +5,12 @@ import (
 	"tidings/model"
 )
 
-// recheck removes the items that may no longer stand, from among those of a user, on a post, or in
-// some runs of the index of subjects.
-type recheck struct {
+// itemWalk goes through the items of a user, on a post, or in some runs of the index of subjects.
+type itemWalk struct {
 	UserID model.ID
 	PostID model.ID
 	Runs   []subjectRun `json:",omitempty"`
-	// Reworded says that the items show new text, so open lists of them should be read again.
-	Reworded bool `json:",omitempty"`
-	After    model.NotificationKey
+	After  model.NotificationKey
 }
 
 type subjectRun struct {
@@ -21,51 +18,81 @@ type subjectRun struct {
 	Latest bool
 }
 
-func runsOn(id model.ID, kinds ...model.SubjectKind) (runs []subjectRun) {
+func itemsOn(id model.ID, kinds ...model.SubjectKind) (w itemWalk) {
 	for _, kind := range kinds {
 		subject := model.Subject{Kind: kind, SubjectID: id}
 		// An item only ever stops being the latest, so in this order none slips between the runs.
-		if runs = append(runs, subjectRun{subject, true}); kind.Grouped() {
-			runs = append(runs, subjectRun{subject, false})
+		if w.Runs = append(w.Runs, subjectRun{subject, true}); kind.Grouped() {
+			w.Runs = append(w.Runs, subjectRun{subject, false})
 		}
 	}
-	return runs
+	return w
 }
 
-func runsOnComment(id model.ID) []subjectRun {
-	return runsOn(id, model.KindComment, model.KindCommentLikes)
+func itemsOnComment(id model.ID) itemWalk {
+	return itemsOn(id, model.KindComment, model.KindCommentLikes)
 }
+
+// next returns a chunk of the items, with their inboxes locked, and reports whether it was the last.
+func (w *itemWalk) next(tx *store.Tx) (items []*model.Notification, done bool) {
+	var keys []model.NotificationKey
+	switch {
+	case w.UserID != 0:
+		keys = tx.ItemsOf(w.UserID, w.After.ID, chunk)
+	case w.PostID != 0:
+		keys = tx.ItemsOnPost(w.PostID, w.After, chunk)
+	default:
+		for len(w.Runs) > 0 && len(keys) < chunk {
+			if keys = append(keys, tx.ItemsOnSubject(w.Runs[0].Subject, w.Runs[0].Latest, w.After, chunk-len(keys))...); len(keys) < chunk {
+				w.Runs, w.After = w.Runs[1:], model.NotificationKey{}
+			}
+		}
+	}
+	if done = len(keys) < chunk; !done {
+		w.After = keys[len(keys)-1]
+	}
+	return lockItems(tx, keys), done
+}
+
+// recheck removes the items that may no longer stand.
+type recheck struct{ Items itemWalk }
 
 func (*recheck) spec() spec { return spec{name: "recheck", scope: prunesInboxes} }
 
 func (r *recheck) step(_ *Service, tx *store.Tx) (bool, error) {
-	var keys []model.NotificationKey
-	switch {
-	case r.UserID != 0:
-		keys = tx.ItemsOf(r.UserID, r.After.ID, chunk)
-	case r.PostID != 0:
-		keys = tx.ItemsOnPost(r.PostID, r.After, chunk)
-	default:
-		for len(r.Runs) > 0 && len(keys) < chunk {
-			if keys = append(keys, tx.ItemsOnSubject(r.Runs[0].Subject, r.Runs[0].Latest, r.After, chunk-len(keys))...); len(keys) < chunk {
-				r.Runs, r.After = r.Runs[1:], model.NotificationKey{}
-			}
-		}
+	items, done := r.Items.next(tx)
+	for item := range fallen(tx, items) {
+		tx.Inbox(item.UserID).Dismiss(item)
 	}
-	items := lockItems(tx, keys)
-	gone := fallen(tx, items)
-	for _, item := range items {
-		if box := tx.Inbox(item.UserID); gone[item] {
-			box.Dismiss(item)
-		} else if r.Reworded && !item.Hidden {
-			box.Version++
-		}
-	}
-	if len(keys) < chunk {
+	return done, nil
+}
+
+// reword has the streams that show a comment send a summary, so that open lists read its new excerpt.
+type reword struct {
+	CommentID model.ID
+	Excerpt   int64 // A digest, since a job must not outlive a deletion with the text.
+	Items     itemWalk
+}
+
+func rewording(comment *model.Comment) *reword {
+	words, _ := digest([]byte(excerpt(comment.Content)))
+	return &reword{CommentID: comment.ID, Excerpt: words, Items: itemsOnComment(comment.ID)}
+}
+
+func (*reword) spec() spec { return spec{name: "reword", scope: touchesInboxes} }
+
+// step gives way to the task of a later edit, so a run of edits costs about as much as one.
+func (r *reword) step(_ *Service, tx *store.Tx) (bool, error) {
+	if comment := tx.Comments.Get(r.CommentID); comment == nil || rewording(comment).Excerpt != r.Excerpt {
 		return true, nil
 	}
-	r.After = keys[len(keys)-1]
-	return false, nil
+	items, done := r.Items.next(tx)
+	for _, item := range items {
+		if !item.Hidden {
+			tx.Inbox(item.UserID).Version++
+		}
+	}
+	return done, nil
 }
 
 // lockItems locks the inboxes of the items, and returns those that still exist.

@@ -43,10 +43,11 @@ const (
 	changesActions scope = iota // It runs under the head's lock.
 	prunesInboxes               // It starts once the deliveries under way have ended.
 	fillsInboxes                // It is a delivery, and keeps to the fan-out rate.
+	touchesInboxes              // It adds and removes nothing, so it need wait for nobody.
 )
 
 func blankTasks() []task {
-	return []task{&fanOut{}, &recheck{}, &muteSweep{}, &eraseNotices{}, &eraseActions{}, &purgePost{}, &purgeLikes{}, &copyAudience{}, &expire{}}
+	return []task{&fanOut{}, &recheck{}, &reword{}, &muteSweep{}, &eraseNotices{}, &eraseActions{}, &purgePost{}, &purgeLikes{}, &copyAudience{}, &expire{}}
 }
 
 type envelope struct {
@@ -107,7 +108,7 @@ func (s *Service) RunTask(ctx context.Context, job model.Job) error {
 		transact = s.store.Act
 	case prunesInboxes:
 		err = s.store.AwaitDeliveries(ctx)
-	case fillsInboxes:
+	case fillsInboxes, touchesInboxes:
 	}
 
 	for done := false; !done && err == nil; {

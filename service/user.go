@@ -106,7 +106,7 @@ func (s *Service) PutUser(ctx context.Context, caller Caller, id model.ID, in Us
 		}
 		tx.Users.Add(user)
 		if slices.ContainsFunc(before.Audiences.Members(), func(audience string) bool { return !user.Audiences.Has(audience) }) {
-			enqueue(tx, &recheck{UserID: id})
+			enqueue(tx, &recheck{itemWalk{UserID: id}})
 		}
 		return v.showUsers(tx, []model.ID{id})[0], nil
 	})
