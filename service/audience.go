@@ -1,19 +1,31 @@
 package service
 
 import (
+	"crypto/rand"
+
 	"tidings/internal/store"
 	"tidings/model"
 )
 
 // changeAudience follows a change to a post's audience, which has taken effect for the post itself.
 func (s *Service) changeAudience(tx *store.Tx, post *model.Post) error {
+	shutOutOutsiders(tx, post)
+	switch copying := (&copyAudience{PostID: post.ID}); {
+	case post.CommentCount == 0:
+	case tx.Comments.Held() < chunk:
+		return s.begin(tx, copying)
+	default: // A whole board is changing at once, and the rest of the batch is waiting.
+		enqueue(tx, copying)
+	}
+	return nil
+}
+
+// shutOutOutsiders has a private post's items removed from outsiders' inboxes. Even a new post can have some,
+// since other producers' events may name it before it is registered.
+func shutOutOutsiders(tx *store.Tx, post *model.Post) {
 	if post.Audience != "" {
-		enqueue(tx, &recheck{itemWalk{PostID: post.ID}}) // Other producers' events can name a post before it is registered.
+		enqueue(tx, &recheck{itemWalk{PostID: post.ID}})
 	}
-	if post.CommentCount == 0 {
-		return nil
-	}
-	return s.begin(tx, &copyAudience{PostID: post.ID})
 }
 
 // copyAudience gives a post's comments the audience that it has now. Until its turn, a comment is
@@ -23,7 +35,11 @@ type copyAudience struct {
 	After  store.ThreadPlace
 }
 
-func (*copyAudience) spec() spec { return spec{name: "copy-audience", scope: changesActions} }
+func (c *copyAudience) spec() spec {
+	return spec{name: "copy-audience", scope: changesActions, origin: copyAudiencePath(c.PostID) + "/" + rand.Text()}
+}
+
+func copyAudiencePath(post model.ID) string { return "copy-audience/" + post.String() }
 
 func (c *copyAudience) step(_ *Service, tx *store.Tx) (bool, error) {
 	// A comment's row is large, and every action waits for this step.

@@ -155,7 +155,8 @@ func auditComments(tx *store.Tx, ids store.Range, r *CheckResult) {
 		tx.Posts.Want(comment.PostID)
 	}
 	for _, comment := range comments {
-		if tx.Posts.Get(comment.PostID) == nil {
+		post := tx.Posts.Get(comment.PostID)
+		if post == nil {
 			continue // It is being purged with its post, and nobody keeps its counts.
 		}
 		if comment.Deleted {
@@ -164,5 +165,9 @@ func auditComments(tx *store.Tx, ids store.Range, r *CheckResult) {
 		expect := r.row("comment", comment.ID, 0)
 		expect("likeCount", &comment.LikeCount, likes[comment.ID])
 		expect("replyCount", &comment.ReplyCount, replies[comment.ID])
+		if comment.Audience != post.Audience && !comment.Deleted && !tx.HasJobsFrom(SweepQueue, copyAudiencePath(post.ID)) {
+			expect("wrongAudience", new(int64(1)), 0)
+			comment.Audience = post.Audience
+		}
 	}
 }

@@ -63,6 +63,7 @@ func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 		"post lastCommentAt":      "posts SET last_comment_at = 1",
 		"comment likeCount":       "comments SET like_count = 0 WHERE id = 1",
 		"comment replyCount":      "comments SET reply_count = 4 WHERE id = 1",
+		"comment wrongAudience":   "comments SET audience = 'staff' WHERE id = 1",
 		"inbox seq":               "inboxes SET seq = 1 WHERE user_id = 1",
 		"notification actorCount": "notifications SET actor_count = 9 WHERE actor_count = 2",
 		"notification hidden":     "notifications SET hidden = 1 WHERE actor_count = 2",

@@ -121,10 +121,9 @@ func (l *postLine) apply(tx *store.Tx, _ *history) (verdict, error) {
 	case tx.Posts.Get(l.ID) != nil:
 		return linePresent, nil
 	}
-	tx.Posts.Add(l.post).CreatedAt = l.time(tx)
-	if l.post.Audience != "" {
-		enqueue(tx, &recheck{itemWalk{PostID: l.ID}}) // Other producers' events may have named it already.
-	}
+	post := tx.Posts.Add(l.post)
+	post.CreatedAt = l.time(tx)
+	shutOutOutsiders(tx, post)
 	return lineAdded, nil
 }
 

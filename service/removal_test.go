@@ -153,6 +153,7 @@ func TestAUsersCommentsFollowTheirPostsAudiences(t *testing.T) {
 	}
 	f.restrict(1, "staff")
 	assert.Equal(t, on(2), listed(as(dan)), "a long one is closed at once too")
+	f.exact()
 	f.runTasks()
 	assert.Equal(t, on(2), listed(as(dan)))
 	assert.Equal(t, on(0, 1, 2), listed(as(cat)))

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"cmp"
+	"database/sql"
 	"slices"
 
 	"gorm.io/gorm"
@@ -68,30 +68,32 @@ func (tx *Tx) PlacesOn(post model.ID, after ThreadPlace, limit int) []ThreadPlac
 	})
 }
 
-// audienceOfPost is null once the comment's post is deleted.
-const audienceOfPost = "(SELECT posts.audience FROM posts WHERE posts.id = post_id)"
-
 // LatestCommentsBy returns a user's comments below an id, newest first.
 func (tx *Tx) LatestCommentsBy(user, before model.ID, limit int) []*model.Comment {
 	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
-		return db.Where("author_id = ? AND id < ? AND "+audienceOfPost+" IS NOT NULL", user, before).Order("id DESC").Limit(limit)
+		return db.Where("author_id = ? AND id < ? AND "+postExists("comments.post_id"), user, before).Order("id DESC").Limit(limit)
 	})
 }
 
 // LatestCommentsFor is LatestCommentsBy on the posts that are public or for one of the audiences. It
-// merges a run of the index for each, and so never reads past comments that it may not return.
-func (tx *Tx) LatestCommentsFor(audiences model.Set, user, before model.ID, limit int) (found []*model.Comment) {
+// merges a run of the index for each, so it reads past only the comments that a task has yet to reach.
+func (tx *Tx) LatestCommentsFor(audiences model.Set, user, before model.ID, limit int) []*model.Comment {
 	tx.sync()
-	where := "audience = ? AND " + audienceOfPost + numbers(" = comments.audience AND author_id = %d AND id < %d ORDER BY id DESC LIMIT %d", user, before, limit)
+	text := "SELECT id FROM comments" + tx.dialect.using("comments_by_audience") +
+		" WHERE audience = ? AND audience = (SELECT p.audience FROM posts p WHERE p.id = post_id)" +
+		numbers(" AND author_id = %d AND id < %d ORDER BY id DESC LIMIT %d", user, before, limit)
+	var ids []model.ID
 	var queries []query
 	for _, audience := range append(audiences.Members(), "") {
-		q := tx.Comments.selecting("comments_by_audience", where, func(c *model.Comment) { found = append(found, c) })
-		q.args = []any{audience}
-		queries = append(queries, q)
+		queries = append(queries, query{statement{text, []any{audience}}, func(rows *sql.Rows) error {
+			ids = append(ids, 0)
+			return rows.Scan(&ids[len(ids)-1])
+		}})
 	}
 	tx.ask(queries...)
-	slices.SortFunc(found, func(a, b *model.Comment) int { return cmp.Compare(b.ID, a.ID) })
-	return found[:min(len(found), limit)]
+	slices.Sort(ids)
+	slices.Reverse(ids)
+	return tx.Comments.GetAll(ids[:min(len(ids), limit)])
 }
 
 // LastCommentAt returns the time of a post's newest comment that is not deleted, or 0.

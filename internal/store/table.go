@@ -69,6 +69,9 @@ func (t *Table[K, R]) Want(key K) *R {
 	return e.row
 }
 
+// Held returns how many rows the Tx has asked for or added.
+func (t *Table[K, R]) Held() int { return len(t.order) }
+
 // Absent reports whether a row has been looked for and not found.
 func (t *Table[K, R]) Absent(key K) bool {
 	e := t.entries[key]
