@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"tidings/event"
+	"tidings/internal/batch"
 	"tidings/internal/jobs"
 	"tidings/internal/store"
 	"tidings/model"
@@ -35,6 +36,9 @@ func act[R any](ctx context.Context, s *Service, caller Caller, want func(tx *st
 			}
 		},
 		apply: func(tx *store.Tx) error {
+			if err := ctx.Err(); err != nil {
+				return batch.Abandoned(err) // The caller has had an error, and may since have done the opposite.
+			}
 			v, err := identify(tx, caller)
 			if err == nil {
 				result, err = apply(tx, v)

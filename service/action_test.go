@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"tidings/internal/metrics"
 	"tidings/internal/store"
 	"tidings/internal/store/storetest"
+	"tidings/internal/testenv"
 	"tidings/model"
 )
 
@@ -40,6 +42,20 @@ func TestABadActionDoesNotFailItsNeighbours(t *testing.T) {
 	assert.NoError(t, results[4])
 	require.NoError(t, s.store.Read(t.Context(), func(tx *store.Tx) error {
 		assert.Equal(t, []model.ID{1, 5}, keysOf[model.ID](tx.Users.GetAll([]model.ID{1, 2, 3, 4, 5})))
+		return nil
+	}))
+}
+
+func TestAnActionAbandonedInItsBatchIsNotApplied(t *testing.T) {
+	s := New(Options{Store: storetest.Open(t), Metrics: metrics.New()})
+	testenv.Run(t, s.actions.Run)
+	ctx, giveUp := context.WithCancel(t.Context())
+	_, err := act(ctx, s, Caller{}, func(*store.Tx) { giveUp() }, func(tx *store.Tx, _ viewer) (*model.User, error) {
+		return tx.Users.Add(model.User{ID: 1}), nil
+	})
+	assert.Equal(t, model.Unavailable, model.KindOf(err))
+	require.NoError(t, s.do(t.Context(), Caller{}, func(tx *store.Tx, _ viewer) error {
+		assert.Nil(t, tx.Users.Get(1))
 		return nil
 	}))
 }

@@ -50,8 +50,13 @@ func (b *Batcher[T]) Do(ctx context.Context, item T) error {
 	case err := <-c.done:
 		return err
 	case <-ctx.Done():
-		return &model.Error{Kind: model.Unavailable, Code: "timeout", Message: "the request took too long", Cause: ctx.Err()}
+		return Abandoned(ctx.Err())
 	}
+}
+
+// Abandoned returns the result of an item whose caller's context has ended with the cause.
+func Abandoned(cause error) error {
+	return &model.Error{Kind: model.Unavailable, Code: "timeout", Message: "the request took too long", Cause: cause}
 }
 
 func (b *Batcher[T]) enqueue(c call[T]) error {
