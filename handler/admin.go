@@ -20,7 +20,7 @@ func (h *Handler) deadLetters(r *request) (any, error) {
 	var after uint64
 	if paging.Cursor != "" {
 		if after, err = strconv.ParseUint(paging.Cursor, 10, 63); err != nil {
-			return nil, model.Errorf(model.Malformed, "invalid_cursor", "cursor is not one that this list gave out")
+			return nil, service.ErrCursor
 		}
 	}
 	letters, next, err := h.opts.Operator.Dead.List(r.ctx, r.Query("queue"), model.ID(after), paging.Limit)

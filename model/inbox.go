@@ -145,6 +145,9 @@ func (t *Tallies) Scan(value any) error {
 			packed = packed[size:]
 		}
 	}
+	if len(packed) > 0 {
+		return errors.New("the stored tallies hold a type that this binary does not know")
+	}
 	return nil
 }
 

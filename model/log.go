@@ -39,7 +39,7 @@ type Cursor struct {
 	Remote string
 }
 
-// IdempotencyKey is a 128-bit digest of a caller, a route and the Idempotency-Key that they sent.
+// IdempotencyKey is a 126-bit digest of a caller and the Idempotency-Key that they sent.
 type IdempotencyKey struct {
 	High int64 `gorm:"primaryKey"`
 	Low  int64 `gorm:"primaryKey"`

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// Type is a notification's type. The numbers are stored, so new types go last.
+// Type is a notification's type. The numbers are stored, so a new type goes last, and comes with a
+// migration, even an empty one, that keeps older binaries away.
 type Type int8
 
 // The types. For one comment, the first that applies to a person wins.

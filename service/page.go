@@ -29,7 +29,8 @@ type Page[T any] struct {
 	NextCursor model.Text `json:"nextCursor"`
 }
 
-var errCursor = model.Errorf(model.Malformed, "invalid_cursor", "cursor is not one that this list gave out")
+// ErrCursor refuses a cursor that cannot be read.
+var ErrCursor = model.Errorf(model.Malformed, "invalid_cursor", "cursor is not one that this list gave out")
 
 // A cursor is the sort key of the last row shown, so a page costs the same at any depth.
 func cursorOf(key ...int64) model.Text {
@@ -47,17 +48,17 @@ func (p Paging) start(key ...int64) ([]int64, error) {
 	}
 	packed, err := base64.RawURLEncoding.DecodeString(p.Cursor)
 	if err != nil {
-		return nil, errCursor
+		return nil, ErrCursor
 	}
 	for i := range key {
 		var size int
 		if key[i], size = binary.Varint(packed); size <= 0 {
-			return nil, errCursor
+			return nil, ErrCursor
 		}
 		packed = packed[size:]
 	}
 	if len(packed) > 0 {
-		return nil, errCursor
+		return nil, ErrCursor
 	}
 	return key, nil
 }

@@ -11,7 +11,7 @@ import (
 func TestACursorOfAnotherShapeIsRefused(t *testing.T) {
 	for _, cursor := range []string{"not base64!", "gA", string(cursorOf(1)), string(cursorOf(1, 2, 3))} {
 		_, err := Paging{Cursor: cursor}.start(0, 0)
-		assert.Equal(t, errCursor, err, cursor)
+		assert.Equal(t, ErrCursor, err, cursor)
 	}
 }
 
@@ -20,7 +20,7 @@ func FuzzCursor(f *testing.F) {
 	f.Add("______________8", int64(-1), int64(1))
 	f.Fuzz(func(t *testing.T, cursor string, a, b int64) {
 		if _, err := (Paging{Cursor: cursor}).start(0, 0); err != nil {
-			require.Equal(t, errCursor, err)
+			require.Equal(t, ErrCursor, err)
 		}
 		key, err := Paging{Cursor: string(cursorOf(a, b))}.start(0, 0)
 		require.NoError(t, err)

@@ -2,6 +2,7 @@ package service_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -322,6 +323,24 @@ func TestMentionsNeedARegisteredNameOrAnID(t *testing.T) {
 	f.expect(bob, "mention p1 c1 by [1]")
 	f.expect(cat)
 	f.expect(dan, "mention p1 c2 by [1]")
+}
+
+func TestTheLargestUserAndCommentAreStoredWhole(t *testing.T) {
+	f := newForum(t)
+	var audiences []string
+	for i := range 100 {
+		audiences = append(audiences, strings.Repeat(string('😀'+rune(i)), 64))
+	}
+	f.admit(bob, audiences...)
+	assert.Equal(t, audiences, must(f.User(f.ctx, backend, bob)).Audiences)
+
+	f.restrict(1, audiences[0])
+	text := service.CommentText{Content: strings.Repeat("😀", 10_000)}
+	for i := range model.ID(20) {
+		text.MentionIDs = append(text.MentionIDs, math.MaxInt64-i)
+	}
+	id := must(f.AddComment(f.ctx, as(bob), 1, service.CommentInput{CommentText: text})).ID
+	assert.Zero(t, must(f.EditComment(f.ctx, as(bob), id, text)).EditedAt, "the same text and mentions are no edit")
 }
 
 func TestACommentMentionsTwentyAtMost(t *testing.T) {

@@ -10,7 +10,8 @@ import (
 	"tidings/model"
 )
 
-// The limits on what callers send. Lengths are in characters.
+// The limits on what callers send. Lengths are in characters. MySQL's columns are just wide enough
+// for most of them, so raising one takes a migration.
 const (
 	MaxEvents        = 1000
 	maxContent       = 10_000

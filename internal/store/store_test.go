@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -102,6 +103,31 @@ func TestMoreRowsThanOneStatementHolds(t *testing.T) {
 		tx.Follows.DeleteAll(keys[1:])
 	})
 	within(t, s.Read, func(tx *Tx) { assert.Len(t, tx.Follows.GetAll(keys), 1) })
+}
+
+func TestKeysAreMatchedWhicheverColumnsVary(t *testing.T) {
+	s := migrated(t, place(t))
+	// The bits of n choose 1 or 2 for each of the four columns.
+	key := func(n int) model.NoticeKey {
+		return model.NoticeKey{ActorID: model.ID(1 + n&1), UserID: model.ID(1 + n>>1&1), Kind: model.SubjectKind(1 + n>>2&1), SubjectID: model.ID(1 + n>>3)}
+	}
+	for varying := range 16 {
+		within(t, s.Write, func(tx *Tx) {
+			for n := range 16 {
+				tx.Notices.Ensure(model.Notice{NoticeKey: key(n)})
+			}
+		})
+		pair := slices.Compact([]model.NoticeKey{key(0), key(varying)})
+		within(t, s.Write, func(tx *Tx) {
+			assert.Len(t, tx.Notices.GetAll(pair), len(pair))
+			assert.Equal(t, len(pair), tx.Notices.Held(), "no other row is read")
+			tx.Notices.DeleteAll(pair)
+		})
+		within(t, s.View, func(tx *Tx) {
+			assert.Empty(t, tx.Notices.GetAll(pair))
+			assert.Len(t, tx.Notices.Peek(model.NoticeKey{}, 20), 16-len(pair))
+		})
+	}
 }
 
 func TestAFailedTransactionStoresAndAnnouncesNothing(t *testing.T) {

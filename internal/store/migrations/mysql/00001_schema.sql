@@ -1,5 +1,5 @@
 -- Times are microseconds since 1970 in UTC. An id or a time of 0 means none.
--- Every column has a default, so that an upsert can name only the columns that changed.
+-- In the tables of store.Tx, columns have defaults, so that an upsert can name only those that changed.
 -- MySQL commits each CREATE by itself, so every statement is safe to run again after a crash.
 
 -- +goose NO TRANSACTION

@@ -1,4 +1,4 @@
--- The same tables as on MySQL, with the same conventions.
+-- The same tables as on MySQL, with the same conventions, but for locks: SQLite has one writer.
 
 -- +goose Up
 CREATE TABLE heads (
@@ -12,12 +12,6 @@ CREATE TABLE heads (
 ) STRICT;
 
 INSERT INTO heads (id, epoch) VALUES (1, abs(random() % 1000000000000000));
-
-CREATE TABLE locks (
-  name TEXT    NOT NULL PRIMARY KEY
-) STRICT, WITHOUT ROWID;
-
-INSERT INTO locks (name) VALUES ('delivery');
 
 CREATE TABLE outbox_chunks (
   position   INTEGER NOT NULL PRIMARY KEY,
