@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -69,7 +70,9 @@ func decodeTask(payload []byte) (task, error) {
 	}
 	for _, t := range blankTasks() {
 		if t.spec().name == e.Task {
-			return t, json.Unmarshal(e.Progress, t)
+			decoder := json.NewDecoder(bytes.NewReader(e.Progress))
+			decoder.DisallowUnknownFields() // Or a task that is not understood could pass for done.
+			return t, decoder.Decode(t)
 		}
 	}
 	return nil, fmt.Errorf("the task %q is unknown", e.Task)
