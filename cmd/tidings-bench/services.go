@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"os"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/redis/go-redis/v9"
+
+	"tidings/configs"
 )
 
 // services are the MySQL, Kafka and Redis that both sides use.
@@ -39,8 +40,7 @@ func exportedServices() (services, error) {
 	s := services{mysql: database, brokers: strings.Split(strings.ReplaceAll(brokers, " ", ""), ","), redisURL: redisURL}
 	s.addrs = map[string]string{"mysql": database.Addr, "kafka": s.brokers[0], "redis": cache.Addr}
 	for _, addr := range append([]string{database.Addr, cache.Addr}, s.brokers...) {
-		host, _, _ := net.SplitHostPort(addr)
-		if ip, _ := netip.ParseAddr(host); host != "localhost" && !ip.IsLoopback() {
+		if host, _, _ := net.SplitHostPort(addr); !configs.IsLoopback(host) {
 			return services{}, fmt.Errorf("%q is not a loopback host and port: the benchmark loads only this machine's services", addr)
 		}
 	}
