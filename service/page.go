@@ -32,8 +32,8 @@ type Page[T any] struct {
 // ErrCursor refuses a cursor that cannot be read.
 var ErrCursor = model.Errorf(model.Malformed, "invalid_cursor", "cursor is not one that this list gave out")
 
-// A cursor is the sort key of the last row shown, so a page costs the same at any depth.
-func cursorOf(key ...int64) model.Text {
+// CursorOf packs the sort key of the last row shown, so a page costs the same at any depth.
+func CursorOf(key ...int64) model.Text {
 	var packed []byte
 	for _, n := range key {
 		packed = binary.AppendVarint(packed, n)
@@ -74,7 +74,7 @@ func paginate[R, T any](p Paging, first []int64, fetch func(after []int64, limit
 	rows := fetch(after, p.Limit+1)
 	if len(rows) > p.Limit {
 		rows = rows[:p.Limit]
-		page.NextCursor = cursorOf(key(rows[len(rows)-1])...)
+		page.NextCursor = CursorOf(key(rows[len(rows)-1])...)
 	}
 	page.Items = show(rows)
 	return page, nil

@@ -9,7 +9,7 @@ import (
 )
 
 func TestACursorOfAnotherShapeIsRefused(t *testing.T) {
-	for _, cursor := range []string{"not base64!", "gA", string(cursorOf(1)), string(cursorOf(1, 2, 3))} {
+	for _, cursor := range []string{"not base64!", "gA", string(CursorOf(1)), string(CursorOf(1, 2, 3))} {
 		_, err := Paging{Cursor: cursor}.start(0, 0)
 		assert.Equal(t, ErrCursor, err, cursor)
 	}
@@ -22,7 +22,7 @@ func FuzzCursor(f *testing.F) {
 		if _, err := (Paging{Cursor: cursor}).start(0, 0); err != nil {
 			require.Equal(t, ErrCursor, err)
 		}
-		key, err := Paging{Cursor: string(cursorOf(a, b))}.start(0, 0)
+		key, err := Paging{Cursor: string(CursorOf(a, b))}.start(0, 0)
 		require.NoError(t, err)
 		require.Equal(t, []int64{a, b}, key)
 	})

@@ -1,13 +1,13 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 
 	"tidings/internal/store"
+	"tidings/internal/userjson"
 	"tidings/model"
 )
 
@@ -70,9 +70,8 @@ func decodeTask(payload []byte) (task, error) {
 	}
 	for _, t := range blankTasks() {
 		if t.spec().name == e.Task {
-			decoder := json.NewDecoder(bytes.NewReader(e.Progress))
-			decoder.DisallowUnknownFields() // Or a task that is not understood could pass for done.
-			return t, decoder.Decode(t)
+			// An unknown field is refused, or a task that is not understood could pass for done.
+			return t, userjson.Decode("task", e.Progress, t)
 		}
 	}
 	return nil, fmt.Errorf("the task %q is unknown", e.Task)

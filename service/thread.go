@@ -123,10 +123,10 @@ func (q ThreadQuery) turn(tx *store.Tx, thread store.Thread) (rows []*model.Comm
 		slices.Reverse(rows)
 	}
 	if id := rows[0].ID; len(tx.ThreadFrom(thread, id, !q.Newest, 1)) > 0 {
-		page.PrevCursor = cursorOf(backwards, int64(id))
+		page.PrevCursor = CursorOf(backwards, int64(id))
 	}
 	if id := rows[len(rows)-1].ID; len(tx.ThreadFrom(thread, id, q.Newest, 1)) > 0 {
-		page.NextCursor = cursorOf(onwards, int64(id))
+		page.NextCursor = CursorOf(onwards, int64(id))
 	}
 	return rows, page, nil
 }

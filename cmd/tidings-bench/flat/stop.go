@@ -1,8 +1,6 @@
 package flat
 
 import (
-	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,9 +80,5 @@ func (s Stop) restoring(format string, args ...any) Stop {
 
 // deep starts a list after a sort key, by the cursor that paging that far would give.
 func (s Stop) deep(key ...int64) Stop {
-	var packed []byte
-	for _, n := range key {
-		packed = binary.AppendVarint(packed, n)
-	}
-	return s.named("deep page").query("cursor=%s", base64.RawURLEncoding.EncodeToString(packed))
+	return s.named("deep page").query("cursor=%s", service.CursorOf(key...))
 }

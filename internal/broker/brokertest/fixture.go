@@ -228,3 +228,11 @@ func (f *fixture) holdFirstBatch(sub broker.Subscription) gate {
 	f.eventually("a delivery", entered.Load)
 	return gate{r, release}
 }
+
+// Values returns the records' values as text, in order.
+func Values(records []broker.Record) (values []string) {
+	for _, r := range records {
+		values = append(values, string(r.Value))
+	}
+	return values
+}

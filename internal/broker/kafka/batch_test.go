@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"tidings/internal/broker/brokertest"
 )
 
 // encodeBatch makes a batch that spans base to last and still holds the kept offsets. Each record's
@@ -64,7 +66,7 @@ func TestDecodeBatches(t *testing.T) {
 			} else {
 				require.ErrorContains(t, err, test.err)
 			}
-			assert.Equal(t, test.want, values(c.records))
+			assert.Equal(t, test.want, brokertest.Values(c.records))
 			assert.Equal(t, test.next, c.next)
 		})
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tidings/internal/broker"
+	"tidings/internal/broker/brokertest"
 )
 
 // franz is a second, independent client, which has transactions.
@@ -50,12 +51,12 @@ func TestOnlyCommittedTransactionsAreDelivered(t *testing.T) {
 	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 
 	want := []string{"committed", "plain", "committed last"}
-	assert.Equal(t, want, values(l.await(3)))
+	assert.Equal(t, want, brokertest.Values(l.await(3)))
 	awaitNoLag(t, transport, "a")
 	l.stop()
 
 	require.NoError(t, transport.Reset(t.Context(), "g", nil, broker.Position{}))
-	assert.Equal(t, want, values(listen(t, transport, on("a")).await(3)), "the same when one fetch holds it all")
+	assert.Equal(t, want, brokertest.Values(listen(t, transport, on("a")).await(3)), "the same when one fetch holds it all")
 }
 
 func TestExpiredRecordsAreCounted(t *testing.T) {
@@ -73,7 +74,7 @@ func TestExpiredRecordsAreCounted(t *testing.T) {
 	require.NoError(t, err)
 
 	l = listen(t, transport, on("a"))
-	assert.Equal(t, values(sent[25:]), values(l.await(5)))
+	assert.Equal(t, brokertest.Values(sent[25:]), brokertest.Values(l.await(5)))
 	awaitNoLag(t, transport, "a")
 	l.stop()
 	assert.Equal(t, map[string]int64{"a": 15}, l.expired)
@@ -125,7 +126,7 @@ func TestVoidPositionRestartsAtTheBeginning(t *testing.T) {
 			lags, err := transport.Lag(t.Context(), "g", nil)
 			require.NoError(t, err)
 			assert.Equal(t, []broker.Lag{{Topic: "a", End: 20, Behind: 20}}, lags)
-			assert.Equal(t, values(sent), values(listen(t, transport, on("a")).await(20)))
+			assert.Equal(t, brokertest.Values(sent), brokertest.Values(listen(t, transport, on("a")).await(20)))
 		})
 	}
 }
@@ -149,7 +150,7 @@ func TestLatestGroupKeepsItsStartBeforeAnyRecord(t *testing.T) {
 
 	missed := numbered("a", 10, 20)
 	require.NoError(t, transport.Publish(t.Context(), missed))
-	assert.ElementsMatch(t, values(missed), values(listen(t, transport, sub).awaitAll(missed)))
+	assert.ElementsMatch(t, brokertest.Values(missed), brokertest.Values(listen(t, transport, sub).awaitAll(missed)))
 }
 
 func TestAddedPartitionsAreWrittenAndRead(t *testing.T) {
@@ -169,7 +170,7 @@ func TestAddedPartitionsAreWrittenAndRead(t *testing.T) {
 
 	require.NoError(t, transport.Publish(t.Context(), numbered("a", 10, 20)))
 	got := l.await(20)
-	assert.ElementsMatch(t, values(numbered("a", 0, 20)), values(got))
+	assert.ElementsMatch(t, brokertest.Values(numbered("a", 0, 20)), brokertest.Values(got))
 	assert.True(t, slices.ContainsFunc(got, func(r broker.Record) bool { return r.Partition > 0 }))
 }
 
@@ -184,7 +185,7 @@ func TestMovedLeadersAreFollowed(t *testing.T) {
 		require.NoError(t, transport.Publish(t.Context(), sent[node*10:node*10+10]))
 		l.await(node*10 + 10)
 	}
-	assert.Equal(t, values(sent), values(l.records()))
+	assert.Equal(t, brokertest.Values(sent), brokertest.Values(l.records()))
 }
 
 func TestStalledMemberJoinsAgain(t *testing.T) {
@@ -236,5 +237,5 @@ func TestGroupCanBePlacedBeforeItFirstRuns(t *testing.T) {
 
 	later := numbered("a", 10, 20)
 	require.NoError(t, transport.Publish(t.Context(), later))
-	assert.Equal(t, values(later), values(listen(t, transport, on("a", "absent")).awaitAll(later)))
+	assert.Equal(t, brokertest.Values(later), brokertest.Values(listen(t, transport, on("a", "absent")).awaitAll(later)))
 }

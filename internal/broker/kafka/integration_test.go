@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/internal/broker"
+	"tidings/internal/broker/brokertest"
 	"tidings/internal/testenv/servers"
 )
 
@@ -112,7 +113,7 @@ func TestCompactedTopic(t *testing.T) {
 
 	require.NoError(t, transport.cluster.ledger("g").write(t.Context(), offsets{{"a", 0}: 5}, nil))
 	l := listen(t, transport, on("a"))
-	assert.Equal(t, values(sent[21:]), values(l.await(10)[:10]))
+	assert.Equal(t, brokertest.Values(sent[21:]), brokertest.Values(l.await(10)[:10]))
 	awaitNoLag(t, transport, "a")
 	l.stop()
 	assert.Empty(t, l.expired, "compaction is not expiry")
@@ -176,7 +177,7 @@ func TestTLSAndSASL(t *testing.T) {
 			o.SASLMechanism, o.Prefix = mechanism, mechanism+"."
 			transport, sent := open(t, o), numbered("a", 0, 10)
 			require.NoError(t, transport.Publish(t.Context(), sent))
-			assert.ElementsMatch(t, values(sent), values(listen(t, transport, on("a")).await(len(sent))))
+			assert.ElementsMatch(t, brokertest.Values(sent), brokertest.Values(listen(t, transport, on("a")).await(len(sent))))
 			awaitNoLag(t, transport, "a")
 
 			o.SASLPassword = "not the password"

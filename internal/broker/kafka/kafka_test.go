@@ -66,14 +66,6 @@ func numbered(topic string, from, to int) []broker.Record {
 	return records
 }
 
-func values(records []broker.Record) []string {
-	var out []string
-	for _, r := range records {
-		out = append(out, string(r.Value))
-	}
-	return out
-}
-
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
@@ -148,7 +140,7 @@ func (l *listener) await(n int) []broker.Record {
 func (l *listener) awaitAll(want []broker.Record) []broker.Record {
 	l.t.Helper()
 	eventually(l.t, "every record", func() bool {
-		got := values(l.records())
+		got := brokertest.Values(l.records())
 		return !slices.ContainsFunc(want, func(r broker.Record) bool { return !slices.Contains(got, string(r.Value)) })
 	})
 	return l.records()

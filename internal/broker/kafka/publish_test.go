@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tidings/internal/broker"
+	"tidings/internal/broker/brokertest"
 )
 
 func TestPublishSplitsWhatExceedsOneRequest(t *testing.T) {
@@ -29,7 +30,7 @@ func TestPublishSplitsWhatExceedsOneRequest(t *testing.T) {
 	got := listen(t, transport, on("a")).await(len(sent))
 	slices.SortStableFunc(sent, byKey)
 	slices.SortStableFunc(got, byKey)
-	assert.True(t, slices.Equal(values(sent), values(got)), "each record once, in order by key")
+	assert.True(t, slices.Equal(brokertest.Values(sent), brokertest.Values(got)), "each record once, in order by key")
 }
 
 func TestPublishFitsATopicsOwnSizeLimit(t *testing.T) {
@@ -43,7 +44,7 @@ func TestPublishFitsATopicsOwnSizeLimit(t *testing.T) {
 
 	sent := numbered("a", 0, 1000)
 	require.NoError(t, transport.Publish(t.Context(), sent))
-	assert.Equal(t, values(sent), values(listen(t, transport, on("a")).await(len(sent))))
+	assert.Equal(t, brokertest.Values(sent), brokertest.Values(listen(t, transport, on("a")).await(len(sent))))
 	require.ErrorIs(t, transport.Publish(t.Context(), []broker.Record{{Topic: "a", Value: make([]byte, 3000)}}), broker.ErrRefused)
 }
 
@@ -55,7 +56,7 @@ func TestEveryCodecRoundTrips(t *testing.T) {
 		require.NoError(t, transport.PublishWith(t.Context(), records, broker.Delivery{Compression: codec}))
 		sent = append(sent, records...)
 	}
-	assert.Equal(t, values(sent), values(listen(t, transport, on("a")).await(len(sent))))
+	assert.Equal(t, brokertest.Values(sent), brokertest.Values(listen(t, transport, on("a")).await(len(sent))))
 }
 
 func TestKeysLandWhereAnotherClientPutsThem(t *testing.T) {
@@ -97,7 +98,7 @@ func TestFailedBatchIsNotOvertaken(t *testing.T) {
 		sent[i].Key = make([]byte, 64<<10)
 	}
 	require.NoError(t, transport.Publish(t.Context(), sent))
-	assert.Equal(t, values(sent), values(listen(t, transport, on("a")).await(len(sent))))
+	assert.Equal(t, brokertest.Values(sent), brokertest.Values(listen(t, transport, on("a")).await(len(sent))))
 }
 
 func TestSilentBrokerDoesNotOutlastTheContext(t *testing.T) {

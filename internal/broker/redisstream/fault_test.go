@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/internal/broker"
+	"tidings/internal/broker/brokertest"
 	"tidings/internal/testenv/servers"
 )
 
@@ -30,8 +31,8 @@ func stored(t *testing.T, transport *Transport) (count int64) {
 func awaitValues(t *testing.T, w *worker, want []broker.Record) {
 	t.Helper()
 	eventually(t, func() bool {
-		got := values(w.got())
-		return !slices.ContainsFunc(values(want), func(v string) bool { return !slices.Contains(got, v) })
+		got := brokertest.Values(w.got())
+		return !slices.ContainsFunc(brokertest.Values(want), func(v string) bool { return !slices.Contains(got, v) })
 	})
 }
 
@@ -58,7 +59,7 @@ func TestDeadWorkersBatchIsRecovered(t *testing.T) {
 	require.NoError(t, survivor.Publish(t.Context(), sent[20:]))
 	w := join(t, survivor, subscription("g"))
 	awaitNoLag(t, survivor, "g")
-	assert.ElementsMatch(t, values(sent), values(w.got()))
+	assert.ElementsMatch(t, brokertest.Values(sent), brokertest.Values(w.got()))
 }
 
 func TestFrozenWorkerCannotMoveThePosition(t *testing.T) {
@@ -165,7 +166,7 @@ func TestTrimsOnlyWhatEveryGroupHasHandled(t *testing.T) {
 
 	slow := join(t, transport, subscription("slow"))
 	awaitNoLag(t, transport, "slow")
-	assert.ElementsMatch(t, values(sent[20:]), values(slow.got()))
+	assert.ElementsMatch(t, brokertest.Values(sent[20:]), brokertest.Values(slow.got()))
 	eventually(t, func() bool { return stored(t, transport) == 0 })
 }
 
@@ -178,7 +179,7 @@ func TestFullRedisRefusesRecordsAndStillDrains(t *testing.T) {
 
 	w := join(t, transport, subscription("g"))
 	eventually(t, func() bool { return stored(t, transport) == 0 })
-	assert.ElementsMatch(t, values(sent), values(w.got()))
+	assert.ElementsMatch(t, brokertest.Values(sent), brokertest.Values(w.got()))
 }
 
 func TestCheck(t *testing.T) {

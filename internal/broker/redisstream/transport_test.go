@@ -79,14 +79,6 @@ func numbered(from, to int) []broker.Record {
 	return records
 }
 
-func values(records []broker.Record) []string {
-	var out []string
-	for _, r := range records {
-		out = append(out, string(r.Value))
-	}
-	return out
-}
-
 func subscription(group string) broker.Subscription {
 	return broker.Subscription{Group: group, Topics: []string{topic}, MaxBatch: 1000}
 }
@@ -157,7 +149,7 @@ func TestMembersShareStreamsEvenly(t *testing.T) {
 	awaitNoLag(t, transport, "g")
 	assert.NotEmpty(t, a.got())
 	assert.NotEmpty(t, b.got())
-	assert.ElementsMatch(t, values(sent), values(slices.Concat(a.got(), b.got())))
+	assert.ElementsMatch(t, brokertest.Values(sent), brokertest.Values(slices.Concat(a.got(), b.got())))
 }
 
 func TestAStreamGoesToAMemberThatReadsItsTopic(t *testing.T) {
@@ -180,7 +172,7 @@ func TestRecordsTrimmedByHandAreReported(t *testing.T) {
 	w := join(t, transport, sub)
 	awaitNoLag(t, transport, "g")
 	w.stop()
-	assert.Equal(t, []string{"7", "8", "9"}, values(w.got()))
+	assert.Equal(t, []string{"7", "8", "9"}, brokertest.Values(w.got()))
 	assert.Equal(t, map[string]int64{topic: 7}, expired)
 }
 
