@@ -506,7 +506,7 @@ paths:
       security: [{streamToken: []}, {userToken: []}, {serviceKey: [], actAs: []}]
       description: |
         Server-sent events. `notification` carries a [Notification](#schema-Notification) that is new or
-        has grown, and `summary` a [Summary](#schema-Summary) after any change at all. Each has a `seq` as its id.
+        has grown, and `summary` a [Summary](#schema-Summary) after any change to the inbox. Each has a `seq` as its id.
 
         On connecting, the stream sends what follows `Last-Event-ID` or `after`, oldest first, and then a
         `summary`. With neither, it starts from now. It ends when its token expires or the server stops.
