@@ -98,7 +98,7 @@ linters:
             - {pkg: tidings/handler, desc: it stands on this package}
             - {pkg: tidings/producer, desc: it stands on this package}
             - {pkg: tidings/service, desc: it stands on this package}
-            - {pkg: tidings/internal/app, desc: it stands on this package}
+            - {pkg: tidings/app, desc: it stands on this package}
         store:
           list-mode: lax
           files: ["**/internal/store/*.go", "!$test"]
@@ -155,7 +155,7 @@ linters:
             - {pkg: gorm.io, desc: a handler calls the service}
         command:
           list-mode: lax
-          files: ["**/cmd/tidings/*.go", "!$test"]
+          files: ["**/cmd/*.go", "!$test"]
           deny: *ours
           allow:
             - tidings/configs
@@ -163,9 +163,9 @@ linters:
             - tidings/model
             - tidings/producer
             - tidings/service
-            - tidings/internal/app
+            - tidings/app
             - tidings/internal/broker$
-            - tidings/internal/demo
+            - tidings/demo
             - tidings/internal/headroom
             - tidings/internal/jobs
             - tidings/internal/operate

@@ -13,7 +13,7 @@ import (
 
 	"tidings/configs"
 	"tidings/handler"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/metrics"
 	"tidings/model"
 	"tidings/service"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"tidings/handler/web"
 	"tidings/model"
+	"tidings/web"
 )
 
 func asset(name string) controller {

@@ -15,7 +15,7 @@ import (
 
 	"tidings/configs"
 	"tidings/event"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/store"
 	"tidings/model"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/configs"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/model"
 	"tidings/service"
 )

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"tidings/handler"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 )
 
 var pathParameter = regexp.MustCompile(`[:*](\w+)`)

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/app"
 	"tidings/configs"
-	"tidings/internal/app"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/testenv"
 )
 

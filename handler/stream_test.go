@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/app"
 	"tidings/configs"
 	"tidings/handler"
-	"tidings/internal/app"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/testenv"
 	"tidings/model"
 	"tidings/service"

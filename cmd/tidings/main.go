@@ -1,49 +1,6 @@
 // Command tidings gives a community forum its comments, likes, follows and notifications.
 package main
 
-import (
-	"context"
-	"os"
-	"os/signal"
-	"syscall"
+import "tidings/cmd"
 
-	"github.com/spf13/cobra"
-
-	"tidings/configs"
-	"tidings/internal/headroom"
-)
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	go headroom.Keep(ctx)
-	os.Exit(execute(ctx, rootCommand()))
-}
-
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "tidings",
-		Short:         "Comments, likes, follows and notifications for a community forum",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	configs.AddFlags(root.PersistentFlags())
-	root.AddCommand(
-		serveCommand(),
-		demoCommand(),
-		migrateCommand(),
-		tokenCommand(),
-		topicsCommand(),
-		sendCommand(),
-		tailCommand(),
-		groupsCommand(),
-		deadCommand(),
-		versionCommand(),
-		importCommand(),
-		exportCommand(),
-		checkCommand(),
-		backupCommand(),
-		restoredCommand(),
-	)
-	return root
-}
+func main() { cmd.Execute() }

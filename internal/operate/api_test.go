@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/event"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/jobs"
 	"tidings/internal/operate"
 	"tidings/internal/testenv"

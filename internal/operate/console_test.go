@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/configs"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/browser"
 	"tidings/model"

@@ -14,11 +14,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"tidings/app"
 	"tidings/configs"
 	"tidings/consumer"
 	"tidings/event"
-	"tidings/internal/app"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/jobs"
 	"tidings/internal/operate"
 	"tidings/internal/testenv"

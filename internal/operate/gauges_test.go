@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/app"
 	"tidings/configs"
 	"tidings/event"
-	"tidings/internal/app"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/broker"
 	"tidings/internal/operate"
 	"tidings/internal/testenv"

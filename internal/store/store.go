@@ -77,6 +77,9 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.reader.PingContext(ctx)
 }
 
+// Ready reports whether the database can serve requests.
+func (s *Store) Ready(ctx context.Context) error { return s.Ping(ctx) }
+
 // Writers returns how many transactions can write at once.
 func (s *Store) Writers() int { return s.writer.Stats().MaxOpenConnections }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/configs"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/model"

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/app"
 	"tidings/event"
-	"tidings/internal/app"
 	"tidings/internal/broker"
 	"tidings/model"
 	"tidings/service"

@@ -20,7 +20,7 @@ import (
 
 	"tidings/handler"
 	"tidings/handler/token"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/model"
 )
 

@@ -21,7 +21,7 @@ import (
 
 	"tidings/configs"
 	"tidings/event"
-	"tidings/internal/app/apptest"
+	"tidings/internal/apptest"
 	"tidings/internal/broker"
 	"tidings/internal/broker/kafka"
 	"tidings/internal/testenv"

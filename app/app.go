@@ -1,0 +1,164 @@
+// Package app wires Tidings together, and starts and stops it. Tests run the same App as production.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+
+	"tidings/configs"
+	"tidings/consumer"
+	"tidings/handler"
+	"tidings/internal/broker"
+	"tidings/internal/jobs"
+	"tidings/producer"
+)
+
+// App is a server that has its port and its database, and is ready to Run.
+type App struct {
+	*Stack
+	options
+	handler  *handler.Handler
+	listener net.Listener
+	// Each stage runs until all the stages before it have stopped.
+	intake, workers, core []part
+}
+
+// part is anything long-running. It returns once ctx is cancelled and its work in hand is settled.
+type part func(ctx context.Context) error
+
+type options struct {
+	wrap      func(http.Handler) http.Handler
+	listeners []consumer.Listener
+	decorate  func(*consumer.Listener)
+	source    func(broker.Transport) broker.Transport
+}
+
+// Option changes what an App runs.
+type Option func(*options)
+
+// WithHandler serves what wrap makes of the API.
+func WithHandler(wrap func(api http.Handler) http.Handler) Option {
+	return func(o *options) { o.wrap = wrap }
+}
+
+// WithListeners runs more listeners, beside those of Stack.Listeners.
+func WithListeners(listeners ...consumer.Listener) Option {
+	return func(o *options) { o.listeners = append(o.listeners, listeners...) }
+}
+
+// WithEachListener lets decorate change every listener before it is registered.
+func WithEachListener(decorate func(listener *consumer.Listener)) Option {
+	return func(o *options) { o.decorate = decorate }
+}
+
+// WithSource has the listeners read from what wrap makes of the transport.
+func WithSource(wrap func(transport broker.Transport) broker.Transport) Option {
+	return func(o *options) { o.source = wrap }
+}
+
+// New prepares a server, and refuses settings under which it could not keep its guarantees.
+func New(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*App, error) {
+	if err := cfg.Validate(); err != nil {
+		return nil, err
+	}
+	if err := cfg.EnsureSecrets(); err != nil {
+		return nil, err
+	}
+	stack, err := Open(ctx, cfg, logger)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Stack: stack}
+	for _, option := range opts {
+		option(&a.options)
+	}
+	if err := a.assemble(ctx); err != nil {
+		return nil, errors.Join(err, stack.Close())
+	}
+	return a, nil
+}
+
+func (a *App) assemble(ctx context.Context) (err error) {
+	cfg := a.Config
+	if err := a.checkTransport(ctx); errors.Is(err, errUnsafeTransport) {
+		return err
+	}
+	operator := a.Operator(a.listeners...)
+	a.Metrics.Registry.MustRegister(operator.Gauges())
+	a.handler = handler.New(handler.Options{
+		Service: a.Service, Operator: operator, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ready, API: cfg.Role != configs.RoleWorker,
+		JWTSecrets: cfg.JWTSecret, ServiceKeys: cfg.ServiceKey, MetricsKey: cfg.MetricsKey,
+		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,
+		MaxConnections: cfg.MaxConnections,
+	})
+	a.intake = []part{a.httpServer()}
+	a.core = []part{a.Service.Run, a.Bus.Run}
+	a.workers = []part{a.prepareTransport}
+	if cfg.PprofAddr != "" {
+		a.core = append(a.core, a.serveProfiles)
+	}
+	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
+	// Every role stands by for the relay, so events flow while any process lives.
+	if a.Relayed() {
+		relay, err := producer.NewRelay(a.Outbox, a.Transport, runner)
+		if err != nil {
+			return err
+		}
+		a.workers = append(a.workers, a.watchTransport, relay.Run)
+	}
+	if cfg.Role != configs.RoleAPI {
+		if err := a.assembleWorker(runner); err != nil {
+			return err
+		}
+	}
+	if a.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.HTTPAddr); err != nil {
+		return fmt.Errorf("take the HTTP address: %w", err)
+	}
+	return nil
+}
+
+// URL returns where the server listens.
+func (a *App) URL() string { return "http://" + a.listener.Addr().String() }
+
+// Handler returns the HTTP API.
+func (a *App) Handler() *handler.Handler { return a.handler }
+
+// Run serves until ctx is cancelled or a part fails. It then stops in order: it takes nothing new,
+// answers the requests in hand, finishes and acknowledges its batches, and closes the Stack.
+func (a *App) Run(ctx context.Context) error {
+	a.Logger.Info("tidings is running", "url", a.URL(), "role", a.Config.Role, "transport", a.Config.Transport, "version", Version())
+	a.Logger.Debug("settings in use", "settings", a.Config)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	stages := [][]part{a.intake, a.workers, a.core}
+	groups, cancels := make([]errgroup.Group, len(stages)), make([]context.CancelFunc, len(stages))
+	for i, parts := range stages {
+		stageCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		cancels[i] = cancel
+		for _, run := range parts {
+			groups[i].Go(func() error {
+				err := run(stageCtx)
+				if err != nil {
+					stop()
+				}
+				return err
+			})
+		}
+	}
+
+	<-ctx.Done()
+	var err error
+	for i := range stages {
+		cancels[i]()
+		err = errors.Join(err, groups[i].Wait())
+	}
+	a.Logger.Info("tidings has stopped")
+	return errors.Join(err, a.Close())
+}

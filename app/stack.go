@@ -1,0 +1,174 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"tidings/configs"
+	"tidings/event"
+	"tidings/internal/broker"
+	"tidings/internal/broker/kafka"
+	"tidings/internal/broker/redisstream"
+	"tidings/internal/intake"
+	"tidings/internal/metrics"
+	"tidings/internal/redisconn"
+	"tidings/internal/store"
+	"tidings/internal/wake"
+	"tidings/model"
+	"tidings/producer"
+	"tidings/service"
+)
+
+// brokerTimeout bounds a question to the broker whose answer we can do without.
+const brokerTimeout = 2 * time.Second
+
+// Stack is Tidings' parts, connected and with nothing running. The server and the commands share it.
+type Stack struct {
+	Config  configs.Config
+	Logger  *slog.Logger
+	Metrics *metrics.Metrics
+	Store   *store.Store
+	// SchemaVersion is that of the database.
+	SchemaVersion int64
+	// Redis is nil if none is set.
+	Redis *redis.Client
+	Bus   *wake.Bus
+	// Transport is Outbox itself for the in-process queue.
+	Transport broker.Transport
+	Outbox    *producer.Outbox
+	Service   *service.Service
+
+	closers []func() error
+}
+
+// Open connects to the database and migrates it. It needs neither the broker nor Redis to be up.
+func Open(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack, error) {
+	s := &Stack{Config: cfg, Logger: logger, Metrics: metrics.New()}
+	if err := s.open(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Stack) open(ctx context.Context) (err error) {
+	cfg := s.Config
+	if cfg.RedisURL != "" {
+		if s.Redis, err = redisconn.Open(cfg.RedisURL); err != nil {
+			return err
+		}
+		s.closers = append(s.closers, s.Redis.Close)
+	}
+	s.Bus = wake.New(s.Redis, cfg.Prefix, s.Logger)
+
+	s.Store, err = store.Open(ctx, store.Options{MySQLDSN: cfg.MySQLDSN, DataDir: cfg.DataDir, Pool: cfg.MySQLPool, Notify: s.Bus.Notify})
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Store.Close)
+	if s.SchemaVersion, err = s.Store.Migrate(ctx); err != nil {
+		return err
+	}
+
+	s.Outbox = producer.NewOutbox(s.Store, s.Bus, s.Logger)
+	if s.Transport, err = s.openTransport(); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.Transport.Close)
+
+	s.Service = service.New(service.Options{
+		Store: s.Store, Bus: s.Bus, Metrics: s.Metrics, Backlog: s.backlog, Topics: s.Topics(),
+		BackendComments: cfg.CommentWrites == configs.CommentWritesBackend,
+		Locale:          cfg.Locale, FanoutRate: cfg.FanoutRate, Retention: cfg.Retention, WebhookTypes: webhookTypes(cfg.Webhook),
+	})
+	return nil
+}
+
+func (s *Stack) openTransport() (broker.Transport, error) {
+	switch cfg, k := s.Config, s.Config.Kafka; cfg.Transport {
+	case configs.TransportKafka:
+		return kafka.New(kafka.Options{
+			Brokers: k.Brokers, Prefix: cfg.Prefix, Partitions: k.Partitions, Replication: k.Replication,
+			Compression: k.Compression, SessionTimeout: k.SessionTimeout, Logger: s.Logger,
+			TLS: k.TLS, TLSCAFile: k.TLSCAFile, TLSCertFile: k.TLSCertFile, TLSKeyFile: k.TLSKeyFile,
+			SASLMechanism: k.SASLMechanism, SASLUsername: k.SASLUsername, SASLPassword: k.SASLPassword,
+		})
+	case configs.TransportRedis:
+		return redisstream.New(redisstream.Options{URL: cfg.RedisURL, Prefix: cfg.Prefix, Partitions: cfg.RedisPartitions, Logger: s.Logger})
+	default:
+		return s.Outbox, nil
+	}
+}
+
+func webhookTypes(cfg configs.Webhook) (set model.TypeSet) {
+	for _, t := range model.Types() {
+		set = set.With(t, cfg.URL != "" && (len(cfg.Types) == 0 || slices.Contains(cfg.Types, t.String())))
+	}
+	return set
+}
+
+// Close releases the connections.
+func (s *Stack) Close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
+	}
+	s.closers = nil
+	return err
+}
+
+// Topics returns the built-in and the custom topics, sorted.
+func (s *Stack) Topics() []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(event.Topics(), s.Config.Topics...))))
+}
+
+// Relayed reports whether events travel through a broker, and so whether the relay runs.
+func (s *Stack) Relayed() bool { return s.Config.Transport != configs.TransportMemory }
+
+// outboxReader names the group through which events leave the outbox on their way to the inboxes.
+func (s *Stack) outboxReader() string {
+	if s.Relayed() {
+		return producer.RelayGroup
+	}
+	return service.InboxGroup
+}
+
+// backlog counts the dead letters that are on their way back to the outbox or the broker, and then the
+// events that are there.
+func (s *Stack) backlog(ctx context.Context) (replaying int64, err error) {
+	err = s.Store.Read(ctx, func(tx *store.Tx) error {
+		replaying = tx.CountLiveJobs(intake.QueueName, producer.RelayGroup)
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	count, err := s.unread(ctx)
+	return replaying + count, err
+}
+
+// unread counts the events in the outbox and then those in the broker, which is the way they move.
+func (s *Stack) unread(ctx context.Context) (int64, error) {
+	count, _, err := s.Outbox.Backlog(ctx, s.outboxReader())
+	if err != nil || !s.Relayed() {
+		return count, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
+	defer cancel()
+	lags, err := s.Transport.Lag(ctx, service.InboxGroup, event.Topics())
+	for _, lag := range lags {
+		count += lag.Behind
+	}
+	if count > 0 || err != nil {
+		return count, err
+	}
+	// A broker that has just lost its records has no lag either.
+	if err := s.resendLost(ctx); err != nil {
+		return 0, err
+	}
+	count, _, err = s.Outbox.Backlog(ctx, producer.RelayGroup)
+	return count, err
+}

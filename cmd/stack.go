@@ -1,0 +1,62 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"tidings/app"
+	"tidings/configs"
+	"tidings/internal/operate"
+)
+
+type (
+	runFunc      = func(cmd *cobra.Command, args []string) error
+	operatorFunc = func(cmd *cobra.Command, args []string, op *operate.Operator) error
+	stackFunc    = func(cmd *cobra.Command, args []string, stack *app.Stack) error
+)
+
+func settings(cmd *cobra.Command) (configs.Config, *slog.Logger, error) {
+	cfg, err := configs.Load(cmd.Flags())
+	if err != nil {
+		return cfg, nil, err
+	}
+	logger, err := app.NewLogger(cfg, cmd.ErrOrStderr())
+	return cfg, logger, err
+}
+
+// withStack makes a command of a function that would give a misleading answer on an empty database.
+func withStack(run stackFunc) runFunc { return onStack(app.OpenExisting, run) }
+
+// withNewStack is withStack for a command that makes sense before the first start, and so may create
+// the SQLite file.
+func withNewStack(run stackFunc) runFunc { return onStack(app.Open, run) }
+
+// withOperator makes a command about topics and groups. It needs no database to exist, since they may
+// be on a broker.
+func withOperator(run operatorFunc) runFunc { return withNewStack(operating(run)) }
+
+// withLetters makes a command about dead letters.
+func withLetters(run operatorFunc) runFunc { return withStack(operating(run)) }
+
+func operating(run operatorFunc) stackFunc {
+	return func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+		return run(cmd, args, stack.Operator())
+	}
+}
+
+func onStack(open func(context.Context, configs.Config, *slog.Logger) (*app.Stack, error), run stackFunc) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, logger, err := settings(cmd)
+		if err != nil {
+			return err
+		}
+		stack, err := open(cmd.Context(), cfg, logger)
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd, args, stack), stack.Close())
+	}
+}

@@ -1,0 +1,106 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+	_ "time/tzdata" // --timezone must work in an image with no zone files.
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"tidings/app"
+	"tidings/model"
+	"tidings/service"
+)
+
+func importCommand() *cobra.Command {
+	var opts service.ImportOptions
+	cmd := &cobra.Command{
+		Use:   "import FILE|-",
+		Short: "Add users, posts, comments, likes and follows from JSON Lines, notifying nobody",
+		Args:  cobra.ExactArgs(1),
+		RunE: withNewStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+			in := cmd.InOrStdin()
+			if args[0] != "-" {
+				file, err := os.Open(args[0])
+				if err != nil {
+					return err
+				}
+				defer file.Close()
+				in = file
+			}
+			bar := progressBar(cmd.ErrOrStderr(), "Importing")
+			opts.Progress = func(done, total int64) {
+				if bar.GetMax64() != total {
+					bar.ChangeMax64(total)
+				}
+				_ = bar.Set64(done)
+			}
+			opts.Reject = func(line int64, reason error) {
+				_ = bar.Clear()
+				fmt.Fprintf(cmd.ErrOrStderr(), "line %d: %s\n", line, printable(reason.Error()))
+			}
+			result, err := stack.Service.Import(cmd.Context(), in, opts)
+			_ = bar.Clear()
+			return reportImport(cmd.OutOrStdout(), result, opts.DryRun, err)
+		}),
+	}
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "judge every line, and store nothing")
+	cmd.Flags().Func("timezone", "the `zone` of dates that name none, such as Asia/Shanghai or UTC", func(name string) (err error) {
+		opts.Zone, err = time.LoadLocation(name)
+		return err
+	})
+	return cmd
+}
+
+func reportImport(out io.Writer, r service.ImportResult, dryRun bool, err error) error {
+	if dryRun {
+		fmt.Fprint(out, "Dry run, nothing stored: ")
+	}
+	fmt.Fprintf(out, "%d added, %d already present, %d skipped as deleted, %d rejected\n", r.Added, r.Present, r.Deleted, r.Rejected)
+	if err == nil && r.Rejected > 0 {
+		return model.Errorf(model.Conflict, "lines_rejected", "some lines were rejected: mend them and import the same file again")
+	}
+	return err
+}
+
+// progressBar draws only on a terminal. It spins until it is given a maximum.
+func progressBar(out io.Writer, title string) *progressbar.ProgressBar {
+	file, ok := out.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		out = io.Discard
+	}
+	return progressbar.NewOptions64(-1,
+		progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(title), progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish(),
+	)
+}
+
+func exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export [FILE]",
+		Short: "Write a snapshot of the users, posts, comments, likes and follows as JSON Lines",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: withStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+			if len(args) == 0 || args[0] == "-" {
+				_, err := stack.Service.Export(cmd.Context(), cmd.OutOrStdout())
+				return err
+			}
+			var lines int64
+			err := app.CreateWhole(args[0], func(file *os.File) (err error) {
+				bar := progressBar(cmd.ErrOrStderr(), "Exporting bytes")
+				lines, err = stack.Service.Export(cmd.Context(), io.MultiWriter(file, bar))
+				return errors.Join(err, bar.Clear())
+			})
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), lines, "lines written to", args[0])
+			}
+			return err
+		}),
+	}
+}

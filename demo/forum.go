@@ -1,0 +1,115 @@
+package demo
+
+import (
+	"cmp"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"tidings/app"
+	"tidings/configs"
+)
+
+const tokenLifetime = 15 * time.Minute
+
+//go:embed site
+var site embed.FS
+
+// forum plays the part of a real forum: it owns the accounts and posts, hands
+// out users' tokens, and changes Tidings only through the public API.
+type forum struct {
+	cfg     configs.Config
+	signIns chan int64
+
+	// These two are set by seed.
+	url           string
+	firstComments map[int64]written
+}
+
+func newForum(cfg configs.Config) *forum {
+	return &forum{cfg: cfg, signIns: make(chan int64, 1), firstComments: map[int64]written{}}
+}
+
+// wrap serves the forum at / and /demo/, and leaves every other path to tidings.
+func (f *forum) wrap(tidings http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", tidings)
+	for pattern, handle := range map[string]http.HandlerFunc{
+		"GET /{$}":               serveFile,
+		"GET /demo/{file}":       serveFile,
+		"GET /demo/sample":       serveSample,
+		"GET /demo/avatars/{id}": serveAvatar,
+		"GET /demo/tokens/{id}":  f.signIn,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'")
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			w.Header().Set("Cache-Control", "no-store")
+			handle(w, r)
+		})
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A web page can point its own name at 127.0.0.1 (DNS rebinding), but cannot hide that name.
+		if !configs.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+			http.Error(w, "the demo answers only at localhost or a loopback address", http.StatusMisdirectedRequest)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func serveFile(w http.ResponseWriter, r *http.Request) {
+	http.ServeFileFS(w, r, site, "site/"+cmp.Or(r.PathValue("file"), "index.html"))
+}
+
+func serveSample(w http.ResponseWriter, _ *http.Request) {
+	writeJSON(w, map[string]any{"people": people, "posts": posts})
+}
+
+func serveAvatar(w http.ResponseWriter, r *http.Request) {
+	p, ok := findPerson(w, r)
+	if !ok {
+		return
+	}
+	w.Header().Set("Content-Type", "image/svg+xml")
+	_, _ = fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 64 64"><rect width="64" height="64" fill="%s"/>`+
+		`<text x="32" y="45" font-size="36" text-anchor="middle">%s</text></svg>`, p.color, p.emoji)
+}
+
+// signIn stands where a real forum would check its session cookie.
+func (f *forum) signIn(w http.ResponseWriter, r *http.Request) {
+	p, ok := findPerson(w, r)
+	if !ok {
+		return
+	}
+	token, err := app.Token(f.cfg, r.PathValue("id"), tokenLifetime)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	select {
+	case f.signIns <- p.ID:
+	default: // bustle is busy or not running.
+	}
+	writeJSON(w, map[string]any{"token": token})
+}
+
+// findPerson answers 404 itself if the path names nobody.
+func findPerson(w http.ResponseWriter, r *http.Request) (person, bool) {
+	i := slices.IndexFunc(people, func(p person) bool { return strconv.FormatInt(p.ID, 10) == r.PathValue("id") })
+	if i < 0 {
+		http.Error(w, "no such sample character", http.StatusNotFound)
+		return person{}, false
+	}
+	return people[i], true
+}
+
+func writeJSON(w http.ResponseWriter, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(body) // It fails only if the browser has left.
+}
