@@ -15,10 +15,12 @@ import (
 var (
 	ErrUnknownTopic = errors.New("unknown topic")
 	ErrGroupActive  = errors.New("the group has running members")
+	// ErrOtherDatabase is what Consume returns when Subscription.Database is not the group's.
+	ErrOtherDatabase = errors.New("the group belongs to another database")
 )
 
-// Record is one message. Publish reads Topic, Key and Value; the transport sets the rest, and a
-// record has the same Partition, Offset and Time whenever it is delivered.
+// Record is one message. Publish reads Topic, Key, Value and Outbox; the transport sets the rest,
+// and a record has the same Partition, Offset and Time whenever it is delivered.
 type Record struct {
 	Topic     string
 	Key       []byte
@@ -26,6 +28,16 @@ type Record struct {
 	Partition int
 	Offset    int64
 	Time      time.Time
+	// Outbox is set by the relay, and is zero for any other producer's record. A remote transport
+	// carries it beside the value, which it leaves as it is.
+	Outbox OutboxPosition
+}
+
+// OutboxPosition is an event's place in the outbox of one database.
+type OutboxPosition struct {
+	// Database is the database's id: 1 to 64 ASCII letters and digits.
+	Database string
+	Position int64
 }
 
 // Origin names the record uniquely. The time tells apart two records that took the same offset
@@ -49,6 +61,12 @@ type Subscription struct {
 	Topics []string
 	// Latest starts a group that has no position yet at the end of its topics, not the beginning.
 	Latest bool
+	// Since, if set, starts it at the first record stored at or after that time. It applies to each
+	// partition on which the group has no position.
+	Since time.Time
+	// Database, if set, is the id of the database that the member writes to. A remote transport stores
+	// it with the group, and refuses a member that names another before it is given any record.
+	Database string
 	// MaxBatch is the most records in one call of the handler, or zero for DefaultMaxBatch. A
 	// transport also bounds their bytes.
 	MaxBatch int
@@ -142,4 +160,13 @@ type Remote interface {
 	// TopicIDs gives an id for each of the topics that exists, if the broker has ids. A topic that has
 	// been deleted or wiped, and made again, has another.
 	TopicIDs(ctx context.Context, topics []string) (map[string]string, error)
+}
+
+// Owners is a Transport that remembers which database each group belongs to.
+type Owners interface {
+	// Owner returns the Subscription.Database that is stored with a group, or "" if there is none.
+	Owner(ctx context.Context, group string, topics []string) (string, error)
+	// TakeOver gives a stopped group to a database, and leaves its positions as they are. It returns
+	// ErrGroupActive while the group has members.
+	TakeOver(ctx context.Context, group string, topics []string, database string) error
 }
