@@ -66,8 +66,7 @@ func TestFrozenWorkerCannotMoveThePosition(t *testing.T) {
 	transport := withTopic(t, Options{URL: servers.Redis(t).URL})
 	require.NoError(t, transport.Publish(t.Context(), numbered(0, 20)))
 	frozen := &member{Transport: transport, sub: subscription("g"), name: "frozen\n" + topic}
-	_, err := frozen.beat(t.Context(), true)
-	require.NoError(t, err)
+	require.NoError(t, frozen.join(t.Context()))
 	held, err := frozen.rebalance(t.Context())
 	require.NoError(t, err)
 	reader, err := transport.newReader(t.Context())

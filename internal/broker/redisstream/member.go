@@ -49,13 +49,16 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 		outage:   outage.New(logger, "consuming from Redis"),
 		handling: outage.New(logger, "handling a batch from Redis"),
 		name:     rand.Text() + "\n" + strings.Join(sub.Topics, "\n"),
-		start:    broker.Position{Latest: sub.Latest},
+		start:    broker.Position{Time: sub.Since, Latest: sub.Latest && sub.Since.IsZero()},
 	}
 	defer m.leave(ctx)
 	for {
 		err := m.session(ctx)
 		if ctx.Err() != nil {
 			return nil
+		}
+		if errors.Is(err, broker.ErrOtherDatabase) {
+			return err
 		}
 		m.outage.Report(err)
 		wait.Pause(ctx, t.tick/4)
@@ -68,7 +71,7 @@ func (m *member) session(ctx context.Context) error {
 	if err := m.ensure(ctx, m.sub.Topics); err != nil {
 		return err
 	}
-	if _, err := m.beat(ctx, true); err != nil {
+	if err := m.join(ctx); err != nil {
 		return err
 	}
 	ctx, end := context.WithCancelCause(ctx)
@@ -76,7 +79,7 @@ func (m *member) session(ctx context.Context) error {
 	heart.Go(func() {
 		// This keeps the leases through a batch of any length.
 		for wait.Pause(ctx, m.tick) {
-			if _, err := m.beat(ctx, false); err != nil {
+			if _, err := m.beat(ctx); err != nil {
 				end(err)
 			}
 		}
@@ -134,10 +137,24 @@ func (m *member) work(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// beat returns the group's members.
-func (m *member) beat(ctx context.Context, joining bool) ([]string, error) {
+// join adds the member to its group, unless the group belongs to another database.
+func (m *member) join(ctx context.Context) error {
+	keys := []string{m.membersKey(m.sub.Group), m.ownersKey()}
+	other, err := joinScript.Run(ctx, m.client, keys, m.sub.Group, m.name, m.memberTTL.Milliseconds(), m.sub.Database).Text()
+	if err != nil {
+		return fmt.Errorf("join the group: %w", err)
+	}
+	if other != "" {
+		return fmt.Errorf("%w: group %q is on database %s, and this process on %s",
+			broker.ErrOtherDatabase, m.sub.Group, other, m.sub.Database)
+	}
+	return nil
+}
+
+// beat keeps the member alive, and returns the group's members.
+func (m *member) beat(ctx context.Context) ([]string, error) {
 	keys := []string{m.membersKey(m.sub.Group)}
-	members, err := beatScript.Run(ctx, m.client, keys, m.name, m.memberTTL.Milliseconds(), joining).StringSlice()
+	members, err := beatScript.Run(ctx, m.client, keys, m.name, m.memberTTL.Milliseconds()).StringSlice()
 	if err == nil && len(members) == 0 {
 		err = errDropped
 	}
@@ -150,7 +167,7 @@ func (m *member) rebalance(ctx context.Context) (cursors, error) {
 	if err != nil {
 		return nil, err
 	}
-	members, err := m.beat(ctx, false)
+	members, err := m.beat(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +181,7 @@ func (m *member) rebalance(ctx context.Context) (cursors, error) {
 		return nil, fmt.Errorf("claim streams: %w", err)
 	}
 	// From now on a missing position means that Redis was wiped, and all that it holds is new.
-	m.start = broker.Position{}
+	m.start.Latest = false
 
 	held, err := newCursors(streams, positions)
 	if err != nil {

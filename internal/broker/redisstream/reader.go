@@ -67,9 +67,11 @@ func (b *batch) add(c *cursor, entry redis.XMessage) error {
 	}
 	key, _ := entry.Values["key"].(string)
 	value, _ := entry.Values["value"].(string)
+	outbox, _ := entry.Values["outbox"].(string)
 	b.records = append(b.records, broker.Record{
 		Topic: c.topic, Key: []byte(key), Value: []byte(value),
 		Partition: c.partition, Offset: offset, Time: time.UnixMilli(at.ms).UTC(),
+		Outbox: parseOutbox(outbox),
 	})
 	b.bytes += len(key) + len(value)
 	c.at = at

@@ -11,6 +11,8 @@ var lua embed.FS
 
 var (
 	publishScript  = script("publish")
+	joinScript     = script("join")
+	takeOverScript = script("takeover")
 	beatScript     = script("beat")
 	claimScript    = script("claim")
 	ackScript      = script("ack")

@@ -51,6 +51,7 @@ type Transport struct {
 
 var (
 	_ broker.Transport = (*Transport)(nil)
+	_ broker.Owners    = (*Transport)(nil)
 	_ broker.Remote    = (*Transport)(nil)
 )
 
@@ -77,7 +78,7 @@ func (t *Transport) Publish(ctx context.Context, records []broker.Record) error 
 	}
 	keys := []string{t.headsKey()}
 	luaIndex := map[string]int{}
-	args := make([]any, 0, 3*len(records))
+	args := make([]any, 0, 4*len(records))
 	for _, r := range records {
 		streams, err := layout.of(r.Topic)
 		if err != nil {
@@ -88,7 +89,7 @@ func (t *Transport) Publish(ctx context.Context, records []broker.Record) error 
 			keys = append(keys, key)
 			luaIndex[key] = len(keys)
 		}
-		args = append(args, luaIndex[key], r.Key, r.Value)
+		args = append(args, luaIndex[key], r.Key, r.Value, formatOutbox(r.Outbox))
 	}
 
 	conn := t.client.Conn()
@@ -112,6 +113,9 @@ func (t *Transport) topicsKey() string { return t.key("topics") }
 
 // headsKey names a hash of each stream's last id.
 func (t *Transport) headsKey() string { return t.key("heads") }
+
+// ownersKey names a hash of the database that each group belongs to.
+func (t *Transport) ownersKey() string { return t.key("owners") }
 
 // membersKey names a sorted set of a group's members, scored by when they count as dead.
 func (t *Transport) membersKey(group string) string { return t.key("members:" + group) }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -242,4 +243,33 @@ func TestBadSubscriptionsAndTopicsAreRefused(t *testing.T) {
 	require.Error(t, transport.Consume(t.Context(), broker.Subscription{Group: "g", MaxBatch: 1}, nil))
 	require.ErrorContains(t, transport.CreateTopic(t.Context(), topic, configs.MaxRedisPartitions+1), "partitions")
 	require.ErrorIs(t, transport.Tail(t.Context(), []string{topic}, broker.Position{}, nil), broker.ErrUnknownTopic)
+}
+
+func TestEntriesOfTheFirstReleaseAreRead(t *testing.T) {
+	transport := open(t, fresh(t))
+	require.NoError(t, transport.CreateTopic(t.Context(), topic, 1))
+	key := transport.key("stream:like:0")
+	old := &redis.XAddArgs{Stream: key, ID: "1000-1", Values: []string{"key", "k", "value", "old"}}
+	require.NoError(t, transport.client.XAdd(t.Context(), old).Err())
+	require.NoError(t, transport.client.HSet(t.Context(), transport.headsKey(), key, old.ID).Err())
+	position := broker.OutboxPosition{Database: "db1", Position: 7}
+	require.NoError(t, transport.Publish(t.Context(), []broker.Record{{Topic: topic, Value: []byte("new"), Outbox: position}}))
+
+	sub := subscription("g")
+	sub.Database = "db1"
+	w := join(t, transport, sub)
+	awaitNoLag(t, transport, "g")
+	got := w.got()
+	require.Equal(t, []string{"old", "new"}, brokertest.Values(got))
+	assert.Zero(t, got[0].Outbox)
+	assert.Equal(t, position, got[1].Outbox)
+}
+
+func TestARefusedMemberTakesNoLease(t *testing.T) {
+	transport := withTopic(t, fresh(t))
+	require.NoError(t, transport.TakeOver(t.Context(), "g", nil, "db1"))
+	sub := subscription("g")
+	sub.Database = "db2"
+	require.ErrorIs(t, transport.Consume(t.Context(), sub, nil), broker.ErrOtherDatabase)
+	assert.Zero(t, transport.client.Exists(t.Context(), transport.leasesKey("g"), transport.membersKey("g")).Val())
 }

@@ -1,10 +1,10 @@
 -- Keeps a member in its group, and returns all the members. It returns none to a member that was
--- dropped, unless that member asks to join.
+-- dropped, which must join again.
 local members = KEYS[1]
-local me, ttl, joining = ARGV[1], tonumber(ARGV[2]), ARGV[3] == '1'
+local me, ttl = ARGV[1], tonumber(ARGV[2])
 
 expire(members)
-if not joining and not redis.call('ZSCORE', members, me) then
+if not redis.call('ZSCORE', members, me) then
   return {}
 end
 redis.call('ZADD', members, now() + ttl, me)
