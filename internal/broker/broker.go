@@ -17,6 +17,10 @@ var (
 	ErrGroupActive  = errors.New("the group has running members")
 	// ErrOtherDatabase is what Consume returns when Subscription.Database is not the group's.
 	ErrOtherDatabase = errors.New("the group belongs to another database")
+	// ErrTopicBlocked is what Publish wraps when a topic cannot take records for now, for a reason of
+	// that topic alone: there is no permission to write to it, say, or no right to create it. The
+	// records are not at fault, and other topics may well take theirs in a call of their own.
+	ErrTopicBlocked = errors.New("the topic takes no records for now")
 )
 
 // Record is one message. Publish reads Topic, Key, Value and Outbox; the transport sets the rest,

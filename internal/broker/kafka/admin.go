@@ -104,7 +104,8 @@ func (t *Transport) standing(ctx context.Context, group string, topics []string)
 	if len(topics) > 0 {
 		l.leaders, err = t.cluster.existing(ctx, t.prefixed(topics))
 	} else {
-		names := topicsOf(slices.Collect(maps.Keys(positions)))
+		placed := slices.DeleteFunc(slices.Collect(maps.Keys(positions)), func(p partition) bool { return positions[p].offset < 0 })
+		names := topicsOf(placed)
 		l, err = t.cluster.describe(ctx, slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, t.prefix) }))
 	}
 	if err != nil {
@@ -145,7 +146,7 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 	if _, err := t.cluster.ensure(ctx, t.prefixed(topics), 0); err != nil {
 		return err
 	}
-	_, s, err := t.standing(ctx, group, topics)
+	positions, s, err := t.standing(ctx, group, topics)
 	if err != nil {
 		return err
 	}
@@ -156,7 +157,9 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 	if err != nil {
 		return err
 	}
-	if err = t.cluster.ledger(t.prefix+group).write(ctx, next, s.ids); notMember(err) {
+	ledger := t.cluster.ledger(t.prefix + group)
+	ledger.database = ownerOf(positions)
+	if err = ledger.write(ctx, next, s.ids); notMember(err) {
 		return fmt.Errorf("reset %s: %w", group, broker.ErrGroupActive)
 	}
 	return err

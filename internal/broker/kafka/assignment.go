@@ -34,7 +34,7 @@ type assignment struct {
 // start returns where to read each partition from. A start that is not yet the group's position is
 // acknowledged, so that records which expire from then on are counted.
 func (a *assignment) start(ctx context.Context, partitions []partition) (offsets, error) {
-	positions, err := a.ledger.read(ctx)
+	positions, err := a.ledger.admit(ctx, a.sub.Database, partitions)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (a *assignment) start(ctx context.Context, partitions []partition) (offsets
 			fresh = append(fresh, p)
 		}
 	}
-	first, err := a.t.cluster.locate(ctx, fresh, broker.Position{})
+	first, err := a.t.cluster.locate(ctx, fresh, broker.Position{Time: a.sub.Since})
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ const (
 	// logAppendTime marks a batch that the broker stamped: its records' own times do not count.
 	logAppendTime protocol.Attributes = 1 << 3
 	// recordWeight is the memory that a broker.Record takes, apart from its key and value.
-	recordWeight = 112
+	recordWeight = 128
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -112,6 +112,7 @@ func (b batch) appendTo(c *chunk, topic string) error {
 		c.weight += len(s.rest)
 	}
 	records := slices.Grow(c.records, max(0, min(int(b.count), len(s.rest)/recordOverhead)))
+	var headers outboxDecoder
 	for n := b.count; n > 0; n-- {
 		r := scanner{rest: s.take(s.varint())}
 		r.take(1) // attributes
@@ -129,6 +130,7 @@ func (b batch) appendTo(c *chunk, topic string) error {
 			records = append(records, broker.Record{
 				Topic: topic, Key: key, Value: value,
 				Partition: int(c.id), Offset: offset, Time: time.UnixMilli(at).UTC(),
+				Outbox: headers.decode(r.rest),
 			})
 		}
 	}

@@ -55,7 +55,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // Being cancelled is how a member stops.
-		case isAny(err, kafkago.InvalidTopic, kafkago.InvalidGroupId, kafkago.InvalidSessionTimeout):
+		case errors.Is(err, broker.ErrOtherDatabase), isAny(err, kafkago.InvalidTopic, kafkago.InvalidGroupId, kafkago.InvalidSessionTimeout):
 			return fmt.Errorf("group %s: %w", sub.Group, err)
 		case errors.Is(err, errTopicsChanged):
 			m.log.Info("joining the kafka group again", "reason", err)
@@ -85,12 +85,13 @@ func (m *member) attend(ctx context.Context) error {
 		return err
 	}
 	// This also waits for the coordinator, which a new cluster elects only when first asked.
-	positions, err := m.t.cluster.ledger(m.group).read(ctx)
+	ledger := m.t.cluster.ledger(m.group)
+	positions, err := ledger.admit(ctx, m.sub.Database, s.leaders.partitions())
 	if err != nil {
 		return err
 	}
-	if m.sub.Latest && m.pins == nil {
-		if err := m.pin(ctx, s, positions); err != nil {
+	if m.sub.Latest && m.sub.Since.IsZero() && m.pins == nil {
+		if err := m.pin(ctx, ledger, s, positions); err != nil {
 			return err
 		}
 	}
@@ -115,22 +116,24 @@ func (m *member) attend(ctx context.Context) error {
 // pin fixes the start of a Latest group on each topic where it has no position. Otherwise "the end"
 // would move with every rebalance until the first record, and those in between would be skipped.
 // Partitions that appear later hold only new records, and are read from their beginning.
-func (m *member) pin(ctx context.Context, s shape, positions map[partition]bookmark) error {
+func (m *member) pin(ctx context.Context, ledger *ledger, s shape, positions map[partition]bookmark) error {
 	fresh := maps.Clone(s.leaders)
-	for p := range positions {
-		delete(fresh, p.topic)
+	for p, at := range positions {
+		if at.offset >= 0 {
+			delete(fresh, p.topic)
+		}
 	}
 	ends, err := m.t.cluster.locate(ctx, fresh.partitions(), broker.Position{Latest: true})
 	if err != nil {
 		return err
 	}
 	// A group that has members refuses this. Then the pins are committed as they are assigned.
-	if err := m.t.cluster.ledger(m.group).write(ctx, ends, s.ids); err != nil && !notMember(err) {
+	if err := ledger.write(ctx, ends, s.ids); err != nil && !notMember(err) {
 		return err
 	}
 	m.pins = map[partition]bookmark{}
 	for p, offset := range ends {
-		m.pins[p] = bookmark{offset, s.ids[p.topic]}
+		m.pins[p] = bookmark{offset: offset, topicID: s.ids[p.topic]}
 	}
 	return nil
 }

@@ -115,7 +115,7 @@ func TestTopicMadeAgainUnderARunningMember(t *testing.T) {
 }
 
 func TestVoidPositionRestartsAtTheBeginning(t *testing.T) {
-	for name, at := range map[string]bookmark{"in an earlier topic": {5, "earlier"}, "past the end": {500, ""}} {
+	for name, at := range map[string]bookmark{"in an earlier topic": {offset: 5, topicID: "earlier"}, "past the end": {offset: 500}} {
 		t.Run(name, func(t *testing.T) {
 			transport := open(t, Options{Partitions: 1})
 			sent, topic := numbered("a", 0, 20), transport.prefix+"a"

@@ -126,6 +126,7 @@ type ledger struct {
 	group       string
 	generation  int32
 	member      string
+	database    string // stored with every position that is written
 	coordinator string // empty until found
 }
 
@@ -136,13 +137,14 @@ func (c *cluster) ledger(group string) *ledger {
 
 // bookmark is a group's position as Kafka stores it.
 type bookmark struct {
-	offset  int64
-	topicID string // empty if another program, or an old broker, stored it
+	offset   int64
+	topicID  string // empty if another program, or an old broker, stored it
+	database string
 }
 
 // holds reports whether the offset was taken in the topic that now has this id.
 func (b bookmark) holds(topicID string) bool {
-	return b.topicID == "" || topicID == "" || b.topicID == topicID
+	return b.offset >= 0 && (b.topicID == "" || topicID == "" || b.topicID == topicID)
 }
 
 // askCoordinator sends a request to the group's coordinator, until check finds no fault in the answer.
@@ -175,8 +177,10 @@ func (l *ledger) read(ctx context.Context) (map[partition]bookmark, error) {
 		code := res.ErrorCode
 		for _, t := range res.Topics {
 			for _, p := range t.Partitions {
-				if code = cmp.Or(code, p.ErrorCode); p.CommittedOffset >= 0 {
-					positions[partition{t.Name, p.PartitionIndex}] = bookmark{p.CommittedOffset, p.Metadata}
+				code = cmp.Or(code, p.ErrorCode)
+				topicID, database := parseMetadata(p.Metadata)
+				if p.CommittedOffset >= 0 || database != "" {
+					positions[partition{t.Name, p.PartitionIndex}] = bookmark{p.CommittedOffset, topicID, database}
 				}
 			}
 		}
@@ -190,6 +194,15 @@ func (l *ledger) read(ctx context.Context) (map[partition]bookmark, error) {
 
 // write commits offsets in the topics that have the given ids.
 func (l *ledger) write(ctx context.Context, next offsets, ids topicIDs) error {
+	positions := make(map[partition]bookmark, len(next))
+	for p, offset := range next {
+		positions[p] = bookmark{offset: offset, topicID: ids[p.topic]}
+	}
+	return l.store(ctx, positions)
+}
+
+// store commits positions, with the ledger's database in place of their own.
+func (l *ledger) store(ctx context.Context, next map[partition]bookmark) error {
 	if len(next) == 0 {
 		return nil
 	}
@@ -201,7 +214,8 @@ func (l *ledger) write(ctx context.Context, next offsets, ids topicIDs) error {
 		}
 		t := &req.Topics[len(req.Topics)-1]
 		t.Partitions = append(t.Partitions, offsetcommit.RequestPartition{
-			PartitionIndex: p.id, CommittedOffset: next[p], CommittedLeaderEpoch: -1, CommittedMetadata: ids[p.topic],
+			PartitionIndex: p.id, CommittedOffset: next[p].offset, CommittedLeaderEpoch: -1,
+			CommittedMetadata: formatMetadata(next[p].topicID, l.database),
 		})
 	}
 	_, err := askCoordinator(ctx, l, req, func(res *offsetcommit.Response) error {

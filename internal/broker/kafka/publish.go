@@ -58,21 +58,26 @@ func (t *Transport) PublishWith(ctx context.Context, records []broker.Record, d 
 		p.unsent[t.prefix+topic] = records
 	}
 	_, err = settle(ctx, func() (struct{}, error) { return struct{}{}, p.attempt(ctx) })
-	return refusal(err)
+	return classify(err)
 }
 
 // Partitions implements broker.Tunable.
 func (t *Transport) Partitions(ctx context.Context, topic string) (int, error) {
 	l, err := t.cluster.route(ctx, []string{t.prefix + topic})
-	return len(l[t.prefix+topic]), refusal(err)
+	return len(l[t.prefix+topic]), classify(err)
 }
 
-// refusal marks the errors that lie in the records themselves.
-func refusal(err error) error {
-	if isAny(err, kafkago.InvalidTopic, kafkago.MessageSizeTooLarge, kafkago.RecordListTooLarge, kafkago.InvalidRecord) {
+// classify marks the errors that lie in the records themselves, and those that lie in one topic.
+func classify(err error) error {
+	switch {
+	case isAny(err, kafkago.InvalidTopic, kafkago.MessageSizeTooLarge, kafkago.RecordListTooLarge, kafkago.InvalidRecord):
 		return fmt.Errorf("%w: %w", broker.ErrRefused, err)
+	case isAny(err, kafkago.TopicAuthorizationFailed, kafkago.ClusterAuthorizationFailed, kafkago.PolicyViolation,
+		kafkago.InvalidReplicationFactor, kafkago.NotEnoughReplicas):
+		return fmt.Errorf("%w: %w", broker.ErrTopicBlocked, err)
+	default:
+		return err
 	}
-	return err
 }
 
 // publication is one call of Publish. A partition has one batch in flight, and its next is sent
@@ -175,6 +180,9 @@ func (b *backlog) cut() (size int) {
 	b.sending = 0
 	for _, r := range b.records {
 		next := size + len(r.Key) + len(r.Value) + recordOverhead
+		if r.Outbox.Database != "" {
+			next += outboxHeaderOverhead + len(r.Outbox.Database)
+		}
 		if next > b.limit && b.sending > 0 {
 			break
 		}
@@ -242,13 +250,19 @@ func (p *publication) request(backlogs []*backlog) *produce.Request {
 type recordSource struct {
 	rest    []*broker.Record
 	current protocol.Record
+	header  [1]protocol.Header // reused, since the encoder is done with a record when it asks for the next
 }
 
 func (s *recordSource) ReadRecord() (*protocol.Record, error) {
 	if len(s.rest) == 0 {
 		return nil, io.EOF
 	}
-	s.current = protocol.Record{Key: protocol.NewBytes(s.rest[0].Key), Value: protocol.NewBytes(s.rest[0].Value)}
+	r := s.rest[0]
 	s.rest = s.rest[1:]
+	s.current = protocol.Record{Key: protocol.NewBytes(r.Key), Value: protocol.NewBytes(r.Value)}
+	if r.Outbox.Database != "" {
+		s.header[0] = protocol.Header{Key: outboxHeader, Value: appendOutbox(s.header[0].Value[:0], r.Outbox)}
+		s.current.Headers = s.header[:]
+	}
 	return &s.current, nil
 }
