@@ -18,6 +18,29 @@ type Head struct {
 // Key returns the primary key.
 func (h Head) Key() ID { return h.ID }
 
+// Identity is the one row that tells a database from every other.
+type Identity struct {
+	ID ID
+	// DatabaseID never changes. The broker stores it with each group that writes to this database.
+	DatabaseID string
+	// OutboxID goes with each relayed record's position. A restored database gives out positions for a
+	// second time, so it takes a new OutboxID.
+	OutboxID string
+	// CreatedAt is zero for a database that was made before its time was recorded.
+	CreatedAt Time
+}
+
+// GroupState is what the database remembers of a group, since a broker forgets one that has been
+// stopped for long.
+type GroupState struct {
+	Name string `gorm:"primaryKey"`
+	// StartAt is where the group starts on a partition in which it has no position. Zero is the beginning.
+	StartAt Time
+	// Offsets says, as JSON, where the group last stood on the broker that Broker names.
+	Broker  string
+	Offsets string
+}
+
 // OutboxChunk holds the events that one transaction fired on one topic, at the Size positions that
 // end with Position. One row for them all costs far less than a row each.
 type OutboxChunk struct {
@@ -26,6 +49,13 @@ type OutboxChunk struct {
 	Size      int64
 	Records   []byte
 	CreatedAt Time
+}
+
+// ConfirmedBlock has a bit for each of a run of outbox positions, which is set once the outbox need
+// not send that event again.
+type ConfirmedBlock struct {
+	Block int64 `gorm:"primaryKey"`
+	Bits  []byte
 }
 
 // Cursor is how far a group has read the outbox, and which of its members may read on.

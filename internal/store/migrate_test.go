@@ -1,11 +1,13 @@
 package store
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,6 +23,7 @@ func TestTheSchemaHasTheColumnsOfTheModels(t *testing.T) {
 		shapeOf[model.Tombstone](), shapeOf[model.User](), shapeOf[model.Post](), shapeOf[model.Comment](), shapeOf[model.Like](),
 		shapeOf[model.Follow](), shapeOf[model.Subscription](), shapeOf[model.Mute](), shapeOf[model.Announcement](),
 		shapeOf[model.Inbox](), shapeOf[model.Notification](), shapeOf[model.Notice](), shapeOf[subtotal](),
+		shapeOf[model.Identity](), shapeOf[model.GroupState](), shapeOf[model.ConfirmedBlock](),
 	} {
 		rows, err := s.reader.QueryContext(t.Context(), "SELECT * FROM "+shape.table)
 		require.NoError(t, err)
@@ -39,11 +42,17 @@ var (
 	indexLine  = regexp.MustCompile(`(UNIQUE )?(?:KEY|INDEX) (\w+) (?:ON \w+ )?(\(.*\))`)
 )
 
-// declared lists the columns, keys and indexes in a dialect's first migration.
+// declared lists the columns, keys and indexes in a dialect's migrations.
 func declared(t *testing.T, dialect string) (parts []string) {
 	t.Helper()
-	text, err := migrations.ReadFile("migrations/" + dialect + "/00001_schema.sql")
+	files, err := fs.Glob(migrations, "migrations/"+dialect+"/*.sql")
 	require.NoError(t, err)
+	var text []byte
+	for _, file := range files {
+		content, err := migrations.ReadFile(file)
+		require.NoError(t, err)
+		text = append(text, content...)
+	}
 	var table string
 	for line := range strings.Lines(string(text)) {
 		if m := tableLine.FindStringSubmatch(line); m != nil {
@@ -83,6 +92,16 @@ func TestSeveralServersMigrateAtOnce(t *testing.T) {
 	}
 	require.NoError(t, group.Wait())
 	within(t, connect(t, opts).Read, func(tx *Tx) { assert.NotNil(t, tx.heads.Get(headID)) })
+}
+
+func TestANewDatabaseHasAnIDAndATime(t *testing.T) {
+	var first, second model.Identity
+	within(t, migrated(t, place(t)).Read, func(tx *Tx) { first = tx.Identity() })
+	within(t, migrated(t, place(t)).Read, func(tx *Tx) { second = tx.Identity() })
+	assert.Regexp(t, "^[0-9a-f]{16}$", first.DatabaseID)
+	assert.NotEqual(t, first.DatabaseID, second.DatabaseID)
+	assert.NotEqual(t, first.OutboxID, second.OutboxID)
+	assert.WithinDuration(t, time.Now(), first.CreatedAt.Std(), 10*time.Minute)
 }
 
 func TestANewerSchemaIsRefused(t *testing.T) {

@@ -1,0 +1,20 @@
+package store
+
+import (
+	"crypto/rand"
+
+	"gorm.io/gorm"
+
+	"tidings/model"
+)
+
+// Identity returns the database's identity.
+func (tx *Tx) Identity() (identity model.Identity) {
+	tx.orm(func(db *gorm.DB) *gorm.DB { return db.Take(&identity, 1) })
+	return identity
+}
+
+// RenewOutboxID gives the outbox a new id, so that no record relayed before now can confirm an event.
+func (tx *Tx) RenewOutboxID() {
+	tx.exec("UPDATE identities SET outbox_id = ? WHERE id = 1", rand.Text())
+}
