@@ -65,6 +65,9 @@ type Config struct {
 	PublicReads   bool     `key:"public_reads"`
 	CommentWrites string   `key:"comment_writes"`
 	Locale        string   `key:"locale"`
+	LocalesDir    string   `key:"locales_dir"`
+
+	Types []NotificationType `key:"types"` // Only the settings file can declare them.
 
 	WriteRate  float64       `key:"write_rate"` // Writes a second for each user; 0 is no limit.
 	WriteBurst int           `key:"write_burst"`
