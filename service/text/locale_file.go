@@ -21,7 +21,7 @@ import (
 	"tidings/configs"
 )
 
-// phrases are by key. A key is the path through a language file's objects, as in "bell.title".
+// phrases are by key. A key is the path through a language file's objects, as in "bell.close".
 type phrases map[string]*phrase
 
 // languageFile is a parsed language file.
@@ -80,6 +80,7 @@ func parseLanguageFile(name string, tag language.Tag, content []byte, english ph
 		return nil, err
 	}
 	p.decoder = json.NewDecoder(bytes.NewReader(content))
+	p.decoder.UseNumber() // A number too large for a float64 would be an error.
 	if token, _ := p.decoder.Token(); token != json.Delim('{') {
 		return nil, p.errorf("the file must hold one JSON object")
 	}
