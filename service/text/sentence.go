@@ -75,7 +75,7 @@ func (l *Language) Sentence(f Facts) string {
 		case titlePlaceholder:
 			return writer.title(f.PostTitle, template)
 		default:
-			return Isolate(dataText(f.Data[name]))
+			return isolateValue(dataText(f.Data[name]))
 		}
 	})
 }
@@ -126,7 +126,7 @@ func (l *Language) actors(f Facts) string {
 
 func (l *Language) name(person Person) string {
 	if person.Name != "" {
-		return Isolate(person.Name)
+		return isolateValue(person.Name)
 	}
 	unknown := l.phrases["actors.unknown"]
 	return fill(unknown.template(), unknown.tag, func(string) string { return person.ID.String() })
@@ -142,9 +142,9 @@ func (l *Language) title(title string, sentence configs.Template) string {
 		return part.Name != "" || strings.ContainsFunc(part.Literal, unicode.IsLetter)
 	})
 	if wordsFollow {
-		return Isolate(Shorten(title, innerTitleWidth))
+		return isolateValue(shortenTitle(title, innerTitleWidth))
 	}
-	return Isolate(Shorten(title, finalTitleWidth))
+	return isolateValue(shortenTitle(title, finalTitleWidth))
 }
 
 // dataText returns a string, a number or a boolean as text, and anything else as "". A number keeps
