@@ -91,6 +91,7 @@ linters:
             - "**/internal/metrics/*.go"
             - "**/internal/outage/*.go"
             - "**/internal/redisconn/*.go"
+            - "**/internal/task/*.go"
             - "**/internal/wake/*.go"
             - "!$test"
           deny:
@@ -119,21 +120,83 @@ linters:
             - tidings/internal/store
             - tidings/internal/wait
             - tidings/internal/wake
-        service:
+        service-shared:
           list-mode: lax
-          files: ["**/service/*.go", "!$test"]
+          files: ["**/service/*.go", "**/service/text/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/model
+        service-helpers:
+          list-mode: lax
+          files: ["**/service/internal/*/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/model
+            - tidings/service$
+            - tidings/internal/store
+        forum:
+          list-mode: lax
+          files: ["**/service/forum/*.go", "!$test"]
           deny: *ours
           allow:
             - tidings/event
             - tidings/model
+            - tidings/service$
+            - tidings/service/internal/
+            - tidings/internal/slicesx
+            - tidings/internal/store
+            - tidings/internal/task
+            - tidings/service/text
             - tidings/producer
             - tidings/internal/batch
             - tidings/internal/jobs
             - tidings/internal/metrics
+        inbox:
+          list-mode: lax
+          files: ["**/service/inbox/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/event
+            - tidings/model
+            - tidings/service$
+            - tidings/service/internal/
+            - tidings/internal/slicesx
             - tidings/internal/store
-            - tidings/internal/userjson
+            - tidings/internal/task
+            - tidings/service/forum
+            - tidings/service/text
+            - tidings/internal/jobs
+            - tidings/internal/metrics
             - tidings/internal/wait
             - tidings/internal/wake
+        channel:
+          list-mode: lax
+          files: ["**/service/channel/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/configs
+            - tidings/consumer
+            - tidings/model
+            - tidings/service/inbox
+            - tidings/internal/batch
+            - tidings/internal/slicesx
+        transfer-and-upkeep:
+          list-mode: lax
+          files: ["**/service/transfer/*.go", "**/service/upkeep/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/event
+            - tidings/model
+            - tidings/service$
+            - tidings/service/internal/
+            - tidings/internal/slicesx
+            - tidings/internal/store
+            - tidings/internal/task
+            - tidings/service/forum
+            - tidings/service/inbox
+            - tidings/service/text
+            - tidings/internal/userjson
+            - tidings/internal/wait
         handler:
           list-mode: lax
           files: ["**/handler/*.go", "!$test"]

@@ -92,13 +92,14 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	operator := a.Operator(a.listeners...)
 	a.Metrics.Registry.MustRegister(operator.Gauges())
 	a.handler = handler.New(handler.Options{
-		Service: a.Service, Operator: operator, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ready, API: cfg.Role != configs.RoleWorker,
+		Forum: a.Forum, Inbox: a.Inbox, Upkeep: a.Upkeep,
+		Operator: operator, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ready, API: cfg.Role != configs.RoleWorker,
 		JWTSecrets: cfg.JWTSecret, ServiceKeys: cfg.ServiceKey, MetricsKey: cfg.MetricsKey,
 		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,
 		MaxConnections: cfg.MaxConnections,
 	})
 	a.intake = []part{a.httpServer()}
-	a.core = []part{a.Service.Run, a.Bus.Run}
+	a.core = []part{a.Forum.Run, a.Inbox.Run, a.Bus.Run}
 	a.workers = []part{a.prepareTransport}
 	if cfg.PprofAddr != "" {
 		a.core = append(a.core, a.serveProfiles)

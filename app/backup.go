@@ -13,7 +13,7 @@ import (
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/producer"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // Backup copies the SQLite database to a new file. Unlike Open it neither creates nor migrates one, so
@@ -43,12 +43,12 @@ func (s *Stack) Restored(ctx context.Context, gap uint32) error {
 		return err
 	}
 	if s.Relayed() {
-		if err := s.Transport.Reset(ctx, service.InboxGroup, event.Topics(), broker.Position{Latest: true}); err != nil {
+		if err := s.Transport.Reset(ctx, inbox.Group, event.Topics(), broker.Position{Latest: true}); err != nil {
 			return fmt.Errorf("move the inbox past the broker's events: %w", err)
 		}
 		if err := s.Outbox.Reset(ctx, producer.RelayGroup, nil, broker.Position{}); err != nil {
 			return fmt.Errorf("rewind the relay: %w", err)
 		}
 	}
-	return s.Service.SkipIDs(ctx, gap)
+	return s.Upkeep.SkipIDs(ctx, gap)
 }

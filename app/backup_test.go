@@ -56,7 +56,7 @@ func survivesRestore(t *testing.T, cfg configs.Config, backUp func() configs.Con
 	}
 	require.ElementsMatch(t, []string{"new", "under way during the backup", "delivered before the backup"}, excerpts)
 	assert.Greater(t, items[0].Seq, lostSeq)
-	result, err := stack.Service.Check(t.Context(), false)
+	result, err := stack.Upkeep.Check(t.Context(), false)
 	require.NoError(t, err)
 	assert.Empty(t, result.Drift)
 }

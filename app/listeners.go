@@ -3,12 +3,12 @@ package app
 import (
 	"tidings/consumer"
 	"tidings/event"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // Listeners returns every listener that a worker runs. To add one, add it here.
 func (s *Stack) Listeners() []consumer.Listener {
 	return []consumer.Listener{
-		{Group: service.InboxGroup, Topics: event.Topics(), HandleBatch: s.Service.Receive},
+		{Group: inbox.Group, Topics: event.Topics(), HandleBatch: s.Inbox.Receive},
 	}
 }

@@ -6,13 +6,14 @@ import (
 	"tidings/consumer"
 	"tidings/internal/intake"
 	"tidings/internal/operate"
+	"tidings/internal/task"
 	"tidings/producer"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // Operator returns the operator's view of the installation, which runs these listeners beside its own.
 func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
-	groups, queues := map[string][]string{}, []string{service.FanoutQueue, service.SweepQueue}
+	groups, queues := map[string][]string{}, []string{task.FanoutQueue, task.SweepQueue}
 	if s.Relayed() {
 		queues = append(queues, producer.RelayGroup)
 	}
@@ -20,14 +21,14 @@ func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
 		queues = append(queues, intake.QueueName)
 	}
 	if s.Config.Webhook.URL != "" {
-		queues = append(queues, service.WebhookQueue)
+		queues = append(queues, inbox.WebhookQueue)
 	}
 	for _, l := range append(s.Listeners(), listeners...) {
 		groups[l.Group] = slices.Compact(slices.Sorted(slices.Values(append(groups[l.Group], l.Topics...))))
 		queues = append(queues, consumer.QueueOf(l.Group, l.Name))
 	}
 	return operate.New(operate.Options{
-		Store: s.Store, Service: s.Service, Outbox: s.Outbox, Transport: s.Transport, TransportName: s.Config.Transport,
+		Store: s.Store, Inbox: s.Inbox, Outbox: s.Outbox, Transport: s.Transport, TransportName: s.Config.Transport,
 		Relayed: s.Relayed(), OutboxReader: s.outboxReader(),
 		Logger: s.Logger, Topics: s.Topics(), Groups: groups, Queues: queues,
 	})

@@ -22,7 +22,7 @@ import (
 	"tidings/internal/testenv"
 	"tidings/model"
 	"tidings/producer"
-	"tidings/service"
+	"tidings/service/upkeep"
 )
 
 // awaitDeadLetter returns a queue's only dead letter, with its payload.
@@ -83,13 +83,13 @@ func TestAReplayedLetterIsPendingUntilItIsSent(t *testing.T) {
 		tx.Enqueue(model.Job{Queue: producer.RelayGroup, Origin: "audit/0/1@1", State: model.JobDead})
 		return nil
 	}))
-	status := func() service.Status {
-		status, err := stack.Service.Status(t.Context())
+	status := func() upkeep.Status {
+		status, err := stack.Upkeep.Status(t.Context())
 		require.NoError(t, err)
 		return status
 	}
-	assert.Equal(t, service.Status{Pending: new(int64(0)), Dead: 1}, status())
+	assert.Equal(t, upkeep.Status{Pending: new(int64(0)), Dead: 1}, status())
 	_, err = stack.Operator().Dead.ReplayAll(t.Context(), producer.RelayGroup)
 	require.NoError(t, err)
-	assert.Equal(t, service.Status{Pending: new(int64(1))}, status())
+	assert.Equal(t, upkeep.Status{Pending: new(int64(1))}, status())
 }

@@ -18,10 +18,12 @@ import (
 	"tidings/internal/metrics"
 	"tidings/internal/redisconn"
 	"tidings/internal/store"
+	"tidings/internal/task"
 	"tidings/internal/wake"
-	"tidings/model"
 	"tidings/producer"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
+	"tidings/service/upkeep"
 )
 
 // brokerTimeout bounds a question to the broker whose answer we can do without.
@@ -41,7 +43,10 @@ type Stack struct {
 	// Transport is Outbox itself for the in-process queue.
 	Transport broker.Transport
 	Outbox    *producer.Outbox
-	Service   *service.Service
+	Tasks     *task.Runner
+	Forum     *forum.Service
+	Inbox     *inbox.Service
+	Upkeep    *upkeep.Service
 
 	closers []func() error
 }
@@ -80,11 +85,7 @@ func (s *Stack) open(ctx context.Context) (err error) {
 	}
 	s.closers = append(s.closers, s.Transport.Close)
 
-	s.Service = service.New(service.Options{
-		Store: s.Store, Bus: s.Bus, Metrics: s.Metrics, Backlog: s.backlog, Topics: s.Topics(),
-		BackendComments: cfg.CommentWrites == configs.CommentWritesBackend,
-		Locale:          cfg.Locale, FanoutRate: cfg.FanoutRate, Retention: cfg.Retention, WebhookTypes: webhookTypes(cfg.Webhook),
-	})
+	s.openServices()
 	return nil
 }
 
@@ -102,13 +103,6 @@ func (s *Stack) openTransport() (broker.Transport, error) {
 	default:
 		return s.Outbox, nil
 	}
-}
-
-func webhookTypes(cfg configs.Webhook) (set model.TypeSet) {
-	for _, t := range model.Types() {
-		set = set.With(t, cfg.URL != "" && (len(cfg.Types) == 0 || slices.Contains(cfg.Types, t.String())))
-	}
-	return set
 }
 
 // Close releases the connections.
@@ -133,7 +127,7 @@ func (s *Stack) outboxReader() string {
 	if s.Relayed() {
 		return producer.RelayGroup
 	}
-	return service.InboxGroup
+	return inbox.Group
 }
 
 // backlog counts the dead letters that are on their way back to the outbox or the broker, and then the
@@ -158,7 +152,7 @@ func (s *Stack) unread(ctx context.Context) (int64, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	lags, err := s.Transport.Lag(ctx, service.InboxGroup, event.Topics())
+	lags, err := s.Transport.Lag(ctx, inbox.Group, event.Topics())
 	for _, lag := range lags {
 		count += lag.Behind
 	}

@@ -16,7 +16,8 @@ import (
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 // storedByVersion1 makes a database of the first schema, with the rows in testdata.
@@ -57,14 +58,14 @@ func TestWhatVersion1StoredOpensWhole(t *testing.T) {
 		}
 		assert.ElementsMatch(t, want, texts, "user %d", user)
 	}
-	assert.Equal(t, "你好 @cat", apptest.Get[service.Comment](server.Client, "/comments/1").Content)
-	assert.Equal(t, []string{"mods", "staff"}, apptest.Get[service.User](server.Forum(), "/users/3").Audiences)
+	assert.Equal(t, "你好 @cat", apptest.Get[forum.Comment](server.Client, "/comments/1").Content)
+	assert.Equal(t, []string{"mods", "staff"}, apptest.Get[forum.User](server.Forum(), "/users/3").Audiences)
 
-	var summary service.Summary
+	var summary inbox.Summary
 	server.As(1).Do(http.MethodPost, "/notifications/read", apptest.Body{"through": 100}).Into(&summary)
 	assert.EqualValues(t, 2, summary.Unread, "the like and the announcement are above the mark")
 
-	checked, err := server.App.Service.Check(t.Context(), false)
+	checked, err := server.App.Upkeep.Check(t.Context(), false)
 	require.NoError(t, err)
 	assert.Empty(t, checked.Drift)
 }

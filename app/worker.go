@@ -12,6 +12,7 @@ import (
 	"tidings/internal/dedup"
 	"tidings/internal/intake"
 	"tidings/internal/jobs"
+	"tidings/internal/task"
 	"tidings/internal/wait"
 	"tidings/internal/webhook"
 	"tidings/model"
@@ -32,8 +33,8 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 		Dedup: dedup.New(a.Redis, a.Config.Prefix, a.Logger),
 	})
 	err := errors.Join(
-		runner.Add(jobs.Queue{Name: service.FanoutQueue, Handle: a.Service.RunTask, Concurrency: tasksAtOnce}),
-		runner.Add(jobs.Queue{Name: service.SweepQueue, Handle: a.Service.RunTask, Concurrency: tasksAtOnce}),
+		runner.Add(jobs.Queue{Name: task.FanoutQueue, Handle: a.Tasks.Run, Concurrency: tasksAtOnce}),
+		runner.Add(jobs.Queue{Name: task.SweepQueue, Handle: a.Tasks.Run, Concurrency: tasksAtOnce}),
 	)
 	for _, listener := range append(a.Listeners(), a.listeners...) {
 		if a.decorate != nil {
@@ -48,13 +49,13 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 	}
 	a.workers = append(a.workers, registry.Run, runner.Run,
 		a.every(10*time.Second, "trim the outbox", func(ctx context.Context) error { return a.Outbox.Trim(ctx, readers) }),
-		a.every(time.Minute, "expire idempotency keys", a.Service.ExpireReceipts),
+		a.every(time.Minute, "expire idempotency keys", a.Forum.ExpireIdempotencyKeys),
 	)
 	if a.Config.Webhook.URL != "" {
 		err = errors.Join(err, a.addWebhook(runner))
 	}
 	if a.Config.Retention > 0 {
-		a.workers = append(a.workers, a.every(time.Minute, "expire notifications", a.Service.ExpireNotifications))
+		a.workers = append(a.workers, a.every(time.Minute, "expire notifications", a.Inbox.ExpireNotifications))
 	}
 	if a.Config.IntakeList != "" {
 		err = errors.Join(err, a.addListIntake(runner))
@@ -63,7 +64,7 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 }
 
 func (a *App) addWebhook(runner *jobs.Runner) error {
-	sender, err := webhook.New(a.Config.Webhook, a.Service)
+	sender, err := webhook.New(a.Config.Webhook, a.Inbox)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (a *App) addWebhook(runner *jobs.Runner) error {
 
 func (a *App) addListIntake(runner *jobs.Runner) error {
 	accept := func(ctx context.Context, events []event.Event) error {
-		_, err := a.Service.Fire(ctx, service.Caller{Backend: true}, events)
+		_, err := a.Forum.Fire(ctx, service.Caller{Backend: true}, events)
 		return err
 	}
 	reject := func(ctx context.Context, raw []byte, origin, reason string) error {

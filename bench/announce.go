@@ -12,7 +12,7 @@ import (
 	"tidings/bench/server"
 	"tidings/handler"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // call makes a request of the API as the forum's backend, and decodes the JSON of a success into reply.
@@ -41,7 +41,7 @@ func (s *site) call(ctx context.Context, method, path, body string, reply any) e
 // announce sends an announcement to everyone, and returns once it is stored. Asking for its progress
 // reads one row, and is too rare to slow it.
 func (s *site) announce(ctx context.Context) error {
-	var created service.Created
+	var created inbox.Created
 	if err := s.call(ctx, http.MethodPost, "/announcements", `{"title":"The forum moves tonight","all":true}`, &created); err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"tidings/app"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/upkeep"
 )
 
 func migrateCommand() *cobra.Command {
@@ -29,7 +29,7 @@ func checkCommand() *cobra.Command {
 		Short: "Recompute every counter, and report any that is wrong",
 		Args:  cobra.NoArgs,
 		RunE: withStack(func(cmd *cobra.Command, _ []string, stack *app.Stack) error {
-			result, err := stack.Service.Check(cmd.Context(), repair)
+			result, err := stack.Upkeep.Check(cmd.Context(), repair)
 			if err == nil {
 				err = output(cmd, result, driftTable(result))
 			}
@@ -43,7 +43,7 @@ func checkCommand() *cobra.Command {
 	return withJSON(cmd)
 }
 
-func driftTable(r service.CheckResult) func(table) {
+func driftTable(r upkeep.CheckResult) func(table) {
 	return func(t table) {
 		if r.Drifted > 0 {
 			t.row("OF", "ID", "COUNTER", "STORED", "ACTUAL")

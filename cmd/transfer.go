@@ -14,11 +14,11 @@ import (
 
 	"tidings/app"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/transfer"
 )
 
 func importCommand() *cobra.Command {
-	var opts service.ImportOptions
+	var opts transfer.ImportOptions
 	cmd := &cobra.Command{
 		Use:   "import FILE|-",
 		Short: "Add users, posts, comments, likes and follows from JSON Lines, notifying nobody",
@@ -44,7 +44,7 @@ func importCommand() *cobra.Command {
 				_ = bar.Clear()
 				fmt.Fprintf(cmd.ErrOrStderr(), "line %d: %s\n", line, printable(reason.Error()))
 			}
-			result, err := stack.Service.Import(cmd.Context(), in, opts)
+			result, err := transfer.Import(cmd.Context(), stack.Store, in, opts)
 			_ = bar.Clear()
 			return reportImport(cmd.OutOrStdout(), result, opts.DryRun, err)
 		}),
@@ -57,7 +57,7 @@ func importCommand() *cobra.Command {
 	return cmd
 }
 
-func reportImport(out io.Writer, r service.ImportResult, dryRun bool, err error) error {
+func reportImport(out io.Writer, r transfer.ImportResult, dryRun bool, err error) error {
 	if dryRun {
 		fmt.Fprint(out, "Dry run, nothing stored: ")
 	}
@@ -88,13 +88,13 @@ func exportCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 		RunE: withStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
 			if len(args) == 0 || args[0] == "-" {
-				_, err := stack.Service.Export(cmd.Context(), cmd.OutOrStdout())
+				_, err := transfer.Export(cmd.Context(), stack.Store, cmd.OutOrStdout())
 				return err
 			}
 			var lines int64
 			err := app.CreateWhole(args[0], func(file *os.File) (err error) {
 				bar := progressBar(cmd.ErrOrStderr(), "Exporting bytes")
-				lines, err = stack.Service.Export(cmd.Context(), io.MultiWriter(file, bar))
+				lines, err = transfer.Export(cmd.Context(), stack.Store, io.MultiWriter(file, bar))
 				return errors.Join(err, bar.Clear())
 			})
 			if err == nil {

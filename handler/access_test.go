@@ -16,7 +16,7 @@ import (
 	"tidings/internal/apptest"
 	"tidings/internal/metrics"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // The cast. Post 1 and its comments are for the audience "staff", to which all but the outsider belong.
@@ -156,7 +156,7 @@ func stage(s scene) func(route string) (path string, content any) {
 	s.As(author).Comment(1, comment, secret+" @u2")
 	s.Do("POST", "/events", []body{commentEvent(member), commentEvent(member)})
 	items := s.Inbox(member)
-	var kept, withdrawn service.Created
+	var kept, withdrawn inbox.Created
 	s.Do("POST", "/announcements", body{"title": "Kept", "userIds": []int{77}}).Into(&kept)
 	s.Do("POST", "/announcements", body{"title": "Withdrawn", "userIds": []int{77}}).Into(&withdrawn)
 

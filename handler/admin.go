@@ -8,7 +8,7 @@ import (
 	"tidings/service"
 )
 
-func (h *Handler) status(r *request) (any, error) { return h.service.Status(r.ctx) }
+func (h *Handler) status(r *request) (any, error) { return h.opts.Upkeep.Status(r.ctx) }
 
 func (h *Handler) overview(r *request) (any, error) { return h.opts.Operator.Overview(r.ctx) }
 

@@ -11,7 +11,7 @@ import (
 	"tidings/configs"
 	"tidings/internal/apptest"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
 )
 
 // TestACommentsLife has a server to itself, so its comments are numbered from 1.
@@ -32,8 +32,8 @@ func TestACommentsLife(t *testing.T) {
 		"comment by 4 on comment 2 of 3 {commentId:3,postAuthorId:1,postId:9}")
 	s.as(2).refuses("POST /posts/8/comments", `{"content":"Astray","parentId":1}`, 404, "parent_not_found")
 	s.reads("/posts/9/comments", `{"items":[{"id":"1","replyCount":2,"replies":[{"id":"2"},{"id":"3"}]}]}`)
-	createdAt := func(id int) model.Time { return apptest.Get[service.Comment](s.Client, "/comments/%d", id).CreatedAt }
-	lastCommentAt := func() model.Time { return apptest.Get[service.Post](s.Client, "/posts/9").LastCommentAt }
+	createdAt := func(id int) model.Time { return apptest.Get[forum.Comment](s.Client, "/comments/%d", id).CreatedAt }
+	lastCommentAt := func() model.Time { return apptest.Get[forum.Post](s.Client, "/posts/9").LastCommentAt }
 	assert.Equal(t, createdAt(3), lastCommentAt())
 
 	// An edit's event names only those newly mentioned.
@@ -42,7 +42,7 @@ func TestACommentsLife(t *testing.T) {
 	s.as(3).expect("PATCH /comments/2", `{"content":"@u4 @u1"}`, 200, `{"content":"@u4 @u1"}`,
 		"edit by 3 on comment 1 of 2 {commentId:2,mentionIds:[1],postAuthorId:1,postId:9}")
 	s.expect("PATCH /comments/2", `{"content":"Moderated"}`, 200, `{"author":{"id":"3"}}`, "edit by 3 on comment 1 of 2 {commentId:2,postAuthorId:1,postId:9}")
-	assert.Greater(t, apptest.Get[service.Comment](s.Client, "/comments/2").EditedAt, createdAt(3))
+	assert.Greater(t, apptest.Get[forum.Comment](s.Client, "/comments/2").EditedAt, createdAt(3))
 
 	// A comment with replies leaves a placeholder, which can only be read.
 	s.As(1).Do("PUT", "/comments/1/like", nil)

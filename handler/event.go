@@ -22,5 +22,5 @@ func (h *Handler) fire(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.service.FireJSON(r.ctx, r.caller, events)
+	return h.opts.Forum.FireJSON(r.ctx, r.caller, events)
 }

@@ -14,6 +14,7 @@ import (
 	"tidings/internal/wait"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // feed is an open stream. It takes its connection from net/http, whose buffers and stacks would cost
@@ -21,7 +22,7 @@ import (
 type feed struct {
 	h       *Handler
 	conn    net.Conn
-	stream  *service.Stream
+	stream  *inbox.Stream
 	caller  service.Caller
 	expires time.Time
 }
@@ -132,7 +133,7 @@ func (f *feed) write(frames []byte) bool {
 	return err == nil
 }
 
-func writeFrames(frames *bytes.Buffer, update service.Update) (err error) {
+func writeFrames(frames *bytes.Buffer, update inbox.Update) (err error) {
 	// The id comes last, so a client never takes the id of a frame that was cut short.
 	frame := func(name string, id int64, value any) {
 		fmt.Fprintf(frames, "event: %s\ndata: ", name)

@@ -10,7 +10,7 @@ import (
 	"tidings/configs"
 	"tidings/internal/apptest"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 func TestUsers(t *testing.T) {
@@ -245,7 +245,7 @@ func TestInbox(t *testing.T) {
 	assert.Equal(t, [][]model.ID{{5, 4, 3}, {2}}, user.pages(f("/notifications/%d/actors?limit=3", likes.ID)))
 
 	text := func(s scene, query string) string {
-		return apptest.Get[service.Summary](s.Client, "/notifications/summary%s", query).Types[model.TypeLike].Latest.Text
+		return apptest.Get[inbox.Summary](s.Client, "/notifications/summary%s", query).Types[model.TypeLike].Latest.Text
 	}
 	chinese := user.with("Accept-Language", "zh-CN,zh;q=0.9")
 	assert.Contains(t, text(chinese, ""), "赞")

@@ -1,4 +1,4 @@
-// Package handler is the HTTP API: Gin controllers that authenticate, bind, call one method of the
+// Package handler is the HTTP API: Gin controllers that authenticate, bind, call one method of a
 // service and reply. It holds no rules and no SQL.
 package handler
 
@@ -23,7 +23,9 @@ import (
 	"tidings/internal/metrics"
 	"tidings/internal/operate"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
+	"tidings/service/upkeep"
 )
 
 // Prefix is where the API lives.
@@ -31,7 +33,9 @@ const Prefix = "/api/v1"
 
 // Options are what a Handler stands on, and its settings.
 type Options struct {
-	Service  *service.Service
+	Forum    *forum.Service
+	Inbox    *inbox.Service
+	Upkeep   *upkeep.Service
 	Operator *operate.Operator
 	Metrics  *metrics.Metrics
 	Logger   *slog.Logger
@@ -56,7 +60,6 @@ type Options struct {
 type Handler struct {
 	http.Handler
 	opts     Options
-	service  *service.Service
 	keys     token.Keys
 	writes   *writeLimiter
 	load     *loadLimiter
@@ -75,7 +78,7 @@ func New(opts Options) *Handler {
 	releaseMode()
 	engine := gin.New()
 	h := &Handler{
-		Handler: engine, opts: opts, service: opts.Service, keys: token.NewKeys(opts.JWTSecrets),
+		Handler: engine, opts: opts, keys: token.NewKeys(opts.JWTSecrets),
 		writes: newWriteLimiter(opts.WriteRate, opts.WriteBurst), load: newLoadLimiter(opts.MaxConnections),
 		outages: rate.Sometimes{Interval: time.Second}, draining: make(chan struct{}),
 		pulse: streamTimes{heartbeat: 15 * time.Second, write: 10 * time.Second},

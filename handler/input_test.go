@@ -12,7 +12,7 @@ import (
 	"tidings/configs"
 	"tidings/event"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
 )
 
 func TestBadInputNamesItsCauseAndStoresNothing(t *testing.T) {
@@ -195,7 +195,7 @@ func TestPostingEvents(t *testing.T) {
 	s.run("a bare event gets an id and a time, and notifies the owner", func(t *testing.T, s scene) {
 		const like = `{"topic":"like","userId":"2","entityType":1,"entityId":9007199254740993,"entityUserId":1,"class":"Event"}`
 		before := s.position()
-		var accepted service.Accepted
+		var accepted forum.Accepted
 		s.expect("POST /events", like, 202, "", "like by 2 on post 9007199254740993 of 1").Into(&accepted)
 		stored := s.eventsAfter(before)[0]
 		assert.Equal(t, []string{stored.ID}, accepted.IDs)

@@ -25,6 +25,8 @@ import (
 	"tidings/internal/testenv/servers"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 func TestTextAndTimeSurviveAMySQLWithOtherDefaults(t *testing.T) {
@@ -40,7 +42,7 @@ func TestTextAndTimeSurviveAMySQLWithOtherDefaults(t *testing.T) {
 	id := s.As(1).Comment(1, 0, text).ID
 	end := model.Now()
 
-	comment := apptest.Get[service.Comment](s.Client, "/comments/%d", id)
+	comment := apptest.Get[forum.Comment](s.Client, "/comments/%d", id)
 	items := s.Inbox(2)
 	require.Len(t, items, 1)
 	for _, got := range []model.Text{model.Text(comment.Content), comment.Author.DisplayName, items[0].PostTitle, items[0].Excerpt} {
@@ -96,21 +98,23 @@ func TestAPageOfAnySizeTakesEightRoundTripsAtMost(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, stack.Close()) })
 	require.NoError(t, stack.Store.View(t.Context(), func(*store.Tx) error { return nil })) // Connecting is not counted.
 
-	ctx, api, caller := t.Context(), stack.Service, service.Caller{UserID: 1}
-	thread := func(page service.ThreadPage, err error) (int, error) { return len(page.Items), err }
+	ctx, api, caller := t.Context(), stack.Forum, service.Caller{UserID: 1}
+	thread := func(page forum.ThreadPage, err error) (int, error) { return len(page.Items), err }
 	for name, read := range map[string]func(p service.Paging) (int, error){
 		"comments": func(p service.Paging) (int, error) {
-			return thread(api.Comments(ctx, caller, 1, service.ThreadQuery{Paging: p}))
+			return thread(api.Comments(ctx, caller, 1, forum.ThreadQuery{Paging: p}))
 		},
 		"replies": func(p service.Paging) (int, error) {
-			return thread(api.Replies(ctx, caller, first, service.ThreadQuery{Paging: p}))
+			return thread(api.Replies(ctx, caller, first, forum.ThreadQuery{Paging: p}))
 		},
 		"by a user": func(p service.Paging) (int, error) { return size(api.CommentsBy(ctx, caller, 1, p)) },
 		"followers": func(p service.Paging) (int, error) { return size(api.Followers(ctx, caller, 1, p)) },
 		"following": func(p service.Paging) (int, error) { return size(api.Following(ctx, caller, 1, p)) },
 		"posts":     func(p service.Paging) (int, error) { return size(api.Posts(ctx, caller, crowd[:p.Limit])) },
 		"users":     func(p service.Paging) (int, error) { return size(api.Users(ctx, caller, crowd[:p.Limit])) },
-		"inbox":     func(p service.Paging) (int, error) { return size(api.Notifications(ctx, caller, service.Filter{}, p)) },
+		"inbox": func(p service.Paging) (int, error) {
+			return size(stack.Inbox.Notifications(ctx, caller, inbox.Filter{}, p))
+		},
 	} {
 		for _, limit := range []int{5, 25} {
 			writes.Store(0)

@@ -5,10 +5,11 @@ import (
 
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
 )
 
 func (h *Handler) like(kind model.EntityType) controller {
-	return toggle(func(ctx context.Context, caller service.Caller, id model.ID, liked bool) (service.LikeState, error) {
-		return h.service.Like(ctx, caller, kind.Of(id), liked)
+	return toggle(func(ctx context.Context, caller service.Caller, id model.ID, liked bool) (forum.LikeState, error) {
+		return h.opts.Forum.Like(ctx, caller, kind.Of(id), liked)
 	})
 }

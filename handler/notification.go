@@ -2,7 +2,7 @@ package handler
 
 import (
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 func (h *Handler) notifications(r *request) (any, error) {
@@ -18,5 +18,5 @@ func (h *Handler) notifications(r *request) (any, error) {
 	if unread != "true" && unread != "false" {
 		return nil, invalidParameter("unread", "true or false")
 	}
-	return h.service.Notifications(r.ctx, r.caller, service.Filter{Types: types, Unread: unread == "true"}, paging)
+	return h.opts.Inbox.Notifications(r.ctx, r.caller, inbox.Filter{Types: types, Unread: unread == "true"}, paging)
 }

@@ -9,7 +9,7 @@ import (
 
 	"tidings/handler/token"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // streamTimes are how a stream finds out that its client is gone.
@@ -28,7 +28,7 @@ const (
 )
 
 func (h *Handler) streamToken(r *request) (any, error) {
-	if err := h.service.CheckCaller(r.ctx, r.caller); err != nil {
+	if err := h.opts.Forum.CheckCaller(r.ctx, r.caller); err != nil {
 		return nil, err
 	}
 	expires := cmp.Or(r.expires, time.Now().Add(backendStreamLife).Truncate(time.Second))
@@ -40,7 +40,7 @@ func (h *Handler) streamToken(r *request) (any, error) {
 func (r *request) resumeAfter() (int64, error) {
 	after := cmp.Or(r.GetHeader("Last-Event-ID"), r.Query("after"))
 	if after == "" {
-		return service.FromNow, nil
+		return inbox.FromNow, nil
 	}
 	seq, err := strconv.ParseUint(after, 10, 63)
 	if err != nil {
@@ -60,7 +60,7 @@ func (h *Handler) stream(r *request) (_ any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	stream, err := h.service.OpenStream(r.caller, after)
+	stream, err := h.opts.Inbox.OpenStream(r.caller, after)
 	if err != nil {
 		leave()
 		return nil, err

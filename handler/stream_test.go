@@ -18,7 +18,7 @@ import (
 	"tidings/internal/apptest"
 	"tidings/internal/testenv"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // notify gives a user n new items.
@@ -113,7 +113,7 @@ func TestStream(t *testing.T) {
 		s.As(4).Do("POST", "/notifications/read", body{"through": 2})
 		frame, _ := stream.Next()
 		require.Equal(t, "summary", frame.Event)
-		var summary service.Summary
+		var summary inbox.Summary
 		frame.Into(&summary)
 		assert.Zero(t, summary.Unread)
 		assert.EqualValues(t, 2, summary.Types[model.TypeLike].Latest.ActorCount)

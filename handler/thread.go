@@ -5,11 +5,12 @@ import (
 
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
 )
 
-func thread(method func(context.Context, service.Caller, model.ID, service.ThreadQuery) (service.ThreadPage, error)) controller {
+func thread(method func(context.Context, service.Caller, model.ID, forum.ThreadQuery) (forum.ThreadPage, error)) controller {
 	return func(r *request) (_ any, err error) {
-		var query service.ThreadQuery
+		var query forum.ThreadQuery
 		if query.Paging, err = r.paging(); err != nil {
 			return nil, err
 		}

@@ -68,21 +68,3 @@ type Cursor struct {
 	// Remote is what the relay knows of the broker's topics, as JSON. Other groups leave it empty.
 	Remote string
 }
-
-// IdempotencyKey is a 126-bit digest of a caller and the Idempotency-Key that they sent.
-type IdempotencyKey struct {
-	High int64 `gorm:"primaryKey"`
-	Low  int64 `gorm:"primaryKey"`
-}
-
-// Receipt remembers the answer to a request that carried an Idempotency-Key.
-type Receipt struct {
-	IdempotencyKey
-	// Request is a digest of what was asked.
-	Request   int64
-	Answer    string
-	CreatedAt Time
-}
-
-// Key returns the primary key.
-func (r Receipt) Key() IdempotencyKey { return r.IdempotencyKey }

@@ -76,7 +76,7 @@ const (
 	KindFollows                             // Follows of the user.
 	KindComment                             // The comment.
 	KindBareComment                         // A comment known only by a digest of its event's id.
-	KindEdit                                // Edits of the comment. Its notices only stop repeats.
+	KindEdit                                // Edits of the comment. Its deliveries only stop repeats.
 	KindPost                                // The post.
 	KindAnnouncement                        // The announcement.
 )
@@ -90,34 +90,37 @@ type Subject struct {
 	SubjectID ID
 }
 
-// NoticeKey is a recipient and a cause: somebody did something.
-type NoticeKey struct {
+// DeliveryKey is a recipient and an activity: who did what.
+type DeliveryKey struct {
 	ActorID   ID          `gorm:"primaryKey"`
 	UserID    ID          `gorm:"primaryKey"`
 	Kind      SubjectKind `gorm:"primaryKey"`
 	SubjectID ID          `gorm:"primaryKey"`
 }
 
-// Notice records that a cause reached a recipient. It is at once the dedup key, an entry in a
-// notification's list of actors, and the tombstone that stays after a retraction or a mute.
-type Notice struct {
-	NoticeKey
+// Delivery records that an actor's activity reached a recipient. It is at once the dedup key, an entry
+// in a notification's list of actors, and the record that stays after the actor has taken it back.
+type Delivery struct {
+	DeliveryKey
 	// NotificationID is the item that the actor joined, if they ever did, and Seq its seq then.
 	NotificationID ID
 	Seq            int64
 	// Active is true while the actor is in the item.
 	Active bool
-	// EventTime is the time of the latest event about this cause.
+	// EventTime is the time of the latest event about this activity.
 	EventTime Time
 }
 
 // Key returns the primary key.
-func (n Notice) Key() NoticeKey { return n.NoticeKey }
+func (d Delivery) Key() DeliveryKey { return d.DeliveryKey }
 
-// YieldsTo reports whether an event overrules what the notice records. The later time wins, and an
+// TableName implements GORM's schema.Tabler.
+func (Delivery) TableName() string { return "notices" }
+
+// OverruledBy reports whether an event overrules what is recorded. The later time wins, and an
 // undo wins a tie, so the outcome is the same in any order of arrival.
-func (n *Notice) YieldsTo(at Time, undo bool) bool {
-	return at > n.EventTime || at == n.EventTime && undo
+func (d *Delivery) OverruledBy(at Time, undo bool) bool {
+	return at > d.EventTime || at == d.EventTime && undo
 }
 
 // NotificationKey names an item in an inbox.

@@ -10,12 +10,14 @@ import (
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
+	"tidings/service/upkeep"
 )
 
-func busyForum(t *testing.T) *forum {
+func busyForum(t *testing.T) *site {
 	t.Helper()
-	f := newForum(t)
+	f := newSite(t)
 	f.subscribe(dan, 1, model.LevelWatch)
 	root := f.say(bob, 0, "hello")
 	f.say(cat, root, "hello @dan")
@@ -23,17 +25,17 @@ func busyForum(t *testing.T) *forum {
 	f.like(cat, firstPost, true)
 	f.like(ann, model.EntityComment.Of(root), true)
 	f.follow(bob, ann, true)
-	f.ok(f.Announce(f.ctx, backend, service.AnnouncementInput{Title: "news", All: true}))
+	f.ok(f.Announce(f.ctx, backend, inbox.AnnouncementInput{Title: "news", All: true}))
 	f.settle()
 	f.readThrough(ann, 1)
-	f.ok(f.MarkSeen(f.ctx, as(ann), service.SeenInput{Through: new(int64(2))}))
-	f.ok(f.MarkRead(f.ctx, as(ann), service.ReadInput{IDs: []model.ID{f.items(ann)[0].ID}}))
+	f.ok(f.MarkSeen(f.ctx, as(ann), inbox.SeenInput{Through: new(int64(2))}))
+	f.ok(f.MarkRead(f.ctx, as(ann), inbox.ReadInput{IDs: []model.ID{f.items(ann)[0].ID}}))
 	return f
 }
 
 func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 	f := busyForum(t)
-	inbox, summary := f.items(ann), f.summary(ann)
+	items, summary := f.items(ann), f.summary(ann)
 	mend := func(want ...string) {
 		t.Helper()
 		for _, repair := range []bool{false, true} {
@@ -46,7 +48,7 @@ func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 			require.Equal(t, repair, result.Repaired)
 		}
 		f.exact()
-		require.Equal(t, inbox, f.items(ann))
+		require.Equal(t, items, f.items(ann))
 		require.Equal(t, summary, f.summary(ann))
 	}
 	for counter, damage := range map[string]string{
@@ -82,31 +84,31 @@ func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 }
 
 func TestCheckFindsAndRepairsSubtotals(t *testing.T) {
-	f := newForum(t)
-	f.crowd(1100, func(user model.ID) error {
-		return failure(f.AddComment(f.ctx, as(user), 1, service.CommentInput{CommentText: service.CommentText{Content: "hello"}}))
+	f := newSite(t)
+	f.atOnce(1100, func(user model.ID) error {
+		return failure(f.AddComment(f.ctx, as(user), 1, forum.CommentInput{CommentText: forum.CommentText{Content: "hello"}}))
 	})
 	f.settle()
 	f.exact()
 	f.ok(f.db.ExecContext(f.ctx, "DELETE FROM subtotals WHERE block = 1"))
 	f.ok(f.db.ExecContext(f.ctx, "UPDATE subtotals SET items = 1"))
-	assert.Equal(t, []service.Drift{{Of: "inbox", ID: ann, Counter: "wrongSubtotals", Stored: 2}}, must(f.Check(f.ctx, true)).Drift)
+	assert.Equal(t, []upkeep.Drift{{Of: "inbox", ID: ann, Counter: "wrongSubtotals", Stored: 2}}, must(f.Check(f.ctx, true)).Drift)
 	f.exact()
 
-	assert.EqualValues(t, 1000, must(f.MarkSeen(f.ctx, as(ann), service.SeenInput{Through: new(int64(100))})).Unseen)
+	assert.EqualValues(t, 1000, must(f.MarkSeen(f.ctx, as(ann), inbox.SeenInput{Through: new(int64(100))})).Unseen)
 	assert.EqualValues(t, 500, f.readThrough(ann, 600).Unread)
 	f.exact()
 }
 
 func TestRepairBringsBackLostRows(t *testing.T) {
 	f := busyForum(t)
-	f.crowd(600, func(user model.ID) error { return failure(f.Follow(f.ctx, as(user), ann, true)) })
+	f.atOnce(600, func(user model.ID) error { return failure(f.Follow(f.ctx, as(user), ann, true)) })
 	before := f.items(dan)
 	f.ok(f.db.ExecContext(f.ctx, "DELETE FROM users WHERE id IN (1001, 1600)"))
 	f.ok(f.db.ExecContext(f.ctx, "DELETE FROM inboxes WHERE user_id = 4"))
 	result := must(f.Check(f.ctx, true))
 	assert.EqualValues(t, 604, result.Checked["user"])
-	assert.Contains(t, result.Drift, service.Drift{Of: "user", ID: 1600, Counter: "followingCount", Actual: 1})
+	assert.Contains(t, result.Drift, upkeep.Drift{Of: "user", ID: 1600, Counter: "followingCount", Actual: 1})
 	assert.Equal(t, before, f.items(dan))
 	f.exact()
 }
@@ -122,7 +124,7 @@ func TestCheckRaisesNoFalseAlarm(t *testing.T) {
 		return nil
 	})
 	defer stop()
-	f.crowd(600, func(user model.ID) error { return failure(f.Like(f.ctx, as(user), model.EntityComment.Of(1), true)) })
+	f.atOnce(600, func(user model.ID) error { return failure(f.Like(f.ctx, as(user), model.EntityComment.Of(1), true)) })
 	f.settle()
 	f.ok(nil, f.DeleteComment(f.ctx, backend, 1))
 	f.exact()

@@ -9,9 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"tidings/internal/task"
 	"tidings/internal/testenv"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 // many is more users than one step of a task takes.
@@ -19,36 +21,36 @@ const many = 620
 
 const visible = "notifications WHERE hidden = 0"
 
-func (f *forum) register(n int) {
-	f.crowd(n, func(user model.ID) error {
-		return failure(f.PutUser(f.ctx, backend, user, service.UserInput{Username: model.Some("user" + user.String())}))
+func (f *site) register(n int) {
+	f.atOnce(n, func(user model.ID) error {
+		return failure(f.PutUser(f.ctx, backend, user, forum.UserInput{Username: model.Some("user" + user.String())}))
 	})
 }
 
-func (f *forum) watchers(n int) {
-	f.crowd(n, func(user model.ID) error {
-		return failure(f.Subscribe(f.ctx, as(user), 1, service.Subscription{Level: model.LevelWatch}))
+func (f *site) watchers(n int) {
+	f.atOnce(n, func(user model.ID) error {
+		return failure(f.Subscribe(f.ctx, as(user), 1, forum.Subscription{Level: model.LevelWatch}))
 	})
 }
 
-func (f *forum) announce(n int) model.ID {
-	in := service.AnnouncementInput{Title: "Maintenance"}
+func (f *site) announce(n int) model.ID {
+	in := inbox.AnnouncementInput{Title: "Maintenance"}
 	for i := range n {
 		in.UserIDs = append(in.UserIDs, model.ID(1001+i))
 	}
 	return must(f.Announce(f.ctx, backend, in)).ID
 }
 
-func (f *forum) progress(id model.ID) []any {
+func (f *site) progress(id model.ID) []any {
 	a := must(f.Announcement(f.ctx, backend, id))
 	return []any{int(a.Stored), int(a.Total), a.Done}
 }
 
 func TestAnAnnouncementToAListResumesAndShowsProgress(t *testing.T) {
-	f := emptyForum(t)
+	f := emptySite(t)
 	id := f.announce(many)
 	assert.Equal(t, []any{0, many, false}, f.progress(id))
-	f.step(service.FanoutQueue)
+	f.step(task.FanoutQueue)
 	assert.Equal(t, []any{500, many, false}, f.progress(id))
 	f.settle()
 	assert.Equal(t, []any{many, many, true}, f.progress(id))
@@ -57,11 +59,11 @@ func TestAnAnnouncementToAListResumesAndShowsProgress(t *testing.T) {
 }
 
 func TestAnAnnouncementToAllReachesThoseRegisteredBeforeIt(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.like(99, firstPost, true)
 	f.follow(99, ann, true)
-	f.prefer(bob, model.TypeAnnouncement, service.Channels{Inbox: new(false)})
-	id := must(f.Announce(f.ctx, backend, service.AnnouncementInput{Title: "Hello", Body: "to all", URL: "/news", All: true})).ID
+	f.prefer(bob, model.TypeAnnouncement, inbox.Channels{Inbox: new(false)})
+	id := must(f.Announce(f.ctx, backend, inbox.AnnouncementInput{Title: "Hello", Body: "to all", URL: "/news", All: true})).ID
 	f.register(1)
 	require.NoError(t, f.DeleteUser(f.ctx, backend, cat))
 	f.settle()
@@ -76,9 +78,9 @@ func TestAnAnnouncementToAllReachesThoseRegisteredBeforeIt(t *testing.T) {
 }
 
 func TestWithdrawingInTheMiddleLeavesNone(t *testing.T) {
-	f := emptyForum(t)
+	f := emptySite(t)
 	id := f.announce(many)
-	f.step(service.FanoutQueue)
+	f.step(task.FanoutQueue)
 	require.NoError(t, f.Withdraw(f.ctx, backend, id))
 	f.settle()
 	assert.Equal(t, 500, f.count("notifications"), "the send stopped")
@@ -88,23 +90,23 @@ func TestWithdrawingInTheMiddleLeavesNone(t *testing.T) {
 }
 
 func TestAPostReachesTheFollowersWhoMayAndWantToHear(t *testing.T) {
-	f := newForum(t)
-	f.crowd(many, func(user model.ID) error { return failure(f.Follow(f.ctx, as(user), ann, true)) })
+	f := newSite(t)
+	f.atOnce(many, func(user model.ID) error { return failure(f.Follow(f.ctx, as(user), ann, true)) })
 	const muter, quiet, leaver, late = 1001, 1002, 1000 + many, 2000
 	f.ok(f.Mute(f.ctx, as(muter), ann, true))
-	f.prefer(quiet, model.TypePost, service.Channels{Inbox: new(false)})
+	f.prefer(quiet, model.TypePost, inbox.Channels{Inbox: new(false)})
 	f.admit(bob, "staff")
 	f.follow(bob, ann, true)
 	f.settle()
 
-	f.publish(2, ann, service.PostInput{NotifyFollowers: true})
+	f.publish(2, ann, forum.PostInput{NotifyFollowers: true})
 	f.follow(late, ann, true)
 	f.receive(f.take()...)
-	f.step(service.FanoutQueue)
+	f.step(task.FanoutQueue)
 	f.follow(leaver, ann, false)
-	f.publish(2, ann, service.PostInput{NotifyFollowers: true})
-	f.publish(3, ann, service.PostInput{NotifyFollowers: true, Audience: model.Some("staff")})
-	f.publish(4, ann, service.PostInput{})
+	f.publish(2, ann, forum.PostInput{NotifyFollowers: true})
+	f.publish(3, ann, forum.PostInput{NotifyFollowers: true, Audience: model.Some("staff")})
+	f.publish(4, ann, forum.PostInput{})
 	f.settle()
 
 	assert.Equal(t, many+1-3, f.count(visible+" AND post_id = 2"))
@@ -116,7 +118,7 @@ func TestAPostReachesTheFollowersWhoMayAndWantToHear(t *testing.T) {
 }
 
 func TestACommentReachesManyWatchersOnceEach(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	parent := f.say(1001, 0, "first")
 	f.watchers(many)
 	f.say(1002, parent, "a reply")
@@ -135,7 +137,7 @@ func TestACommentReachesManyWatchersOnceEach(t *testing.T) {
 
 // A delivery reads the count before the watchers, and any number may join between the two.
 func TestWatchersBeyondTheCountAreAllTold(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.watchers(120)
 	f.say(ann, 0, "hello")
 	f.ok(f.db.ExecContext(f.ctx, "UPDATE posts SET watcher_count = 1"))
@@ -145,14 +147,14 @@ func TestWatchersBeyondTheCountAreAllTold(t *testing.T) {
 
 func TestAFanOutKeepsToItsRate(t *testing.T) {
 	const perSecond, step = 50, 5
-	f := emptyForum(t, func(opts *service.Options) { opts.FanoutRate = perSecond })
+	f := emptySite(t, func(opts *settings) { opts.inbox.FanoutRate = perSecond })
 	f.announce(many)
-	job := f.jobs(service.FanoutQueue)[0]
+	job := f.jobs(task.FanoutQueue)[0]
 
 	start := time.Now()
 	ctx, stop := context.WithCancel(f.ctx)
 	ended := make(chan error, 1)
-	go func() { ended <- f.RunTask(ctx, job) }()
+	go func() { ended <- f.tasks.Run(ctx, job) }()
 	testenv.Await(t, "some steps", func() bool { return f.count("notifications") >= 5*step })
 	stop()
 	require.Error(t, testenv.Receive(t, ended))
@@ -160,28 +162,28 @@ func TestAFanOutKeepsToItsRate(t *testing.T) {
 }
 
 func TestARemovalThatRacesAFanOutLeavesNone(t *testing.T) {
-	removals := map[string]func(f *forum, comment model.ID) error{
-		"comment deleted": func(f *forum, comment model.ID) error { return f.DeleteComment(f.ctx, backend, comment) },
-		"post deleted":    func(f *forum, _ model.ID) error { return f.DeletePost(f.ctx, backend, 1) },
-		"author erased":   func(f *forum, _ model.ID) error { return f.DeleteUser(f.ctx, backend, ann) },
-		"post made private": func(f *forum, _ model.ID) error {
-			return failure(f.PutPost(f.ctx, backend, 1, service.PostInput{Audience: model.Some("staff")}))
+	removals := map[string]func(f *site, comment model.ID) error{
+		"comment deleted": func(f *site, comment model.ID) error { return f.DeleteComment(f.ctx, backend, comment) },
+		"post deleted":    func(f *site, _ model.ID) error { return f.DeletePost(f.ctx, backend, 1) },
+		"author erased":   func(f *site, _ model.ID) error { return f.DeleteUser(f.ctx, backend, ann) },
+		"post made private": func(f *site, _ model.ID) error {
+			return failure(f.PutPost(f.ctx, backend, 1, forum.PostInput{Audience: model.Some("staff")}))
 		},
 	}
 	for name, remove := range removals {
 		t.Run(name, func(t *testing.T) {
-			f := newForum(t)
+			f := newSite(t)
 			f.watchers(many)
 			comment := f.say(ann, 0, "hello")
 			f.receive(f.take()...)
-			job := f.jobs(service.FanoutQueue)[0]
+			job := f.jobs(task.FanoutQueue)[0]
 
 			// On MySQL the removal and its sweep start while the first step is still uncommitted.
 			var sending errgroup.Group
-			sending.Go(func() error { return f.RunTask(f.ctx, job) })
+			sending.Go(func() error { return f.tasks.Run(f.ctx, job) })
 			require.NoError(t, remove(f, comment))
-			for _, sweep := range f.jobs(service.SweepQueue) {
-				require.NoError(t, f.RunTask(f.ctx, sweep))
+			for _, sweep := range f.jobs(task.SweepQueue) {
+				require.NoError(t, f.tasks.Run(f.ctx, sweep))
 				f.finish(sweep)
 			}
 			require.NoError(t, sending.Wait())

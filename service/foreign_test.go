@@ -10,11 +10,11 @@ import (
 
 	"tidings/event"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
 )
 
 // foreign fires records as a forum that keeps its own comments and likes writes them.
-func (f *forum) foreign(records ...string) []event.Event {
+func (f *site) foreign(records ...string) []event.Event {
 	values := make([]json.RawMessage, len(records))
 	for i, record := range records {
 		values[i] = json.RawMessage(record)
@@ -24,7 +24,7 @@ func (f *forum) foreign(records ...string) []event.Event {
 }
 
 func TestForeignRecordsNameUsersAndPostsNeverSeen(t *testing.T) {
-	f := emptyForum(t)
+	f := emptySite(t)
 	const comment = `{"topic":"comment","userId":112,"entityType":1,"entityId":237,"entityUserId":111,"data":{"postId":237}}`
 	f.receive(f.foreign(
 		comment, comment,
@@ -40,7 +40,7 @@ func TestForeignRecordsNameUsersAndPostsNeverSeen(t *testing.T) {
 }
 
 func TestAForeignCommentAndItsDeletionInEitherOrder(t *testing.T) {
-	f := emptyForum(t)
+	f := emptySite(t)
 	events := f.foreign(
 		`{"topic":"comment","userId":2,"entityType":1,"entityId":7,"entityUserId":1,"data":{"commentId":5}}`,
 		`{"topic":"comment","userId":2,"entityType":1,"entityId":7,"entityUserId":1,"data":{"commentId":6}}`,
@@ -55,7 +55,7 @@ func TestAForeignCommentAndItsDeletionInEitherOrder(t *testing.T) {
 }
 
 func TestAnUndoWinsATie(t *testing.T) {
-	f := emptyForum(t)
+	f := emptySite(t)
 	at := time.Now()
 	like := func(topic string, user int64) event.Event {
 		return event.Event{Topic: topic, Time: at, UserID: user, EntityType: event.EntityPost, EntityID: 7, EntityUserID: 1}
@@ -65,18 +65,18 @@ func TestAnUndoWinsATie(t *testing.T) {
 }
 
 func TestAForeignEventShowsNothingOfAPrivatePost(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.admit(bob, "staff")
 	f.restrict(1, "staff")
 	f.say(bob, 0, "a secret")
-	f.publish(2, cat, service.PostInput{})
+	f.publish(2, cat, forum.PostInput{})
 	f.settle()
 	f.receive(f.foreign(
 		`{"topic":"comment","userId":4,"entityType":1,"entityId":2,"entityUserId":3,"data":{"commentId":1}}`,
 		`{"topic":"like","userId":4,"entityType":1,"entityId":1,"entityUserId":3}`,
 		`{"topic":"like","userId":4,"entityType":1,"entityId":9,"entityUserId":3}`,
 	)...)
-	f.publish(9, bob, service.PostInput{Audience: model.Some("staff")})
+	f.publish(9, bob, forum.PostInput{Audience: model.Some("staff")})
 	f.settle()
 	f.expect(cat, "comment p2 c1 by [4]")
 	require.Empty(t, f.items(cat)[0].Excerpt, "the id is also that of a comment of ours")

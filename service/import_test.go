@@ -13,6 +13,8 @@ import (
 
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/transfer"
 )
 
 // oldForum has a deleted top-level comment (5), a deleted reply (7), a deleted comment with no replies
@@ -32,10 +34,10 @@ const oldForum = `{"kind":"user","id":1,"username":"ann","createdAt":"2024-03-01
 `
 
 // load imports a file from a pipe, having checked that a dry run foretells the outcome and stores nothing.
-func (f *forum) load(file string) (service.ImportResult, map[int64]string) {
-	run := func(dry bool) (service.ImportResult, map[int64]string) {
+func (f *site) load(file string) (transfer.ImportResult, map[int64]string) {
+	run := func(dry bool) (transfer.ImportResult, map[int64]string) {
 		rejected := map[int64]string{}
-		return must(f.Import(f.ctx, io.MultiReader(strings.NewReader(file)), service.ImportOptions{
+		return must(transfer.Import(f.ctx, f.store, io.MultiReader(strings.NewReader(file)), transfer.ImportOptions{
 			DryRun: dry, Reject: func(line int64, reason error) { rejected[line] = reason.Error() },
 		})), rejected
 	}
@@ -49,42 +51,42 @@ func (f *forum) load(file string) (service.ImportResult, map[int64]string) {
 	return result, rejected
 }
 
-func (f *forum) export() string {
+func (f *site) export() string {
 	var out strings.Builder
-	f.ok(f.Export(f.ctx, &out))
+	f.ok(transfer.Export(f.ctx, f.store, &out))
 	return out.String()
 }
 
-func (f *forum) exact() { require.Empty(f.t, must(f.Check(f.ctx, false)).Drift) }
+func (f *site) exact() { require.Empty(f.t, must(f.Check(f.ctx, false)).Drift) }
 
 func TestImportKeepsHistoryAndTellsNobody(t *testing.T) {
-	f := emptyForum(t)
+	f := emptySite(t)
 	result, rejected := f.load(oldForum)
 	require.Empty(t, rejected)
-	assert.Equal(t, service.ImportResult{Added: 12}, result)
+	assert.Equal(t, transfer.ImportResult{Added: 12}, result)
 	assert.Empty(t, f.take())
 
 	post := must(f.Post(f.ctx, backend, 1))
 	assert.Equal(t, []int64{1, 3}, []int64{post.LikeCount, post.CommentCount})
 	assert.Equal(t, "2024-03-07", post.LastCommentAt.Std().Format("2006-01-02"))
 	assert.EqualValues(t, 2, must(f.User(f.ctx, backend, ann)).LikesReceived)
-	thread := must(f.Comments(f.ctx, backend, 1, service.ThreadQuery{Paging: service.Paging{Limit: 20}})).Items
+	thread := must(f.Comments(f.ctx, backend, 1, forum.ThreadQuery{Paging: service.Paging{Limit: 20}})).Items
 	require.Len(t, thread, 1)
 	assert.True(t, thread[0].Deleted)
 	assert.Len(t, thread[0].Replies, 3)
 
 	result, _ = f.load(oldForum)
-	assert.Equal(t, service.ImportResult{Present: 10, Deleted: 2}, result)
+	assert.Equal(t, transfer.ImportResult{Present: 10, Deleted: 2}, result)
 
 	f.edit(ann, 6, "谢谢@小明!")
 	f.settle()
 	assert.Empty(t, f.items(bob), "the imported text mentioned him already")
-	f.ok(f.PutPost(f.ctx, backend, 1, service.PostInput{Locked: model.Some(false)}))
+	f.ok(f.PutPost(f.ctx, backend, 1, forum.PostInput{Locked: model.Some(false)}))
 	assert.EqualValues(t, 21, f.say(ann, 0, "new"))
 }
 
 func TestFilesAsPeopleSaveThemImportAlike(t *testing.T) {
-	clean := emptyForum(t)
+	clean := emptySite(t)
 	clean.load(oldForum)
 	lines := strings.SplitAfter(oldForum, "\n")
 	for name, file := range map[string]string{
@@ -95,7 +97,7 @@ func TestFilesAsPeopleSaveThemImportAlike(t *testing.T) {
 		"an export":                 clean.export(),
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := emptyForum(t)
+			f := emptySite(t)
 			_, rejected := f.load(file)
 			assert.Empty(t, rejected)
 			assert.Equal(t, clean.export(), f.export())
@@ -104,7 +106,7 @@ func TestFilesAsPeopleSaveThemImportAlike(t *testing.T) {
 }
 
 func TestABadLineCostsOnlyItself(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.say(bob, 0, "the live comment 1")
 	cases := [][2]string{
 		{`{"kind":"user","id":9,"username":"ANN"}`, "user 1 has the username"},
@@ -133,7 +135,7 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 		file.WriteString(c[0] + "\n")
 	}
 	result, rejected := f.load(file.String())
-	assert.Equal(t, service.ImportResult{Added: 2, Rejected: int64(len(cases) - 2)}, result)
+	assert.Equal(t, transfer.ImportResult{Added: 2, Rejected: int64(len(cases) - 2)}, result)
 	for i, c := range cases {
 		assert.Contains(t, rejected[int64(i+1)], c[1], "line %d", i+1)
 	}
@@ -141,14 +143,14 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 }
 
 func TestWhatWasDeletedIsNeitherExportedNorImportedAgain(t *testing.T) {
-	f := newForum(t)
-	f.publish(2, bob, service.PostInput{})
+	f := newSite(t)
+	f.publish(2, bob, forum.PostInput{})
 	root := f.say(cat, 0, "by cat")
 	f.like(cat, model.EntityComment.Of(f.say(bob, root, "a reply")), true)
 	f.like(bob, model.EntityComment.Of(root), true)
 	f.like(ann, model.EntityPost.Of(2), true)
 	f.follow(cat, ann, true)
-	doomed := must(f.AddComment(f.ctx, as(ann), 2, service.CommentInput{CommentText: service.CommentText{Content: "x"}}))
+	doomed := must(f.AddComment(f.ctx, as(ann), 2, forum.CommentInput{CommentText: forum.CommentText{Content: "x"}}))
 	f.like(bob, model.EntityComment.Of(doomed.ID), true)
 	old := f.export()
 
@@ -162,13 +164,13 @@ func TestWhatWasDeletedIsNeitherExportedNorImportedAgain(t *testing.T) {
 	result, _ := f.load(old)
 	assert.Zero(t, result.Added+result.Rejected)
 	assert.Equal(t, pending, f.export())
-	other := emptyForum(t)
+	other := emptySite(t)
 	other.load(pending)
 	assert.Equal(t, pending, other.export())
 }
 
 func TestALongImportBesideLiveComments(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	var file strings.Builder
 	for i := 1; i <= 4500; i++ {
 		fmt.Fprintf(&file, `{"kind":"like","userId":%d,"commentId":%d}`+"\n", i, i%3+1)
@@ -176,10 +178,10 @@ func TestALongImportBesideLiveComments(t *testing.T) {
 	for i := 1; i <= 3; i++ {
 		fmt.Fprintf(&file, `{"kind":"comment","id":%d,"postId":1,"authorId":2,"parentId":%s,"content":"x"}`+"\n", i, must(model.ID(i-1).MarshalJSON()))
 	}
-	result := must(f.Import(f.ctx, strings.NewReader(file.String()), service.ImportOptions{
+	result := must(transfer.Import(f.ctx, f.store, strings.NewReader(file.String()), transfer.ImportOptions{
 		Progress: func(int64, int64) { assert.Greater(t, f.say(cat, 0, "live"), model.ID(3)) },
 	}))
-	assert.Equal(t, service.ImportResult{Added: 4503}, result)
+	assert.Equal(t, transfer.ImportResult{Added: 4503}, result)
 	assert.Equal(t, 4500, strings.Count(f.export(), `"like"`))
 	f.exact()
 }

@@ -10,14 +10,16 @@ import (
 
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 func TestSeenClearsTheBadgeAndLeavesItemsUnread(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.like(bob, firstPost, true)
 	f.follow(bob, ann, true)
 	f.settle()
-	seen := must(f.MarkSeen(f.ctx, as(ann), service.SeenInput{Through: new(int64(2))}))
+	seen := must(f.MarkSeen(f.ctx, as(ann), inbox.SeenInput{Through: new(int64(2))}))
 	assert.Equal(t, [2]int64{2, 0}, [2]int64{seen.Unread, seen.Unseen})
 
 	f.like(cat, firstPost, true)
@@ -27,26 +29,26 @@ func TestSeenClearsTheBadgeAndLeavesItemsUnread(t *testing.T) {
 }
 
 func TestPreferencesApplyToWhatIsDeliveredFromThenOn(t *testing.T) {
-	f := newForum(t, withWebhooks)
-	f.prefer(ann, model.TypeLike, service.Channels{Inbox: new(false)})
-	f.prefer(ann, model.TypeFollow, service.Channels{Webhook: new(false)})
+	f := newSite(t, withWebhooks)
+	f.prefer(ann, model.TypeLike, inbox.Channels{Inbox: new(false)})
+	f.prefer(ann, model.TypeFollow, inbox.Channels{Webhook: new(false)})
 	f.like(bob, firstPost, true)
 	f.follow(bob, ann, true)
 	f.settle()
 	f.expect(ann, "follow by [2]")
-	assert.Empty(t, f.jobs(service.WebhookQueue))
+	assert.Empty(t, f.jobs(inbox.WebhookQueue))
 
-	f.prefer(ann, model.TypeLike, service.Channels{Inbox: new(true)})
+	f.prefer(ann, model.TypeLike, inbox.Channels{Inbox: new(true)})
 	f.replay()
 	f.like(cat, firstPost, true)
 	f.settle()
 	f.expect(ann, "like p1 by [3]", "follow by [2]")
-	assert.Len(t, f.jobs(service.WebhookQueue), 1)
-	assert.Equal(t, service.Channels{Inbox: new(true), Webhook: new(false)}, must(f.Preferences(f.ctx, as(ann))).Types[model.TypeFollow])
+	assert.Len(t, f.jobs(inbox.WebhookQueue), 1)
+	assert.Equal(t, inbox.Channels{Inbox: new(true), Webhook: new(false)}, must(f.Preferences(f.ctx, as(ann))).Types[model.TypeFollow])
 }
 
 func TestFiltersAndPagesAgreeWithTheWholeList(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	own := f.say(ann, 0, "mine")
 	for range 4 {
 		f.say(bob, 0, "a comment")
@@ -54,27 +56,27 @@ func TestFiltersAndPagesAgreeWithTheWholeList(t *testing.T) {
 		f.say(dan, 0, "@ann")
 	}
 	f.settle()
-	f.ok(f.MarkRead(f.ctx, as(ann), service.ReadInput{Through: new(int64(6)), Type: new(model.TypeReply)}))
-	f.ok(f.MarkRead(f.ctx, as(ann), service.ReadInput{IDs: []model.ID{f.items(ann)[3].ID}}))
+	f.ok(f.MarkRead(f.ctx, as(ann), inbox.ReadInput{Through: new(int64(6)), Type: new(model.TypeReply)}))
+	f.ok(f.MarkRead(f.ctx, as(ann), inbox.ReadInput{IDs: []model.ID{f.items(ann)[3].ID}}))
 	all := f.items(ann)
 	require.Len(t, all, 12)
 	require.EqualValues(t, 9, f.summary(ann).Unread)
 
 	for _, types := range [][]model.Type{nil, {model.TypeReply}, {model.TypeMention, model.TypeComment}} {
 		for _, unread := range []bool{false, true} {
-			want := slices.DeleteFunc(slices.Clone(all), func(n service.Notification) bool {
+			want := slices.DeleteFunc(slices.Clone(all), func(n inbox.Notification) bool {
 				return unread && n.Read || types != nil && !slices.Contains(types, n.Type)
 			})
 			for _, limit := range []int{1, 4, 5} {
-				assert.Equal(t, want, f.list(ann, service.Filter{Types: types, Unread: unread}, limit), "%v, unread %t, by %d", types, unread, limit)
+				assert.Equal(t, want, f.list(ann, inbox.Filter{Types: types, Unread: unread}, limit), "%v, unread %t, by %d", types, unread, limit)
 			}
 		}
 	}
 }
 
 func TestTextInEnglishAndChinese(t *testing.T) {
-	f := newForum(t)
-	f.ok(f.PutUser(f.ctx, backend, bob, service.UserInput{DisplayName: model.Some("<b>Bob</b>")}))
+	f := newSite(t)
+	f.ok(f.PutUser(f.ctx, backend, bob, forum.UserInput{DisplayName: model.Some("<b>Bob</b>")}))
 	f.follow(ann, bob, true)
 	own := f.say(ann, 0, "mine")
 	f.say(bob, own, "a reply")
@@ -87,11 +89,11 @@ func TestTextInEnglishAndChinese(t *testing.T) {
 	f.follow(cat, ann, true)
 	f.follow(dan, ann, true)
 	f.settle()
-	f.publish(2, bob, service.PostInput{NotifyFollowers: true})
+	f.publish(2, bob, forum.PostInput{NotifyFollowers: true})
 	f.settle()
 
 	texts := func(caller service.Caller) (texts []string) {
-		for _, n := range must(f.Notifications(f.ctx, caller, service.Filter{}, service.Paging{Limit: 20})).Items {
+		for _, n := range must(f.Notifications(f.ctx, caller, inbox.Filter{}, service.Paging{Limit: 20})).Items {
 			texts = append(texts, n.Text)
 		}
 		return texts
@@ -107,7 +109,7 @@ func TestTextInEnglishAndChinese(t *testing.T) {
 	}
 	assert.Equal(t, english, texts(as(ann)))
 	assert.Equal(t, chinese, texts(service.Caller{UserID: ann, AcceptLanguage: "fr, zh-TW;q=0.8, en;q=0.5"}))
-	f.ok(f.PutUser(f.ctx, backend, ann, service.UserInput{Locale: model.Some("zh_CN")}))
+	f.ok(f.PutUser(f.ctx, backend, ann, forum.UserInput{Locale: model.Some("zh_CN")}))
 	assert.Equal(t, chinese, texts(service.Caller{UserID: ann, AcceptLanguage: "en"}))
 	assert.Equal(t, english, texts(service.Caller{UserID: ann, Language: "en"}))
 

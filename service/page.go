@@ -14,8 +14,8 @@ const (
 	MaxLimit     = 100
 )
 
-// end is above every id, seq and time, as the start of a list that runs downwards.
-const end = math.MaxInt64
+// End is above every id, seq and time, as the start of a list that runs downwards.
+const End = math.MaxInt64
 
 // Paging asks for one page of a list. Limit is from 1 to MaxLimit.
 type Paging struct {
@@ -41,8 +41,8 @@ func CursorOf(key ...int64) model.Text {
 	return model.Text(base64.RawURLEncoding.EncodeToString(packed))
 }
 
-// start returns the key in the cursor or, without one, the key given, which is the list's start.
-func (p Paging) start(key ...int64) ([]int64, error) {
+// Start returns the key in the cursor or, without one, the key given, which is the list's start.
+func (p Paging) Start(key ...int64) ([]int64, error) {
 	if p.Cursor == "" {
 		return key, nil
 	}
@@ -63,10 +63,10 @@ func (p Paging) start(key ...int64) ([]int64, error) {
 	return key, nil
 }
 
-// paginate makes a page of what fetch returns after the cursor. It asks for one row more than the
+// Paginate makes a page of what fetch returns after the cursor. It asks for one row more than the
 // page holds, to learn whether the list goes on.
-func paginate[R, T any](p Paging, first []int64, fetch func(after []int64, limit int) []R, key func(R) []int64, show func([]R) []T) (Page[T], error) {
-	after, err := p.start(first...)
+func Paginate[R, T any](p Paging, first []int64, fetch func(after []int64, limit int) []R, key func(R) []int64, show func([]R) []T) (Page[T], error) {
+	after, err := p.Start(first...)
 	if err != nil {
 		return Page[T]{}, err
 	}
@@ -78,13 +78,4 @@ func paginate[R, T any](p Paging, first []int64, fetch func(after []int64, limit
 	}
 	page.Items = show(rows)
 	return page, nil
-}
-
-// each maps a slice. The result is never nil, so JSON shows an empty list as [].
-func each[A, B any](from []A, convert func(A) B) []B {
-	to := make([]B, len(from))
-	for i, a := range from {
-		to[i] = convert(a)
-	}
-	return to
 }

@@ -13,7 +13,8 @@ import (
 
 	"tidings/event"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 // TestInboxesMatchTheOracle plays random histories, with events delayed, shuffled and repeated. Set
@@ -24,7 +25,7 @@ func TestInboxesMatchTheOracle(t *testing.T) {
 			require.NoError(t, setting.Value.Set(value))
 		}
 	}
-	f := emptyForum(t)
+	f := emptySite(t)
 	var lastID model.ID
 	rapid.Check(t, func(rt *rapid.T) {
 		f.t = rt
@@ -42,7 +43,7 @@ func TestInboxesMatchTheOracle(t *testing.T) {
 type history struct {
 	oracle
 	rt     *rapid.T
-	f      *forum
+	f      *site
 	lastID *model.ID
 	users  []model.ID
 	// letters holds every event fired, and unsent those that have not arrived yet.
@@ -61,14 +62,14 @@ type look struct {
 	at  int
 }
 
-func newHistory(rt *rapid.T, f *forum, lastID *model.ID) *history {
+func newHistory(rt *rapid.T, f *site, lastID *model.ID) *history {
 	h := &history{rt: rt, f: f, lastID: lastID, looks: map[model.ID][]look{}, oracle: oracle{
 		people: map[model.ID]*person{}, posts: map[model.ID]*article{}, comments: map[model.ID]*remark{}, likes: map[liking]bool{},
 	}}
 	for range 4 {
 		*lastID++
 		id := *lastID
-		f.ok(f.PutUser(f.ctx, backend, id, service.UserInput{Username: model.Some("user" + id.String()), Audiences: model.Some([]string{"staff"})}))
+		f.ok(f.PutUser(f.ctx, backend, id, forum.UserInput{Username: model.Some("user" + id.String()), Audiences: model.Some([]string{"staff"})}))
 		h.users, h.people[id] = append(h.users, id), &person{
 			staff: true, following: map[model.ID]int{}, muted: map[model.ID]bool{}, off: map[model.Type]bool{}, heard: map[news]*hearing{},
 		}
@@ -147,7 +148,7 @@ func (h *history) publish(user model.ID) {
 		return
 	}
 	*h.lastID++
-	h.f.publish(*h.lastID, user, service.PostInput{NotifyFollowers: true})
+	h.f.publish(*h.lastID, user, forum.PostInput{NotifyFollowers: true})
 	h.posts[*h.lastID] = &article{author: user, levels: map[model.ID]choice{}}
 	h.fired(&deed{news: news{about: about{kind: model.TypePost, post: *h.lastID}, actor: user}})
 }
@@ -179,7 +180,7 @@ func (h *history) follow(user model.ID) {
 	h.fired(&deed{news: news{about: about{kind: model.TypeFollow}, actor: user}, owner: other, undo: undo})
 }
 
-func (h *history) text() (text service.CommentText, mentions []model.ID) {
+func (h *history) text() (text forum.CommentText, mentions []model.ID) {
 	text.Content = "step " + model.ID(h.now).String()
 	for _, user := range h.users {
 		if h.rarely() && !h.people[user].erased {
@@ -192,7 +193,7 @@ func (h *history) text() (text service.CommentText, mentions []model.ID) {
 func (h *history) comment(user model.ID) {
 	on := h.target()
 	text, mentions := h.text()
-	comment, err := h.f.AddComment(h.f.ctx, as(user), on.post, service.CommentInput{CommentText: text, ParentID: on.comment})
+	comment, err := h.f.AddComment(h.f.ctx, as(user), on.post, forum.CommentInput{CommentText: text, ParentID: on.comment})
 	if !h.allowed(user, on, err) {
 		return
 	}
@@ -245,7 +246,7 @@ func (h *history) restrict(user model.ID) {
 
 func (h *history) subscribe(user model.ID) {
 	post, level := h.target().post, pick(h, []model.Level{model.LevelWatch, model.LevelWatch, model.LevelNormal, model.LevelMute})
-	err := failure(h.f.Subscribe(h.f.ctx, as(user), post, service.Subscription{Level: level}))
+	err := failure(h.f.Subscribe(h.f.ctx, as(user), post, forum.Subscription{Level: level}))
 	if h.allowed(user, about{post: post}, err) && h.choice(user, post).level != level {
 		h.posts[post].levels[user] = choice{level, h.now}
 	}
@@ -266,7 +267,7 @@ func (h *history) mute(user model.ID) {
 func (h *history) prefer(user model.ID) {
 	p, t := h.people[user], pick(h, model.Types())
 	p.off[t] = !p.off[t]
-	h.f.prefer(user, t, service.Channels{Inbox: new(!p.off[t])})
+	h.f.prefer(user, t, inbox.Channels{Inbox: new(!p.off[t])})
 }
 
 func (h *history) markItem(user model.ID) {
@@ -276,7 +277,7 @@ func (h *history) markItem(user model.ID) {
 		return
 	}
 	if line := pick(h, slices.Sorted(maps.Keys(items))); h.flip() {
-		h.f.ok(h.f.MarkRead(h.f.ctx, as(user), service.ReadInput{IDs: []model.ID{items[line]}}))
+		h.f.ok(h.f.MarkRead(h.f.ctx, as(user), inbox.ReadInput{IDs: []model.ID{items[line]}}))
 		entries[line].read = true
 	} else {
 		require.NoError(h.rt, h.f.Dismiss(h.f.ctx, as(user), items[line]))
@@ -288,11 +289,11 @@ func (h *history) markThrough(user model.ID) {
 	h.looks[user] = append(h.looks[user], look{h.f.summary(user).Seq, h.now})
 	p, l := h.people[user], pick(h, h.looks[user])
 	if h.rarely() {
-		h.f.ok(h.f.MarkSeen(h.f.ctx, as(user), service.SeenInput{Through: &l.seq}))
+		h.f.ok(h.f.MarkSeen(h.f.ctx, as(user), inbox.SeenInput{Through: &l.seq}))
 		p.seen = max(p.seen, l.at)
 		return
 	}
-	in := service.ReadInput{Through: &l.seq}
+	in := inbox.ReadInput{Through: &l.seq}
 	if h.flip() {
 		in.Type = new(pick(h, model.Types()))
 	}
@@ -365,7 +366,7 @@ func (h *history) finish() {
 	h.now++
 	h.arrive(h.unsent)
 	h.sweep()
-	before := map[model.ID][]service.Notification{}
+	before := map[model.ID][]inbox.Notification{}
 	living := slices.DeleteFunc(slices.Clone(h.users), func(id model.ID) bool { return h.people[id].erased })
 	for _, user := range living {
 		h.compare(user)
@@ -376,7 +377,7 @@ func (h *history) finish() {
 			h.f.ok(h.f.Mute(h.f.ctx, as(user), other, false))
 		}
 		for t := range h.people[user].off {
-			h.f.prefer(user, t, service.Channels{Inbox: new(true)})
+			h.f.prefer(user, t, inbox.Channels{Inbox: new(true)})
 		}
 	}
 	for batch := range slices.Chunk(rapid.Permutation(h.letters).Draw(h.rt, "order"), 16) {
@@ -389,7 +390,7 @@ func (h *history) finish() {
 }
 
 func (h *history) compareCounts(user model.ID, living []model.ID) {
-	want := service.User{LikesReceived: h.likeCount(func(a about) bool { return h.author(a) == user })}
+	want := forum.User{LikesReceived: h.likeCount(func(a about) bool { return h.author(a) == user })}
 	for _, other := range living {
 		if _, follows := h.people[other].following[user]; follows {
 			want.FollowerCount++
@@ -399,7 +400,7 @@ func (h *history) compareCounts(user model.ID, living []model.ID) {
 		}
 	}
 	got := must(h.f.User(h.f.ctx, as(user), user))
-	got.Actor = service.Actor{}
+	got.Actor = forum.Actor{}
 	require.Equal(h.rt, want, got)
 
 	for _, post := range must(h.f.Posts(h.f.ctx, as(user), slices.Sorted(maps.Keys(h.posts)))).Items {

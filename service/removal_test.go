@@ -7,14 +7,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/internal/task"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 func TestACommentAndItsDeletionLeaveNothingInEitherOrder(t *testing.T) {
 	for _, order := range []string{"delivered first", "deleted first", "deletion delivered first"} {
 		t.Run(order, func(t *testing.T) {
-			f := newForum(t)
+			f := newSite(t)
 			comment := f.say(bob, 0, "oops, @cat")
 			f.like(dan, model.EntityComment.Of(comment), true)
 			if order == "delivered first" {
@@ -38,7 +41,7 @@ func TestACommentAndItsDeletionLeaveNothingInEitherOrder(t *testing.T) {
 }
 
 func TestDeletingAPostRemovesAllThatIsAboutIt(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.subscribe(dan, 1, model.LevelWatch)
 	comment := f.say(bob, 0, "hello")
 	f.like(cat, model.EntityComment.Of(comment), true)
@@ -59,7 +62,7 @@ func TestDeletingAPostRemovesAllThatIsAboutIt(t *testing.T) {
 }
 
 func TestAnOutsiderHearsNothingOfAPrivatePost(t *testing.T) {
-	f := newForum(t, withWebhooks)
+	f := newSite(t, withWebhooks)
 	f.subscribe(dan, 1, model.LevelWatch)
 	f.admit(bob, "staff")
 	f.admit(cat, "guests")
@@ -68,7 +71,7 @@ func TestAnOutsiderHearsNothingOfAPrivatePost(t *testing.T) {
 	f.like(bob, firstPost, true)
 	f.settle()
 	assert.Zero(t, f.count("notifications"))
-	assert.Empty(t, f.jobs(service.WebhookQueue))
+	assert.Empty(t, f.jobs(inbox.WebhookQueue))
 	assert.Zero(t, f.count("inboxes WHERE seq > 0 OR version > 0"), "not even a stream stirs")
 
 	f.restrict(1, "")
@@ -77,12 +80,12 @@ func TestAnOutsiderHearsNothingOfAPrivatePost(t *testing.T) {
 }
 
 func TestLosingAccessRemovesThePostsItems(t *testing.T) {
-	for name, lose := range map[string]func(f *forum){
-		"the user leaves the audience": func(f *forum) { f.admit(cat, "board") },
-		"the post changes audience":    func(f *forum) { f.restrict(1, "owners") },
+	for name, lose := range map[string]func(f *site){
+		"the user leaves the audience": func(f *site) { f.admit(cat, "board") },
+		"the post changes audience":    func(f *site) { f.restrict(1, "owners") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newForum(t, withWebhooks)
+			f := newSite(t, withWebhooks)
 			f.admit(bob, "staff", "owners")
 			f.admit(cat, "staff", "board")
 			f.admit(dan, "staff", "owners")
@@ -96,8 +99,8 @@ func TestLosingAccessRemovesThePostsItems(t *testing.T) {
 			waiting := f.items(cat)[0]
 			assert.Equal(t, "This is no longer available", waiting.Text, "until the sweep comes")
 			assert.Empty(t, waiting.Excerpt+waiting.PostTitle+waiting.URL)
-			key := service.AlertKey{NotificationKey: model.NotificationKey{UserID: cat, ID: item.ID}, Seq: item.Seq}
-			assert.Nil(t, must(f.Alerts(f.ctx, []service.AlertKey{key}))[0])
+			key := inbox.MessageKey{NotificationKey: model.NotificationKey{UserID: cat, ID: item.ID}, Seq: item.Seq}
+			assert.Nil(t, must(f.Messages(f.ctx, []inbox.MessageKey{key}))[0])
 
 			f.settle()
 			f.restrict(1, "")
@@ -109,15 +112,15 @@ func TestLosingAccessRemovesThePostsItems(t *testing.T) {
 }
 
 func TestAUsersCommentsFollowTheirPostsAudiences(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.admit(bob, "staff", "mods")
 	f.admit(cat, "staff")
 	var oldestFirst [3][]model.ID
 	for i, audience := range []string{"", "staff", "mods"} {
-		f.publish(model.ID(i+1), ann, service.PostInput{Audience: model.Some(audience)})
+		f.publish(model.ID(i+1), ann, forum.PostInput{Audience: model.Some(audience)})
 	}
 	say := func(post int, parent model.ID) {
-		in := service.CommentInput{CommentText: service.CommentText{Content: "hello"}, ParentID: parent}
+		in := forum.CommentInput{CommentText: forum.CommentText{Content: "hello"}, ParentID: parent}
 		oldestFirst[post] = append(oldestFirst[post], must(f.AddComment(f.ctx, as(bob), model.ID(post+1), in)).ID)
 	}
 	for range 5 {
@@ -126,7 +129,7 @@ func TestAUsersCommentsFollowTheirPostsAudiences(t *testing.T) {
 		say(2, 0)
 	}
 	listed := func(caller service.Caller) (ids []model.ID) {
-		for _, c := range allPages(4, func(p service.Paging) (service.Page[service.Comment], error) {
+		for _, c := range allPages(4, func(p service.Paging) (service.Page[forum.Comment], error) {
 			return f.CommentsBy(f.ctx, caller, bob, p)
 		}) {
 			ids = append(ids, c.ID)
@@ -160,7 +163,7 @@ func TestAUsersCommentsFollowTheirPostsAudiences(t *testing.T) {
 }
 
 func TestErasureLeavesOnlyAnID(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	answered, alone := f.say(bob, 0, "answered"), f.say(bob, 0, "alone, @dan")
 	reply := f.say(cat, answered, "a reply")
 	f.like(bob, firstPost, true)
@@ -194,17 +197,17 @@ func TestErasureLeavesOnlyAnID(t *testing.T) {
 	assert.EqualValues(t, 1, must(f.User(f.ctx, backend, ann)).LikesReceived)
 	assert.Zero(t, must(f.User(f.ctx, backend, cat)).LikesReceived)
 	assert.True(t, must(f.Comment(f.ctx, backend, answered)).Deleted)
-	assert.Equal(t, model.Gone, model.KindOf(failure(f.PutUser(f.ctx, backend, bob, service.UserInput{Username: model.Some("bob")}))))
+	assert.Equal(t, model.Gone, model.KindOf(failure(f.PutUser(f.ctx, backend, bob, forum.UserInput{Username: model.Some("bob")}))))
 }
 
 func TestErasureKeepsTheInboxWhileItHasItems(t *testing.T) {
-	f := newForum(t)
-	f.crowd(600, func(user model.ID) error {
-		return failure(f.AddComment(f.ctx, as(user), 1, service.CommentInput{CommentText: service.CommentText{Content: "hello"}}))
+	f := newSite(t)
+	f.atOnce(600, func(user model.ID) error {
+		return failure(f.AddComment(f.ctx, as(user), 1, forum.CommentInput{CommentText: forum.CommentText{Content: "hello"}}))
 	})
 	f.settle()
 	require.NoError(t, f.DeleteUser(f.ctx, backend, ann))
-	f.step(service.SweepQueue)
+	f.step(task.SweepQueue)
 	require.Positive(t, f.count("notifications"))
 	assert.Equal(t, 1, f.count("inboxes"), "other sweeps lock it before they touch an item")
 

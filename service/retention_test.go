@@ -7,13 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/internal/metrics"
+	"tidings/internal/task"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
 )
 
 // settleLongAgo delivers what has been fired as if it had happened two days ago.
-func (f *forum) settleLongAgo() {
+func (f *site) settleLongAgo() {
 	events := f.take()
 	for i := range events {
 		events[i].Time = events[i].Time.Add(-48 * time.Hour)
@@ -23,9 +24,9 @@ func (f *forum) settleLongAgo() {
 }
 
 func TestRetentionDeletesOldItemsForGood(t *testing.T) {
-	f := newForum(t)
-	f.crowd(600, func(user model.ID) error {
-		return failure(f.AddComment(f.ctx, as(user), 1, service.CommentInput{CommentText: service.CommentText{Content: "old"}}))
+	f := newSite(t)
+	f.atOnce(600, func(user model.ID) error {
+		return failure(f.AddComment(f.ctx, as(user), 1, forum.CommentInput{CommentText: forum.CommentText{Content: "old"}}))
 	})
 	f.like(bob, firstPost, true)
 	f.follow(bob, ann, true)
@@ -37,10 +38,10 @@ func TestRetentionDeletesOldItemsForGood(t *testing.T) {
 	f.readThrough(ann, 300)
 
 	require.NoError(t, f.ExpireNotifications(f.ctx))
-	require.Empty(t, f.jobs(service.SweepQueue), "nothing expires by default")
+	require.Empty(t, f.jobs(task.SweepQueue), "nothing expires by default")
 	require.Equal(t, 602, f.count("notifications"))
 
-	f.Service = service.New(service.Options{Store: f.store, Metrics: metrics.New(), Retention: 240 * time.Minute})
+	f.start(t, func(opts *settings) { opts.inbox.Retention = 240 * time.Minute })
 	require.NoError(t, f.ExpireNotifications(f.ctx))
 	f.runTasks()
 	f.exact()
@@ -55,23 +56,23 @@ func TestRetentionDeletesOldItemsForGood(t *testing.T) {
 }
 
 func TestOneWorkerAPeriodStartsTheWalk(t *testing.T) {
-	f := emptyForum(t, func(opts *service.Options) { opts.Retention = 90 * 24 * time.Hour })
+	f := emptySite(t, func(opts *settings) { opts.inbox.Retention = 90 * 24 * time.Hour })
 	walks := 0
 	for range 5 {
 		require.NoError(t, f.ExpireNotifications(f.ctx))
-		walks += len(f.jobs(service.SweepQueue))
+		walks += len(f.jobs(task.SweepQueue))
 		f.runTasks()
 	}
 	assert.Contains(t, []int{1, 2}, walks, "a period may end during the test")
 }
 
 func TestOnlyOldReceiptsExpire(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	for _, key := range []string{"old", "new"} {
 		f.ok(f.db.ExecContext(f.ctx, "UPDATE receipts SET created_at = ?", model.Now().Add(-25*time.Hour)))
-		f.ok(f.AddComment(f.ctx, service.Caller{UserID: bob, IdempotencyKey: key}, 1, service.CommentInput{CommentText: service.CommentText{Content: key}}))
+		f.ok(f.AddComment(f.ctx, service.Caller{UserID: bob, IdempotencyKey: key}, 1, forum.CommentInput{CommentText: forum.CommentText{Content: key}}))
 	}
-	require.NoError(t, f.ExpireReceipts(f.ctx))
+	require.NoError(t, f.ExpireIdempotencyKeys(f.ctx))
 	assert.Equal(t, 1, f.count("receipts"))
 	assert.Equal(t, 1, f.count("receipts WHERE created_at > ?", model.Now().Add(-time.Hour)))
 }

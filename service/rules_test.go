@@ -12,11 +12,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 func TestNobodyIsToldOfTheirOwnAction(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	own := f.say(ann, 0, "note to @ann")
 	f.say(ann, own, "and a reply")
 	f.like(ann, firstPost, true)
@@ -26,7 +27,7 @@ func TestNobodyIsToldOfTheirOwnAction(t *testing.T) {
 }
 
 func TestOneCommentGivesAPersonOneItem(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	parent := f.say(bob, 0, "first")
 	for _, user := range []model.ID{bob, cat} {
 		f.subscribe(user, 1, model.LevelWatch)
@@ -40,7 +41,7 @@ func TestOneCommentGivesAPersonOneItem(t *testing.T) {
 }
 
 func TestLikesAndFollowsJoinTheUnreadItem(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.like(bob, firstPost, true)
 	f.follow(bob, ann, true)
 	f.settle()
@@ -51,7 +52,7 @@ func TestLikesAndFollowsJoinTheUnreadItem(t *testing.T) {
 	f.expect(ann, "like p1 by [3 2]", "follow by [2]")
 
 	items := f.items(ann)
-	f.ok(f.MarkRead(f.ctx, as(ann), service.ReadInput{IDs: []model.ID{items[0].ID}}))
+	f.ok(f.MarkRead(f.ctx, as(ann), inbox.ReadInput{IDs: []model.ID{items[0].ID}}))
 	require.NoError(t, f.Dismiss(f.ctx, as(ann), items[1].ID))
 	f.like(dan, firstPost, true)
 	f.follow(dan, ann, true)
@@ -61,7 +62,7 @@ func TestLikesAndFollowsJoinTheUnreadItem(t *testing.T) {
 }
 
 func TestUndoingAndDoingAgainMakesNoNews(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.follow(bob, ann, true)
 	f.settle()
 	id := f.items(ann)[0].ID
@@ -83,7 +84,7 @@ func TestUndoingAndDoingAgainMakesNoNews(t *testing.T) {
 func TestTwentyLikesAndUnlikesGiveOneAlert(t *testing.T) {
 	for _, arrival := range []string{"in order", "reversed", "in one batch"} {
 		t.Run(arrival, func(t *testing.T) {
-			f := newForum(t, withWebhooks)
+			f := newSite(t, withWebhooks)
 			for i := range 41 {
 				f.like(bob, firstPost, i%2 == 0)
 			}
@@ -97,13 +98,13 @@ func TestTwentyLikesAndUnlikesGiveOneAlert(t *testing.T) {
 			}
 			f.expect(ann, "like p1 by [2]")
 			assert.EqualValues(t, 1, f.summary(ann).Seq)
-			assert.Len(t, f.jobs(service.WebhookQueue), 1)
+			assert.Len(t, f.jobs(inbox.WebhookQueue), 1)
 		})
 	}
 }
 
 func TestRepeatingALikeOrAFollowFiresNothing(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	for range 2 {
 		f.like(bob, firstPost, true)
 		f.follow(bob, ann, true)
@@ -114,8 +115,8 @@ func TestRepeatingALikeOrAFollowFiresNothing(t *testing.T) {
 }
 
 func TestFiftyLikesThroughTwoWorkersMakeOneItem(t *testing.T) {
-	f := newForum(t)
-	f.crowd(50, func(user model.ID) error { return failure(f.Like(f.ctx, as(user), firstPost, true)) })
+	f := newSite(t)
+	f.atOnce(50, func(user model.ID) error { return failure(f.Like(f.ctx, as(user), firstPost, true)) })
 	events := f.take()
 
 	// Both get every event, from opposite ends, and race to make the inbox itself.
@@ -142,9 +143,9 @@ func TestFiftyLikesThroughTwoWorkersMakeOneItem(t *testing.T) {
 }
 
 func TestTwoHundredLikesAndAReplyAreTwoItems(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	comment := f.say(bob, 0, "a good point")
-	f.crowd(200, func(user model.ID) error {
+	f.atOnce(200, func(user model.ID) error {
 		return failure(f.Like(f.ctx, as(user), model.EntityComment.Of(comment), true))
 	})
 	f.say(cat, comment, "agreed")
@@ -158,7 +159,7 @@ func TestTwoHundredLikesAndAReplyAreTwoItems(t *testing.T) {
 }
 
 func TestAnEditTellsOnlyTheNewlyMentioned(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	comment := f.say(bob, 0, "ask @cat")
 	f.settle()
 	f.readThrough(ann, 1)
@@ -180,10 +181,10 @@ func TestAnEditTellsOnlyTheNewlyMentioned(t *testing.T) {
 }
 
 func TestAnEditRefreshesTheStreamsThatShowIt(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	comment := f.say(bob, 0, "helo")
 	f.settle()
-	stream := must(f.OpenStream(as(ann), service.FromNow))
+	stream := must(f.OpenStream(as(ann), inbox.FromNow))
 	defer stream.Close()
 	before := must(stream.Next(f.ctx)).Summary
 
@@ -197,7 +198,7 @@ func TestAnEditRefreshesTheStreamsThatShowIt(t *testing.T) {
 }
 
 func TestAnEditThatOvertakesItsCommentGivesTheSameItems(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.edit(bob, f.say(bob, 0, "@cat"), "@cat @ann")
 	f.take()
 	f.replay()
@@ -206,7 +207,7 @@ func TestAnEditThatOvertakesItsCommentGivesTheSameItems(t *testing.T) {
 }
 
 func TestMutingAUserRemovesThemAndKeepsThemOut(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.like(bob, firstPost, true)
 	f.like(cat, firstPost, true)
 	f.say(bob, 0, "before")
@@ -227,9 +228,9 @@ func TestMutingAUserRemovesThemAndKeepsThemOut(t *testing.T) {
 }
 
 func TestMutingAProlificUserFinishesInTheBackground(t *testing.T) {
-	f := newForum(t)
-	f.crowd(600, func(model.ID) error {
-		return failure(f.AddComment(f.ctx, as(bob), 1, service.CommentInput{CommentText: service.CommentText{Content: "spam"}}))
+	f := newSite(t)
+	f.atOnce(600, func(model.ID) error {
+		return failure(f.AddComment(f.ctx, as(bob), 1, forum.CommentInput{CommentText: forum.CommentText{Content: "spam"}}))
 	})
 	f.settle()
 	f.ok(f.Mute(f.ctx, as(ann), bob, true))
@@ -242,7 +243,7 @@ func TestMutingAProlificUserFinishesInTheBackground(t *testing.T) {
 }
 
 func TestMutingAPostSilencesItFromThenOn(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	own := f.say(ann, 0, "mine")
 	f.like(bob, firstPost, true)
 	f.subscribe(ann, 1, model.LevelMute)
@@ -260,7 +261,7 @@ func TestMutingAPostSilencesItFromThenOn(t *testing.T) {
 }
 
 func TestWatchersJoinedBeforeAndAreStillThere(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.subscribe(bob, 1, model.LevelWatch)
 	f.subscribe(cat, 1, model.LevelWatch)
 	f.say(1001, 0, "hello")
@@ -279,7 +280,7 @@ func TestWatchersJoinedBeforeAndAreStillThere(t *testing.T) {
 }
 
 func TestMarkingAllLeavesWhatGrewSinceTheList(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.like(bob, firstPost, true)
 	f.follow(bob, ann, true)
 	f.settle()
@@ -298,12 +299,12 @@ func TestMarkingAllLeavesWhatGrewSinceTheList(t *testing.T) {
 }
 
 func TestMarkingOneItemFromTwoDevicesCountsOnce(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.say(bob, 0, "one")
 	f.say(bob, 0, "two")
 	f.settle()
-	in := service.ReadInput{IDs: []model.ID{f.items(ann)[0].ID}}
-	f.crowd(2, func(model.ID) error {
+	in := inbox.ReadInput{IDs: []model.ID{f.items(ann)[0].ID}}
+	f.atOnce(2, func(model.ID) error {
 		summary, err := f.MarkRead(f.ctx, as(ann), in)
 		assert.EqualValues(t, 1, summary.Unread)
 		return err
@@ -313,11 +314,11 @@ func TestMarkingOneItemFromTwoDevicesCountsOnce(t *testing.T) {
 }
 
 func TestMentionsNeedARegisteredNameOrAnID(t *testing.T) {
-	f := newForum(t)
-	f.ok(f.PutUser(f.ctx, backend, 5, service.UserInput{Username: model.Some("小明")}))
+	f := newSite(t)
+	f.ok(f.PutUser(f.ctx, backend, 5, forum.UserInput{Username: model.Some("小明")}))
 	f.say(ann, 0, "谢谢@小明你好 @BOB. @catty `@dan`")
-	f.ok(f.AddComment(f.ctx, as(ann), 1, service.CommentInput{CommentText: service.CommentText{Content: "@bob", MentionIDs: []model.ID{dan}}}))
-	f.ok(f.AddComment(f.ctx, as(ann), 1, service.CommentInput{CommentText: service.CommentText{Content: "@bob", MentionIDs: []model.ID{}}}))
+	f.ok(f.AddComment(f.ctx, as(ann), 1, forum.CommentInput{CommentText: forum.CommentText{Content: "@bob", MentionIDs: []model.ID{dan}}}))
+	f.ok(f.AddComment(f.ctx, as(ann), 1, forum.CommentInput{CommentText: forum.CommentText{Content: "@bob", MentionIDs: []model.ID{}}}))
 	f.settle()
 	f.expect(5, "mention p1 c1 by [1]")
 	f.expect(bob, "mention p1 c1 by [1]")
@@ -326,7 +327,7 @@ func TestMentionsNeedARegisteredNameOrAnID(t *testing.T) {
 }
 
 func TestTheLargestUserAndCommentAreStoredWhole(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	var audiences []string
 	for i := range 100 {
 		audiences = append(audiences, strings.Repeat(string('😀'+rune(i)), 64))
@@ -335,16 +336,16 @@ func TestTheLargestUserAndCommentAreStoredWhole(t *testing.T) {
 	assert.Equal(t, audiences, must(f.User(f.ctx, backend, bob)).Audiences)
 
 	f.restrict(1, audiences[0])
-	text := service.CommentText{Content: strings.Repeat("😀", 10_000)}
+	text := forum.CommentText{Content: strings.Repeat("😀", 10_000)}
 	for i := range model.ID(20) {
 		text.MentionIDs = append(text.MentionIDs, math.MaxInt64-i)
 	}
-	id := must(f.AddComment(f.ctx, as(bob), 1, service.CommentInput{CommentText: text})).ID
+	id := must(f.AddComment(f.ctx, as(bob), 1, forum.CommentInput{CommentText: text})).ID
 	assert.Zero(t, must(f.EditComment(f.ctx, as(bob), id, text)).EditedAt, "the same text and mentions are no edit")
 }
 
 func TestACommentMentionsTwentyAtMost(t *testing.T) {
-	f := newForum(t)
+	f := newSite(t)
 	f.register(25)
 	var text strings.Builder
 	for i := range 25 {

@@ -1,83 +1,25 @@
-// Package service holds the rules of Tidings: comments, likes and follows, who is told of them, and
-// the inbox that they are told in.
+// Package service holds what its subpackages share: who is calling, and how lists are paged. The rules
+// of Tidings are in those subpackages, and each imports only the ones listed after it:
 //
-// An action, such as Like, joins a group commit that stores it together with its event. The event
-// comes back through Receive, which works out the deliveries and applies them to inboxes. Work that
-// grows with a crowd or a history runs in the background, as a task.
+//   - transfer and upkeep: import and export; checks, repairs and the operator's status.
+//   - channel: ways out of an inbox, such as the webhook.
+//   - inbox: who is notified, and what they read.
+//   - forum: users, posts, comments, likes and follows.
+//   - text: mentions, excerpts and sentences.
 package service
 
-import (
-	"context"
-	"time"
+import "tidings/model"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/time/rate"
-
-	"tidings/internal/batch"
-	"tidings/internal/metrics"
-	"tidings/internal/store"
-	"tidings/internal/wake"
-	"tidings/model"
-)
-
-// Options are what a Service stands on, and the settings that change its rules.
-type Options struct {
-	Store   *store.Store
-	Bus     *wake.Bus
-	Metrics *metrics.Metrics
-	// Backlog counts the accepted events that the inbox's group has not acknowledged yet.
-	Backlog func(ctx context.Context) (int64, error)
-
-	// Topics are those that Fire accepts.
-	Topics []string
-	// BackendComments refuses comment writes that do not come through the forum.
-	BackendComments bool
-	// Locale is the language for users who have not chosen one.
-	Locale string
-	// FanoutRate caps the recipients a second of this process's fan-outs. Zero is no cap.
-	FanoutRate int
-	// Retention is how long notifications are kept. Zero is for ever.
-	Retention time.Duration
-	// WebhookTypes are the types whose alerts are queued on WebhookQueue.
-	WebhookTypes model.TypeSet
+// Caller says who is calling. The zero Caller is a visitor.
+type Caller struct {
+	UserID model.ID
+	// Backend is true for the forum. With a UserID too, it has that user's rights only.
+	Backend bool
+	// IdempotencyKey, if set, makes a repeat of a creating request return the first answer.
+	IdempotencyKey string
+	// Language overrules the user's locale. AcceptLanguage is used when they have none.
+	Language, AcceptLanguage string
 }
 
-// Service is safe for concurrent use. Its methods work only while Run is running.
-type Service struct {
-	opts    Options
-	store   *store.Store
-	actions *batch.Batcher[action]
-	streams streams
-	phrases *phrases
-	fanout  *rate.Limiter
-}
-
-// New returns a Service.
-func New(opts Options) *Service {
-	s := &Service{opts: opts, store: opts.Store, phrases: newPhrases(), fanout: fanoutLimiter(opts.FanoutRate)}
-	s.streams.byUser = map[model.ID][]*Stream{}
-	s.actions = batch.New(actionsPerCommit, actionBacklog, s.commit)
-	return s
-}
-
-// Run commits actions and watches over streams. It returns once ctx is cancelled and every action
-// accepted by then is settled.
-func (s *Service) Run(ctx context.Context) error {
-	var group errgroup.Group
-	group.Go(func() error { return s.actions.Run(ctx) })
-	group.Go(func() error { return s.pollStreams(ctx) })
-	return group.Wait()
-}
-
-// view runs a read on one snapshot, as the caller.
-func view[R any](ctx context.Context, s *Service, caller Caller, read func(tx *store.Tx, v viewer) (R, error)) (R, error) {
-	var result R
-	err := s.store.View(ctx, func(tx *store.Tx) error {
-		v, err := identify(tx, caller)
-		if err == nil {
-			result, err = read(tx, v)
-		}
-		return err
-	})
-	return result, err
-}
+// IsForum reports whether the forum's backend is calling as itself.
+func (c Caller) IsForum() bool { return c.Backend && c.UserID == 0 }

@@ -1,4 +1,4 @@
-package service
+package service_test
 
 import (
 	"testing"
@@ -6,7 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/model"
+	"tidings/internal/task"
+	"tidings/service"
+	"tidings/service/forum"
 )
 
 // The names of a task's fields are stored. If this fails, a rename would orphan the tasks that a site
@@ -24,20 +26,21 @@ func TestStoredTasksKeepTheirMeaning(t *testing.T) {
 		`{"task":"copy-audience","progress":{"PostID":"1","After":{"RootID":"2","ID":"3"}}}`,
 		`{"task":"expire","progress":{"AfterItem":{"UserID":"1","ID":"2"},"ItemsDone":true,"AfterNotice":{"ActorID":"3","UserID":"1","Kind":2,"SubjectID":"3"}}}`,
 	}
-	require.Len(t, stored, len(blankTasks()), "each task needs a sample")
+	f := emptySite(t)
+	require.Len(t, stored, len(f.tasks.Names()), "each task needs a sample")
 	for _, payload := range stored {
-		task, err := decodeTask([]byte(payload))
+		decoded, err := f.tasks.Decode([]byte(payload))
 		require.NoError(t, err)
-		assert.JSONEq(t, payload, string(encodeTask(task)))
+		assert.JSONEq(t, payload, string(task.Encode(decoded)))
 	}
 
-	_, err := decodeTask([]byte(`{"task":"purge-post","progress":{"Post":"1"}}`))
+	_, err := f.tasks.Decode([]byte(`{"task":"purge-post","progress":{"Post":"1"}}`))
 	assert.ErrorContains(t, err, "Post", "a task that is not understood must not pass for done")
 }
 
 // If this fails, a retry that spans an upgrade would be refused: give a new field of the input omitzero.
 func TestARequestKeepsItsDigest(t *testing.T) {
-	got, err := claimOf(Caller{UserID: 2, IdempotencyKey: "k"}, "comment", model.ID(1), CommentInput{CommentText: CommentText{Content: "hi"}})
-	require.NoError(t, err)
-	assert.Equal(t, claim{model.IdempotencyKey{High: 3276748621297106256, Low: 1460676410677051567}, 1361773421579716122}, got)
+	f := newSite(t)
+	f.ok(f.AddComment(f.ctx, service.Caller{UserID: 2, IdempotencyKey: "k"}, 1, forum.CommentInput{CommentText: forum.CommentText{Content: "hi"}}))
+	assert.Equal(t, 1, f.count("receipts WHERE high = 3276748621297106256 AND low = 1460676410677051567 AND request = 1361773421579716122"))
 }

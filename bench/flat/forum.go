@@ -164,7 +164,7 @@ func (s Size) rows() []rows {
 
 		{"subscriptions (post_id, user_id, level, since)", s.Actors, "$firstOfStar, $crowd + n, 'watch', $epoch"},
 		{"mutes (user_id, muted_id, created_at)", s.Actors, "$reader, $strangers + n, $epoch"},
-		{"announcements (id, title, created_at)", s.Actors, "1 + n, 'Notice', $epoch"},
+		{"announcements (id, title, created_at)", s.Actors, "1 + n, 'Delivery', $epoch"},
 		{"tombstones (entity_type, entity_id)", s.Actors, "$onComment, $strangers + n"},
 		{"receipts (high, low, created_at)", s.Actors, "n, 1, $now"},
 		{

@@ -179,6 +179,6 @@ func TestNoStatementExaminesMoreThanItNeeds(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, e.take(), stop.Name())
 	}
-	require.NoError(t, server.App.Service.ExpireReceipts(t.Context()))
+	require.NoError(t, server.App.Forum.ExpireIdempotencyKeys(t.Context()))
 	assert.Empty(t, e.take(), "expiring receipts")
 }

@@ -48,7 +48,7 @@ func TestTheSmallForum(t *testing.T) {
 	server, v := seeded(t, Small())
 
 	t.Run("has the right counters", func(t *testing.T) {
-		result, err := server.App.Service.Check(t.Context(), false)
+		result, err := server.App.Upkeep.Check(t.Context(), false)
 		require.NoError(t, err)
 		assert.Empty(t, result.Drift)
 		assert.InDelta(t, Small().Notifications, result.Checked["notification"], starPosts)

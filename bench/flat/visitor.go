@@ -16,6 +16,8 @@ import (
 	"tidings/handler"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/inbox"
+	"tidings/service/upkeep"
 )
 
 // patience bounds one visit, with the wait for the work that it causes.
@@ -65,7 +67,7 @@ func (v *Visitor) Visit(ctx context.Context, stop Stop) (took time.Duration, err
 		if err := cmp.Or(err, v.Settle(ctx)); err != nil {
 			return 0, err
 		}
-		var made service.Created
+		var made inbox.Created
 		_ = json.Unmarshal(reply, &made) // Only some replies have an id.
 		request = request.filled("{made}", made.ID.String())
 	}
@@ -143,7 +145,7 @@ func AwaitFrame(stream *bufio.Reader, name string) error {
 func (v *Visitor) Settle(ctx context.Context) error {
 	for ; ; time.Sleep(time.Millisecond) {
 		reply, err := v.send(ctx, request{method: http.MethodGet, path: handler.Prefix + "/admin/status"})
-		var status service.Status
+		var status upkeep.Status
 		if err == nil {
 			err = json.Unmarshal(reply, &status)
 		}

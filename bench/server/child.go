@@ -21,7 +21,7 @@ import (
 	"tidings/event"
 	"tidings/internal/broker"
 	"tidings/internal/headroom"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // Command is the first argument that makes the benchmark's binary call Main.
@@ -137,7 +137,7 @@ func prepareBaseline(ctx context.Context, spec Spec, stored *tally) (string, fun
 func prepareTidings(ctx context.Context, spec Spec, stored *tally) (string, func(context.Context) error, error) {
 	watch := func(t broker.Transport) broker.Transport { return watchedTransport{t, stored} }
 	opts := []app.Option{app.WithSource(watch), app.WithEachListener(func(l *consumer.Listener) {
-		if receive := l.HandleBatch; l.Group == service.InboxGroup {
+		if receive := l.HandleBatch; l.Group == inbox.Group {
 			l.HandleBatch = func(ctx context.Context, events []event.Event) error {
 				err := receive(ctx, events)
 				if err == nil {

@@ -17,6 +17,9 @@ import (
 	"tidings/handler/token"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
+	"tidings/service/upkeep"
 )
 
 // Patience is how long a test waits for something that should happen.
@@ -177,7 +180,7 @@ func (c Client) Publish(post, author model.ID) {
 }
 
 // Comment comments on a post, or replies to a parent that is not 0.
-func (c Client) Comment(post, parent model.ID, content string) (comment service.Comment) {
+func (c Client) Comment(post, parent model.ID, content string) (comment forum.Comment) {
 	c.t.Helper()
 	c.Do(http.MethodPost, "/posts/"+post.String()+"/comments", Body{"content": content, "parentId": parent}).Into(&comment)
 	return comment
@@ -187,7 +190,7 @@ func (c Client) Comment(post, parent model.ID, content string) (comment service.
 func (c Client) Settle() {
 	c.t.Helper()
 	for deadline := time.Now().Add(Patience); ; time.Sleep(10 * time.Millisecond) {
-		status := Get[service.Status](c.Forum(), "/admin/status")
+		status := Get[upkeep.Status](c.Forum(), "/admin/status")
 		if status.Pending != nil && *status.Pending == 0 {
 			return
 		}
@@ -196,17 +199,17 @@ func (c Client) Settle() {
 }
 
 // Inbox settles, and returns all of a user's notifications. It checks that the summary counts them exactly.
-func (c Client) Inbox(user model.ID) []service.Notification {
+func (c Client) Inbox(user model.ID) []inbox.Notification {
 	c.t.Helper()
 	c.Settle()
-	items := All[service.Notification](c.As(user), "/notifications?")
+	items := All[inbox.Notification](c.As(user), "/notifications?")
 	total, unread := map[model.Type]int64{}, map[model.Type]int64{}
 	for _, item := range items {
 		if total[item.Type]++; !item.Read {
 			unread[item.Type]++
 		}
 	}
-	for t, counts := range Get[service.Summary](c.As(user), "/notifications/summary").Types {
+	for t, counts := range Get[inbox.Summary](c.As(user), "/notifications/summary").Types {
 		require.Equal(c.t, [2]int64{total[t], unread[t]}, [2]int64{counts.Total, counts.Unread}, "total and unread %s items of user %d", t, user)
 	}
 	return items

@@ -132,7 +132,7 @@ func (g *gauges) collectJobs(ctx context.Context, out sink) {
 			out.age(g.jobsAge, q.OldestAt, q.Name)
 		}
 	}
-	if remaining, err := g.opts.Service.FanoutRemaining(ctx); err == nil {
+	if remaining, err := g.opts.Inbox.FanoutRemaining(ctx); err == nil {
 		out.set(g.remaining, remaining)
 	}
 }

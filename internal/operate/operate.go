@@ -16,7 +16,7 @@ import (
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/producer"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 const (
@@ -28,9 +28,9 @@ const (
 
 // Options are what an Operator stands on.
 type Options struct {
-	Store   *store.Store
-	Service *service.Service
-	Outbox  *producer.Outbox
+	Store  *store.Store
+	Inbox  *inbox.Service
+	Outbox *producer.Outbox
 	// Transport is Outbox itself for the in-process queue, and TransportName is its name in the settings.
 	Transport     broker.Transport
 	TransportName string

@@ -70,7 +70,7 @@ func (o *Operator) Overview(ctx context.Context) (Overview, error) {
 	v.Groups, errs[0] = o.relay(ctx)
 	v.Outbox, errs[1] = o.outbox(ctx)
 	v.Queues, errs[2] = o.queues(ctx)
-	v.FanoutRemaining, errs[3] = o.opts.Service.FanoutRemaining(ctx)
+	v.FanoutRemaining, errs[3] = o.opts.Inbox.FanoutRemaining(ctx)
 	asking.Wait()
 	v.Groups = append(v.Groups, groups...)
 	return v, cmp.Or(errs[:]...)

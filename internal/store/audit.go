@@ -100,7 +100,7 @@ func (tx *Tx) RecountHead() (head model.Head) {
 	return head
 }
 
-func (tx *Tx) activeNotices() string {
+func (tx *Tx) activeDeliveries() string {
 	return "(SELECT COUNT(*) FROM notices" + tx.dialect.using("notices_by_notification") +
 		" WHERE notices.user_id = notifications.user_id AND notification_id = notifications.id AND active = 1)"
 }
@@ -110,7 +110,7 @@ func (tx *Tx) activeNotices() string {
 func (tx *Tx) RecountItems(users Range, visit func(item model.Notification, actors int64)) {
 	var n model.Notification
 	var actors int64
-	tx.each("SELECT user_id, id, type, seq, actor_count, marked_read, dismissed, hidden, "+tx.activeNotices()+
+	tx.each("SELECT user_id, id, type, seq, actor_count, marked_read, dismissed, hidden, "+tx.activeDeliveries()+
 		" FROM notifications"+tx.dialect.using(primary)+" WHERE "+users.on("user_id"),
 		nil, []any{&n.UserID, &n.ID, &n.Type, &n.Seq, &n.ActorCount, &n.MarkedRead, &n.Dismissed, &n.Hidden, &actors},
 		func() { visit(n, actors) })
@@ -119,18 +119,18 @@ func (tx *Tx) RecountItems(users Range, visit func(item model.Notification, acto
 // RecountActors counts the actors of one item.
 func (tx *Tx) RecountActors(item model.NotificationKey) (actors int64) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "notifications", primary).Select(tx.activeNotices()).Where("user_id = ? AND id = ?", item.UserID, item.ID).Scan(&actors)
+		return tx.from(db, "notifications", primary).Select(tx.activeDeliveries()).Where("user_id = ? AND id = ?", item.UserID, item.ID).Scan(&actors)
 	})
 	return actors
 }
 
-// RecountShelves counts the items on each shelf, one by one.
-func (tx *Tx) RecountShelves(user model.ID, shelves []Shelf) []int64 {
+// RecountRanges counts the items on each range, one by one.
+func (tx *Tx) RecountRanges(user model.ID, ranges []IndexRange) []int64 {
 	tx.sync()
-	counts := make([]int64, len(shelves))
-	queries := make([]query, len(shelves))
-	for i, shelf := range shelves {
-		queries[i].sql = tx.onShelf("COUNT(*)", user, shelf)
+	counts := make([]int64, len(ranges))
+	queries := make([]query, len(ranges))
+	for i, r := range ranges {
+		queries[i].sql = tx.inRange("COUNT(*)", user, r)
 		queries[i].scan = func(rows *sql.Rows) error { return rows.Scan(&counts[i]) }
 	}
 	tx.ask(queries...)

@@ -56,14 +56,14 @@ func (tx *Tx) CommentsBy(user model.ID, limit int) []*model.Comment {
 	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB { return db.Where("author_id = ?", user).Limit(limit) })
 }
 
-// ThreadPlace is where a comment stands among those of its post.
-type ThreadPlace struct {
+// ThreadPosition is where a comment stands among those of its post.
+type ThreadPosition struct {
 	RootID, ID model.ID
 }
 
-// PlacesOn returns the places of a post's comments and replies, in order, after a place.
-func (tx *Tx) PlacesOn(post model.ID, after ThreadPlace, limit int) []ThreadPlace {
-	return keysAfter[ThreadPlace](tx, limit, "root_id", int64(after.RootID), "id", int64(after.ID), func(db *gorm.DB) *gorm.DB {
+// ThreadPositions returns the places of a post's comments and replies, in order, after a place.
+func (tx *Tx) ThreadPositions(post model.ID, after ThreadPosition, limit int) []ThreadPosition {
+	return keysAfter[ThreadPosition](tx, limit, "root_id", int64(after.RootID), "id", int64(after.ID), func(db *gorm.DB) *gorm.DB {
 		return tx.from(db, "comments", "comments_by_thread").Select("root_id, id").Where("post_id = ?", post)
 	})
 }

@@ -17,7 +17,7 @@ func postExists(post string) string {
 	return "(SELECT 1 FROM posts p WHERE p.id = " + post + ") IS NOT NULL"
 }
 
-func stands(comment string) string {
+func isLive(comment string) string {
 	return comment + ".deleted = 0 AND " + notErased(comment+".author_id") + " AND " + postExists(comment+".post_id")
 }
 
@@ -31,25 +31,25 @@ func (tx *Tx) AllPosts() iter.Seq[model.Post] { return walk[model.ID, model.Post
 
 // AllComments yields the top-level comments.
 func (tx *Tx) AllComments() iter.Seq[model.Comment] {
-	return walk[model.ID, model.Comment](tx, "root_id = 0 AND "+stands("comments"))
+	return walk[model.ID, model.Comment](tx, "root_id = 0 AND "+isLive("comments"))
 }
 
 // AllPlaceholders yields the top-level comments that are deleted, or are about to be, and have replies.
 func (tx *Tx) AllPlaceholders() iter.Seq[model.Comment] {
-	return walk[model.ID, model.Comment](tx, "root_id = 0 AND NOT ("+stands("comments")+") AND (SELECT 1 FROM comments r"+
-		tx.dialect.using("comments_by_thread")+" WHERE r.post_id = comments.post_id AND r.root_id = comments.id AND "+stands("r")+" LIMIT 1) IS NOT NULL")
+	return walk[model.ID, model.Comment](tx, "root_id = 0 AND NOT ("+isLive("comments")+") AND (SELECT 1 FROM comments r"+
+		tx.dialect.using("comments_by_thread")+" WHERE r.post_id = comments.post_id AND r.root_id = comments.id AND "+isLive("r")+" LIMIT 1) IS NOT NULL")
 }
 
 // AllReplies yields the replies.
 func (tx *Tx) AllReplies() iter.Seq[model.Comment] {
-	return walk[model.ID, model.Comment](tx, "root_id <> 0 AND "+stands("comments"))
+	return walk[model.ID, model.Comment](tx, "root_id <> 0 AND "+isLive("comments"))
 }
 
 // AllLikes yields the likes.
 func (tx *Tx) AllLikes() iter.Seq[model.Like] {
 	return walk[model.LikeKey, model.Like](tx, notErased("likes.user_id")+
 		numbers(" AND CASE likes.entity_type WHEN %d THEN ", model.EntityPost)+postExists("likes.entity_id")+
-		" ELSE (SELECT 1 FROM comments c WHERE c.id = likes.entity_id AND "+stands("c")+") IS NOT NULL END")
+		" ELSE (SELECT 1 FROM comments c WHERE c.id = likes.entity_id AND "+isLive("c")+") IS NOT NULL END")
 }
 
 // AllFollows yields the follows.
@@ -70,7 +70,7 @@ func (tx *Tx) Borrow(from *Tx) {
 
 func borrow[K comparable, R Row[K]](to, from *Table[K, R]) {
 	for key := range from.entries {
-		to.Want(key)
+		to.Preload(key)
 	}
 	for _, e := range from.order {
 		if e.row != nil {

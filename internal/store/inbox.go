@@ -18,47 +18,47 @@ func (tx *Tx) Inbox(user model.ID) *model.Inbox {
 	return tx.Inboxes.Ensure(model.Inbox{UserID: user})
 }
 
-// Shelf is a run of one user's visible items in the index: one type, marked read or not, between
-// two seqs that it excludes. Any filtered list is a merge of a few shelves, so it never reads past
+// IndexRange is a range of one user's visible items in the index: one type, marked read or not, between
+// two seqs that it excludes. Any filtered list is a merge of a few ranges, so it never reads past
 // items that it does not return.
-type Shelf struct {
+type IndexRange struct {
 	Type         model.Type
 	MarkedRead   bool
 	Above, Below int64
 }
 
-func (tx *Tx) onShelf(selection string, user model.ID, shelf Shelf) string {
+func (tx *Tx) inRange(selection string, user model.ID, r IndexRange) string {
 	return "SELECT " + selection + " FROM notifications" + tx.dialect.using("notifications_by_seq") +
 		numbers(" WHERE user_id = %d AND hidden = 0 AND type = %d AND seq > %d AND seq < %d AND marked_read = ",
-			user, shelf.Type, shelf.Above, shelf.Below) + bit(shelf.MarkedRead)
+			user, r.Type, r.Above, r.Below) + bit(r.MarkedRead)
 }
 
-// Listed is an item's entry in the index.
-type Listed struct {
+// IndexEntry is an item's entry in the index.
+type IndexEntry struct {
 	model.NotificationKey
 	Type model.Type
 	Seq  int64
 }
 
-// ListShelves returns up to limit entries from each shelf, all merged in seq order.
-func (tx *Tx) ListShelves(user model.ID, shelves []Shelf, descending bool, limit int) (found []Listed) {
+// ListRanges returns up to limit entries from each range, all merged in seq order.
+func (tx *Tx) ListRanges(user model.ID, ranges []IndexRange, descending bool, limit int) (found []IndexEntry) {
 	tx.sync()
 	order, sign := "", 1
 	if descending {
 		order, sign = " DESC", -1
 	}
-	queries := make([]query, len(shelves))
-	for i, shelf := range shelves {
-		queries[i].sql = tx.onShelf("id, seq", user, shelf) + " ORDER BY seq" + order + numbers(" LIMIT %d", limit)
+	queries := make([]query, len(ranges))
+	for i, r := range ranges {
+		queries[i].sql = tx.inRange("id, seq", user, r) + " ORDER BY seq" + order + numbers(" LIMIT %d", limit)
 		queries[i].scan = func(rows *sql.Rows) error {
-			entry := Listed{NotificationKey: model.NotificationKey{UserID: user}, Type: shelf.Type}
+			entry := IndexEntry{NotificationKey: model.NotificationKey{UserID: user}, Type: r.Type}
 			err := rows.Scan(&entry.ID, &entry.Seq)
 			found = append(found, entry)
 			return err
 		}
 	}
 	tx.ask(queries...)
-	slices.SortFunc(found, func(a, b Listed) int { return sign * cmp.Compare(a.Seq, b.Seq) })
+	slices.SortFunc(found, func(a, b IndexEntry) int { return sign * cmp.Compare(a.Seq, b.Seq) })
 	return found
 }
 
@@ -91,14 +91,14 @@ func (tx *Tx) LatestItems(groups []Group) map[Group]*model.Notification {
 	return latest
 }
 
-// Actors returns, for each item, its actors' notices below a seq, newest first.
-func (tx *Tx) Actors(items []model.NotificationKey, below int64, limit int) map[model.NotificationKey][]*model.Notice {
+// Actors returns, for each item, its actors' deliveries below a seq, newest first.
+func (tx *Tx) Actors(items []model.NotificationKey, below int64, limit int) map[model.NotificationKey][]*model.Delivery {
 	tx.flush()
-	actors := make(map[model.NotificationKey][]*model.Notice, len(items))
+	actors := make(map[model.NotificationKey][]*model.Delivery, len(items))
 	queries := make([]query, len(items))
 	for i, item := range items {
 		where := numbers("user_id = %d AND notification_id = %d AND active = 1 AND seq < %d ORDER BY seq DESC LIMIT %d", item.UserID, item.ID, below, limit)
-		queries[i] = tx.Notices.selecting("notices_by_notification", where, func(n *model.Notice) { actors[item] = append(actors[item], n) })
+		queries[i] = tx.Deliveries.selecting("notices_by_notification", where, func(n *model.Delivery) { actors[item] = append(actors[item], n) })
 	}
 	tx.load(queries...)
 	return actors

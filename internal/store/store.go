@@ -111,7 +111,7 @@ func (s *Store) Write(ctx context.Context, fn func(tx *Tx) error) error {
 // instances, and can read, decide and write with no other lock. Group commit makes that fast.
 func (s *Store) Act(ctx context.Context, fn func(tx *Tx) error) error {
 	return s.Write(ctx, func(tx *Tx) error {
-		tx.heads.Want(headID)
+		tx.heads.Preload(headID)
 		return fn(tx)
 	})
 }

@@ -108,24 +108,24 @@ func TestMoreRowsThanOneStatementHolds(t *testing.T) {
 func TestKeysAreMatchedWhicheverColumnsVary(t *testing.T) {
 	s := migrated(t, place(t))
 	// The bits of n choose 1 or 2 for each of the four columns.
-	key := func(n int) model.NoticeKey {
-		return model.NoticeKey{ActorID: model.ID(1 + n&1), UserID: model.ID(1 + n>>1&1), Kind: model.SubjectKind(1 + n>>2&1), SubjectID: model.ID(1 + n>>3)}
+	key := func(n int) model.DeliveryKey {
+		return model.DeliveryKey{ActorID: model.ID(1 + n&1), UserID: model.ID(1 + n>>1&1), Kind: model.SubjectKind(1 + n>>2&1), SubjectID: model.ID(1 + n>>3)}
 	}
 	for varying := range 16 {
 		within(t, s.Write, func(tx *Tx) {
 			for n := range 16 {
-				tx.Notices.Ensure(model.Notice{NoticeKey: key(n)})
+				tx.Deliveries.Ensure(model.Delivery{DeliveryKey: key(n)})
 			}
 		})
-		pair := slices.Compact([]model.NoticeKey{key(0), key(varying)})
+		pair := slices.Compact([]model.DeliveryKey{key(0), key(varying)})
 		within(t, s.Write, func(tx *Tx) {
-			assert.Len(t, tx.Notices.GetAll(pair), len(pair))
-			assert.Equal(t, len(pair), tx.Notices.Held(), "no other row is read")
-			tx.Notices.DeleteAll(pair)
+			assert.Len(t, tx.Deliveries.GetAll(pair), len(pair))
+			assert.Equal(t, len(pair), tx.Deliveries.Held(), "no other row is read")
+			tx.Deliveries.DeleteAll(pair)
 		})
 		within(t, s.View, func(tx *Tx) {
-			assert.Empty(t, tx.Notices.GetAll(pair))
-			assert.Len(t, tx.Notices.Peek(model.NoticeKey{}, 20), 16-len(pair))
+			assert.Empty(t, tx.Deliveries.GetAll(pair))
+			assert.Len(t, tx.Deliveries.Peek(model.DeliveryKey{}, 20), 16-len(pair))
 		})
 	}
 }

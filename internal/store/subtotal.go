@@ -89,7 +89,7 @@ func (tx *Tx) CountAbove(box *model.Inbox, marks []Watermark) []int64 {
 			continue
 		}
 		next := mark.Seq>>blockBits + 1
-		texts := []string{tx.onShelf("COUNT(*)", box.UserID, Shelf{Type: mark.Type, Above: mark.Seq, Below: next << blockBits})}
+		texts := []string{tx.inRange("COUNT(*)", box.UserID, IndexRange{Type: mark.Type, Above: mark.Seq, Below: next << blockBits})}
 		var later []subtotalKey
 		for block := next; block <= box.Seq>>blockBits; block += block & -block {
 			later = append(later, subtotalKey{box.UserID, mark.Type, block})
@@ -110,9 +110,9 @@ func (tx *Tx) CountAbove(box *model.Inbox, marks []Watermark) []int64 {
 	return counts
 }
 
-// MendSubtotals counts each user's wrong subtotals. In a write, which must hold their inboxes, it also
+// RepairSubtotals counts each user's wrong subtotals. In a write, which must hold their inboxes, it also
 // sets them right.
-func (tx *Tx) MendSubtotals(users Range) (wrong Counts) {
+func (tx *Tx) RepairSubtotals(users Range) (wrong Counts) {
 	var row subtotal
 	targets, missing := shapeOf[subtotal]().targets(&row), subtotals{}
 	block := numbers("seq >> %d", blockBits)

@@ -47,7 +47,7 @@ func TestCountAboveFollowsEveryChange(t *testing.T) {
 		}
 		within(t, s.View, func(tx *Tx) {
 			require.Equal(t, want, tx.CountAbove(box, marks))
-			require.Empty(t, tx.MendSubtotals(everyone))
+			require.Empty(t, tx.RepairSubtotals(everyone))
 		})
 	}
 

@@ -9,6 +9,14 @@ import (
 // A sweep walks many inboxes, so it cannot lock them before it knows which. These queries therefore
 // return keys alone, and the caller reads the rows once it has asked for their inboxes.
 
+// LockItems locks the inboxes of the items, and returns those of the items that still exist.
+func (tx *Tx) LockItems(keys []model.NotificationKey) []*model.Notification {
+	for _, key := range keys {
+		tx.Inboxes.Preload(key.UserID)
+	}
+	return tx.Notifications.GetAll(keys)
+}
+
 // ItemsOnPost returns the keys of the items about a post or its comments, in order, after a key.
 func (tx *Tx) ItemsOnPost(post model.ID, after model.NotificationKey, limit int) []model.NotificationKey {
 	return tx.itemKeys("notifications_by_post", numbers("post_id = %d", post), after, limit)
@@ -51,27 +59,27 @@ func keysAfter[K any](tx *Tx, limit int, major string, high int64, minor string,
 	return append(ties, rest...)
 }
 
-const noticeKey = "actor_id, user_id, kind, subject_id"
+const deliveryKey = "actor_id, user_id, kind, subject_id"
 
-// NoticesBy returns the keys of some of the notices that an actor caused.
-func (tx *Tx) NoticesBy(actor model.ID, limit int) (keys []model.NoticeKey) {
+// DeliveriesBy returns the keys of some of the deliveries that an actor caused.
+func (tx *Tx) DeliveriesBy(actor model.ID, limit int) (keys []model.DeliveryKey) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "notices", primary).Select(noticeKey).Where("actor_id = ?", actor).Limit(limit).Scan(&keys)
+		return tx.from(db, "notices", primary).Select(deliveryKey).Where("actor_id = ?", actor).Limit(limit).Scan(&keys)
 	})
 	return keys
 }
 
-// NoticesBetween returns the keys of the notices from after's actor to its user, in order, after it.
-func (tx *Tx) NoticesBetween(after model.NoticeKey, limit int) []model.NoticeKey {
-	return keysAfter[model.NoticeKey](tx, limit, "kind", int64(after.Kind), "subject_id", int64(after.SubjectID), func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "notices", primary).Select(noticeKey).Where("actor_id = ? AND user_id = ?", after.ActorID, after.UserID)
+// DeliveriesBetween returns the keys of the deliveries from after's actor to its user, in order, after it.
+func (tx *Tx) DeliveriesBetween(after model.DeliveryKey, limit int) []model.DeliveryKey {
+	return keysAfter[model.DeliveryKey](tx, limit, "kind", int64(after.Kind), "subject_id", int64(after.SubjectID), func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "notices", primary).Select(deliveryKey).Where("actor_id = ? AND user_id = ?", after.ActorID, after.UserID)
 	})
 }
 
-// NoticesTo returns the keys of some of the notices that a user received.
-func (tx *Tx) NoticesTo(user model.ID, limit int) (keys []model.NoticeKey) {
+// DeliveriesTo returns the keys of some of the deliveries that a user received.
+func (tx *Tx) DeliveriesTo(user model.ID, limit int) (keys []model.DeliveryKey) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "notices", "notices_by_notification").Select(noticeKey).Where("user_id = ?", user).Limit(limit).Scan(&keys)
+		return tx.from(db, "notices", "notices_by_notification").Select(deliveryKey).Where("user_id = ?", user).Limit(limit).Scan(&keys)
 	})
 	return keys
 }

@@ -15,6 +15,15 @@ type Row[K comparable] interface {
 	Key() K
 }
 
+// Keys returns the primary keys of the rows.
+func Keys[K comparable, R Row[K]](rows []*R) []K {
+	keys := make([]K, len(rows))
+	for i, row := range rows {
+		keys[i] = (*row).Key()
+	}
+	return keys
+}
+
 // Table is a Tx's view of one table. It reads each row at most once and always returns the same
 // pointer for it. To update a row, change it through that pointer.
 type Table[K comparable, R Row[K]] struct {
@@ -56,9 +65,9 @@ func (t *Table[K, R]) entry(key K) (e *entry[R], known bool) {
 	return e, known
 }
 
-// Want asks for a row to be read with the next load, so that many rows cost one query. It returns
+// Preload asks for a row to be read with the next load, so that many rows cost one query. It returns
 // the row if it is loaded already.
-func (t *Table[K, R]) Want(key K) *R {
+func (t *Table[K, R]) Preload(key K) *R {
 	if key == *new(K) {
 		return nil
 	}
@@ -81,9 +90,9 @@ func (t *Table[K, R]) Absent(key K) bool {
 // Get returns a row, or nil if there is none.
 func (t *Table[K, R]) Get(key K) *R {
 	if e := t.entries[key]; e != nil && e.loaded || key == *new(K) {
-		return t.Want(key)
+		return t.Preload(key)
 	}
-	t.Want(key)
+	t.Preload(key)
 	t.tx.load()
 	return t.entries[key].row
 }
@@ -91,7 +100,7 @@ func (t *Table[K, R]) Get(key K) *R {
 // GetAll returns those of the rows that exist, in the order of the keys.
 func (t *Table[K, R]) GetAll(keys []K) []*R {
 	for _, key := range keys {
-		t.Want(key)
+		t.Preload(key)
 	}
 	rows := make([]*R, 0, len(keys))
 	for _, key := range keys {

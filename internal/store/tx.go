@@ -18,20 +18,20 @@ import (
 // As with a bufio.Writer, its first failure sticks: later calls do nothing and return empty results,
 // and the Store's method returns that failure in place of whatever the caller made of them.
 type Tx struct {
-	Inboxes       Table[model.ID, model.Inbox]
-	Notifications Table[model.NotificationKey, model.Notification]
-	Notices       Table[model.NoticeKey, model.Notice]
-	Mutes         Table[model.MuteKey, model.Mute]
-	Users         Table[model.ID, model.User]
-	Posts         Table[model.ID, model.Post]
-	Comments      Table[model.ID, model.Comment]
-	Likes         Table[model.LikeKey, model.Like]
-	Follows       Table[model.FollowKey, model.Follow]
-	Subscriptions Table[model.SubscriptionKey, model.Subscription]
-	Announcements Table[model.ID, model.Announcement]
-	Tombstones    Table[model.Entity, model.Tombstone]
-	Receipts      Table[model.IdempotencyKey, model.Receipt]
-	heads         Table[model.ID, model.Head]
+	Inboxes            Table[model.ID, model.Inbox]
+	Notifications      Table[model.NotificationKey, model.Notification]
+	Deliveries         Table[model.DeliveryKey, model.Delivery]
+	Mutes              Table[model.MuteKey, model.Mute]
+	Users              Table[model.ID, model.User]
+	Posts              Table[model.ID, model.Post]
+	Comments           Table[model.ID, model.Comment]
+	Likes              Table[model.LikeKey, model.Like]
+	Follows            Table[model.FollowKey, model.Follow]
+	Subscriptions      Table[model.SubscriptionKey, model.Subscription]
+	Announcements      Table[model.ID, model.Announcement]
+	Tombstones         Table[model.Entity, model.Tombstone]
+	IdempotencyRecords Table[model.IdempotencyKey, model.IdempotencyRecord]
+	heads              Table[model.ID, model.Head]
 
 	pipeline
 	store     *Store
@@ -58,9 +58,9 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	tx := &Tx{store: s, pipeline: pipeline{ctx: ctx, conn: s.traced(conn), dialect: s.dialect}}
 	// Tables load in this order, so locks are taken before the rows that they guard are read.
 	tx.tables = []table{
-		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Notices.open(tx), tx.Mutes.open(tx),
+		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Deliveries.open(tx), tx.Mutes.open(tx),
 		tx.Users.open(tx), tx.Posts.open(tx), tx.Comments.open(tx), tx.Likes.open(tx), tx.Follows.open(tx),
-		tx.Subscriptions.open(tx), tx.Announcements.open(tx), tx.Tombstones.open(tx), tx.Receipts.open(tx),
+		tx.Subscriptions.open(tx), tx.Announcements.open(tx), tx.Tombstones.open(tx), tx.IdempotencyRecords.open(tx),
 	}
 	if tx.writing = pool == s.writer; tx.writing {
 		tx.heads.locking = s.dialect.locking("UPDATE")
@@ -122,11 +122,11 @@ func (tx *Tx) load(then ...query) bool {
 	return len(queries) > 0
 }
 
-// Prefetch calls want and loads what it wanted, until it wants nothing new. Since Table.Want returns
-// the rows that are loaded by then, want can follow references a level a round trip.
-func (tx *Tx) Prefetch(want func()) {
-	for want(); tx.load(); {
-		want()
+// PreloadAll calls preload and loads what it asked for, until it asks for nothing new. Since Table.Preload returns
+// the rows that are loaded by then, preload can follow references a level a round trip.
+func (tx *Tx) PreloadAll(preload func()) {
+	for preload(); tx.load(); {
+		preload()
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 	"tidings/internal/batch"
 	"tidings/internal/jobs"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // retry spans about a day: the first 11 waits double from 2 s and add up to an hour, and the other 26
@@ -34,7 +34,7 @@ const (
 	replyLimit = 64 << 10
 )
 
-// Sender delivers the jobs of service.WebhookQueue, at least once each.
+// Sender delivers the jobs of inbox.WebhookQueue, at least once each.
 type Sender struct {
 	cfg    configs.Webhook
 	signer *standardwebhooks.Webhook
@@ -44,19 +44,19 @@ type Sender struct {
 }
 
 type lookup struct {
-	key   service.AlertKey
-	alert *service.Alert
+	key   inbox.MessageKey
+	alert *inbox.Message
 }
 
 // payload has the envelope that Standard Webhooks recommends.
 type payload struct {
 	Type      string         `json:"type"`
 	Timestamp model.Time     `json:"timestamp"`
-	Data      *service.Alert `json:"data"`
+	Data      *inbox.Message `json:"data"`
 }
 
 // New returns a Sender. Its queue works only while Run is running.
-func New(cfg configs.Webhook, s *service.Service) (*Sender, error) {
+func New(cfg configs.Webhook, s *inbox.Service) (*Sender, error) {
 	signer, err := standardwebhooks.NewWebhook(cfg.Secret)
 	if err != nil {
 		return nil, fmt.Errorf("use the webhook secret: %w", err)
@@ -74,11 +74,11 @@ func New(cfg configs.Webhook, s *service.Service) (*Sender, error) {
 		},
 		lookups: batch.New(alertsPerRead, cfg.Concurrency, func(ctx context.Context, fill func() []*lookup) []error {
 			lookups := fill()
-			keys := make([]service.AlertKey, len(lookups))
+			keys := make([]inbox.MessageKey, len(lookups))
 			for i, l := range lookups {
 				keys[i] = l.key
 			}
-			alerts, err := s.Alerts(ctx, keys)
+			alerts, err := s.Messages(ctx, keys)
 			for i, alert := range alerts {
 				lookups[i].alert = alert
 			}
@@ -89,7 +89,7 @@ func New(cfg configs.Webhook, s *service.Service) (*Sender, error) {
 
 // Queue returns the queue for a jobs.Runner.
 func (s *Sender) Queue() jobs.Queue {
-	return jobs.Queue{Name: service.WebhookQueue, Handle: s.deliver, Concurrency: s.cfg.Concurrency, Retry: retry}
+	return jobs.Queue{Name: inbox.WebhookQueue, Handle: s.deliver, Concurrency: s.cfg.Concurrency, Retry: retry}
 }
 
 // Run serves the queue's deliveries until ctx is cancelled. Stop the jobs.Runner first.
@@ -100,7 +100,7 @@ func (s *Sender) Run(ctx context.Context) error {
 
 // deliver reads the item at its turn, so nothing is sent that has been retracted or hidden meanwhile.
 func (s *Sender) deliver(ctx context.Context, job model.Job) error {
-	key, err := service.ParseAlertKey(string(job.Payload))
+	key, err := inbox.ParseMessageKey(string(job.Payload))
 	if err != nil {
 		return jobs.Permanent(err)
 	}

@@ -19,7 +19,9 @@ import (
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/inbox"
+	"tidings/service/upkeep"
 )
 
 const secret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
@@ -28,20 +30,20 @@ type post struct {
 	ID   string
 	At   time.Time
 	Type string
-	Data service.Alert
+	Data inbox.Message
 }
 
-// forum is a Tidings whose webhook goes to a receiver that checks each signature.
-type forum struct {
+// site is a Tidings whose webhook goes to a receiver that checks each signature.
+type site struct {
 	*apptest.Server
 	t     *testing.T
 	posts chan post
 }
 
-func start(t *testing.T, answer http.HandlerFunc, changes ...func(*configs.Config)) forum {
+func start(t *testing.T, answer http.HandlerFunc, changes ...func(*configs.Config)) site {
 	verifier, err := standardwebhooks.NewWebhook(secret)
 	require.NoError(t, err)
-	f := forum{t: t, posts: make(chan post, 1000)}
+	f := site{t: t, posts: make(chan post, 1000)}
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		assert.NoError(t, err)
@@ -64,7 +66,7 @@ func start(t *testing.T, answer http.HandlerFunc, changes ...func(*configs.Confi
 func accept(http.ResponseWriter, *http.Request) {}
 
 // drained waits until nothing is left to send, and returns the posts not yet taken.
-func (f forum) drained() (posts []post) {
+func (f site) drained() (posts []post) {
 	f.Settle()
 	testenv.Await(f.t, "an empty webhook queue", func() (empty bool) {
 		require.NoError(f.t, f.App.Store.Read(f.t.Context(), func(tx *store.Tx) error {
@@ -86,7 +88,7 @@ func TestOnePostForEachNewSeq(t *testing.T) {
 	first := f.drained()
 	require.Len(t, first, 1)
 	assert.Equal(t, "notification.like", first[0].Type)
-	assert.Equal(t, service.Recipient{Actor: service.Actor{ID: 1, Username: "u1"}, Locale: "zh-CN"}, first[0].Data.Recipient)
+	assert.Equal(t, inbox.Recipient{Actor: forum.Actor{ID: 1, Username: "u1"}, Locale: "zh-CN"}, first[0].Data.Recipient)
 	assert.Equal(t, f.Inbox(1)[0], first[0].Data.Notification)
 
 	for range 20 {
@@ -180,7 +182,7 @@ func TestAStuckReceiverDelaysNoInboxAndGetsItsBacklog(t *testing.T) {
 				want[f.As(2).Comment(10, 0, "hello").ID] = true
 			}
 			assert.Len(t, f.Inbox(1), 20)
-			testenv.Await(t, "a delivery to time out", func() bool { return apptest.Get[service.Status](f.Client, "/admin/status").Retrying > 0 })
+			testenv.Await(t, "a delivery to time out", func() bool { return apptest.Get[upkeep.Status](f.Client, "/admin/status").Retrying > 0 })
 
 			back.Store(true)
 			got := map[model.ID]bool{}

@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/model"
-	"tidings/service"
+	forumapi "tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 // fact is one thing that a user is to find once: an actor in an item of their inbox, a follower in
@@ -174,23 +175,23 @@ func (a audit) shown(name string, id model.ID, got int64) {
 }
 
 func (a audit) post(via *caller, id model.ID) {
-	post := get[service.Post](via, forum, "/posts/"+id.String())
+	post := get[forumapi.Post](via, forum, "/posts/"+id.String())
 	a.shown(likesOf(model.EntityPost), id, post.LikeCount)
 	a.shown("commentCount", id, post.CommentCount)
 }
 
 func (a audit) user(via *caller, id model.ID) {
 	path := "/users/" + id.String()
-	user := get[service.User](via, id, path)
+	user := get[forumapi.User](via, id, path)
 	a.shown("followerCount", id, user.FollowerCount)
 	a.shown("followingCount", id, user.FollowingCount)
 	a.shown("likesReceived", id, user.LikesReceived)
 
 	found := a.inbox(via, id)
-	for _, follower := range list[service.Actor](via, id, path+"/followers") {
+	for _, follower := range list[forumapi.Actor](via, id, path+"/followers") {
 		found[fact{kind: "follower", actor: follower.ID}]++
 	}
-	for _, c := range list[service.Comment](via, id, path+"/comments") {
+	for _, c := range list[forumapi.Comment](via, id, path+"/comments") {
 		found[fact{kind: "own comment", subject: c.ID, text: c.Content}]++
 		a.shown(likesOf(model.EntityComment), c.ID, c.LikeCount)
 		a.shown("replyCount", c.ID, c.ReplyCount)
@@ -209,7 +210,7 @@ func (a audit) user(via *caller, id model.ID) {
 
 // inbox returns how often each fact is in a user's inbox, and checks its counts and its stream.
 func (a audit) inbox(via *caller, user model.ID) map[fact]int {
-	items, found := list[service.Notification](via, user, "/notifications"), map[fact]int{}
+	items, found := list[inbox.Notification](via, user, "/notifications"), map[fact]int{}
 	total, unread := map[model.Type]int64{}, map[model.Type]int64{}
 	var allUnread int64
 	for _, item := range items {
@@ -219,7 +220,7 @@ func (a audit) inbox(via *caller, user model.ID) map[fact]int {
 		}
 		actors := item.Actors
 		if item.ActorCount > 3 {
-			actors = list[service.Actor](via, user, "/notifications/"+item.ID.String()+"/actors")
+			actors = list[forumapi.Actor](via, user, "/notifications/"+item.ID.String()+"/actors")
 		}
 		a.count(counter{"an actorCount of user", user}, item.ActorCount, int64(len(actors)))
 
@@ -228,7 +229,7 @@ func (a audit) inbox(via *caller, user model.ID) map[fact]int {
 		case model.TypeLike:
 			f.kind, f.subject = likesOf(*item.EntityType), item.EntityID
 		case model.TypeAnnouncement:
-			f.text, actors = item.Text, []service.Actor{{}}
+			f.text, actors = item.Text, []forumapi.Actor{{}}
 		default:
 		}
 		for _, actor := range actors {
@@ -237,7 +238,7 @@ func (a audit) inbox(via *caller, user model.ID) map[fact]int {
 		}
 	}
 
-	summary := get[service.Summary](via, user, "/notifications/summary")
+	summary := get[inbox.Summary](via, user, "/notifications/summary")
 	a.count(counter{"unread of user", user}, summary.Unread, allUnread)
 	for _, t := range model.Types() {
 		a.count(counter{t.String() + " total of user", user}, summary.Types[t].Total, total[t])
@@ -251,7 +252,7 @@ func (a audit) inbox(via *caller, user model.ID) map[fact]int {
 	return found
 }
 
-func (a audit) stream(s *stream, items []service.Notification, summary service.Summary) {
+func (a audit) stream(s *stream, items []inbox.Notification, summary inbox.Summary) {
 	if !s.reaches(summary) {
 		a.note(&a.wrong, "the stream of user %d never gave the summary %s", s.user, countsOf(summary))
 	}

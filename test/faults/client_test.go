@@ -8,7 +8,7 @@ import (
 	"net/http"
 
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // client acts for some users, one action at a time, and keeps the record of what was acknowledged.
@@ -127,7 +127,7 @@ func (cl *client) comment(c *comment) {
 		parent = c.parent.id.String()
 	}
 	answer, _ := cl.do(c.author, http.MethodPost, "/posts/"+c.post.String()+"/comments", fmt.Sprintf(`{"content":%q,"parentId":%s}`, c.content, parent), key)
-	var created service.Created
+	var created inbox.Created
 	cl.decode(answer, &created)
 	c.id, cl.comments = created.ID, append(cl.comments, c)
 }
@@ -140,6 +140,6 @@ func (cl *client) announce(user model.ID) {
 
 // read marks a busy inbox read. That changes how its actors are grouped, and not who they are.
 func (cl *client) read(user model.ID) {
-	summary := get[service.Summary](&cl.caller, user, "/notifications/summary")
+	summary := get[inbox.Summary](&cl.caller, user, "/notifications/summary")
 	cl.do(user, http.MethodPost, "/notifications/read", fmt.Sprintf(`{"through":%d}`, summary.Seq), "")
 }

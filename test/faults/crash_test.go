@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // block locks the rows of a table until it is released. reached waits for Tidings to be stuck on them.
@@ -117,11 +117,11 @@ func TestAKillInTheMiddleOfAFanOutGivesEveryoneOneItem(t *testing.T) {
 	}
 	sender := c.clients[0]
 	sender.announcements = append(sender.announcements, everyone)
-	var created service.Created
+	var created inbox.Created
 	answer, _ := sender.do(forum, http.MethodPost, "/announcements", `{"title":"To all","all":true}`, "all")
 	sender.decode(answer, &created)
-	progress := func() service.Announcement {
-		return get[service.Announcement](&sender.caller, forum, "/announcements/"+created.ID.String())
+	progress := func() inbox.Announcement {
+		return get[inbox.Announcement](&sender.caller, forum, "/announcements/"+created.ID.String())
 	}
 
 	await(t, "the fan-out to begin", func() bool { return progress().Stored > 5 })

@@ -25,6 +25,8 @@ import (
 	"tidings/internal/wait"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/inbox"
+	"tidings/service/upkeep"
 )
 
 const (
@@ -169,7 +171,7 @@ func (c *crowd) ping() {
 func (c *crowd) awaitPings() {
 	for _, probe := range c.probes {
 		await(c.t, "a notification to arrive", func() bool {
-			return get[service.Summary](&probe.caller, probe.first, "/notifications/summary").Types[model.TypeComment].Total >= c.pings
+			return get[inbox.Summary](&probe.caller, probe.first, "/notifications/summary").Types[model.TypeComment].Total >= c.pings
 		})
 	}
 }
@@ -179,11 +181,11 @@ func (c *crowd) roundTrip() {
 	c.awaitPings()
 }
 
-func (c *crowd) status() service.Status {
-	return get[service.Status](&caller{crowd: c, patient: true}, forum, "/admin/status")
+func (c *crowd) status() upkeep.Status {
+	return get[upkeep.Status](&caller{crowd: c, patient: true}, forum, "/admin/status")
 }
 
-func (c *crowd) settle() (status service.Status) {
+func (c *crowd) settle() (status upkeep.Status) {
 	await(c.t, "delivery to settle", func() bool {
 		status = c.status()
 		return status.Pending != nil && *status.Pending == 0

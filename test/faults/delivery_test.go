@@ -20,7 +20,7 @@ import (
 	"tidings/event"
 	"tidings/internal/broker"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // stack opens the site's database and broker in the test's process, as an operator's command does.
@@ -62,7 +62,7 @@ func TestKillsOfEitherRoleLoseNothingAndKeepEachKeyInOrder(t *testing.T) {
 
 	// An event's time is given under the lock that orders all actions, whichever api took them.
 	transport := s.stack().Transport
-	lags, err := transport.Lag(t.Context(), service.InboxGroup, []string{event.Like})
+	lags, err := transport.Lag(t.Context(), inbox.Group, []string{event.Like})
 	require.NoError(t, err)
 	var left int64
 	each(lags, func(lag broker.Lag) { left += lag.End })
@@ -108,7 +108,7 @@ func TestReplayingEveryTopicWithRedisWipedChangesNoInbox(t *testing.T) {
 	c.work(2000)
 	c.verify()
 	c.forEach(authors, func(via *caller, user model.ID) {
-		if items := list[service.Notification](via, user, "/notifications"); len(items) > 0 {
+		if items := list[inbox.Notification](via, user, "/notifications"); len(items) > 0 {
 			via.call(user, http.MethodDelete, "/notifications/"+items[0].ID.String(), "", "")
 			via.call(user, http.MethodPut, "/users/"+c.users.String()+"/mute", "", "")
 		}
@@ -118,10 +118,10 @@ func TestReplayingEveryTopicWithRedisWipedChangesNoInbox(t *testing.T) {
 		var mu sync.Mutex
 		all := map[model.ID]any{}
 		c.forEach(c.users, func(via *caller, user model.ID) {
-			inbox := []any{list[service.Notification](via, user, "/notifications"), get[service.Summary](via, user, "/notifications/summary")}
+			state := []any{list[inbox.Notification](via, user, "/notifications"), get[inbox.Summary](via, user, "/notifications/summary")}
 			mu.Lock()
 			defer mu.Unlock()
-			all[user] = inbox
+			all[user] = state
 		})
 		return all
 	}
@@ -131,7 +131,7 @@ func TestReplayingEveryTopicWithRedisWipedChangesNoInbox(t *testing.T) {
 	wipeRedis(s)
 	transport := s.stack().Transport
 	await(t, "the group to be reset", func() bool {
-		return transport.Reset(t.Context(), service.InboxGroup, event.Topics(), broker.Position{}) == nil
+		return transport.Reset(t.Context(), inbox.Group, event.Topics(), broker.Position{}) == nil
 	})
 	await(t, "every event to be pending again", func() bool {
 		pending := c.status().Pending

@@ -13,7 +13,7 @@ import (
 
 	"tidings/internal/wait"
 	"tidings/model"
-	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // stream is a user's live stream, which resumes on the next api whenever it breaks.
@@ -25,7 +25,7 @@ type stream struct {
 	last    int64
 	sent    map[int64]bool // by seq
 	repeats []int64
-	summary service.Summary
+	summary inbox.Summary
 }
 
 func (c *crowd) follow(user model.ID) *stream {
@@ -65,7 +65,7 @@ func (s *stream) take(name string, id int64, data string) {
 	defer s.mu.Unlock()
 	switch {
 	case name == "summary":
-		s.summary = service.Summary{}
+		s.summary = inbox.Summary{}
 		s.decode([]byte(data), &s.summary)
 	case id <= s.last:
 		s.repeats = append(s.repeats, id)
@@ -76,7 +76,7 @@ func (s *stream) take(name string, id int64, data string) {
 }
 
 // reaches waits for the stream to say what the inbox's summary does, and reports whether it did.
-func (s *stream) reaches(want service.Summary) bool {
+func (s *stream) reaches(want inbox.Summary) bool {
 	for start := time.Now(); time.Since(start) < patience/3 && wait.Pause(s.crowd.ctx, 10*time.Millisecond); {
 		s.mu.Lock()
 		same := countsOf(s.summary) == countsOf(want)
@@ -88,7 +88,7 @@ func (s *stream) reaches(want service.Summary) bool {
 	return false
 }
 
-func countsOf(summary service.Summary) string {
+func countsOf(summary inbox.Summary) string {
 	counts := fmt.Sprint(summary.Seq, summary.Unread, summary.Unseen)
 	for _, t := range model.Types() {
 		counts += fmt.Sprint(" ", t, summary.Types[t].Total, summary.Types[t].Unread)

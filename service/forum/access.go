@@ -1,0 +1,116 @@
+package forum
+
+import (
+	"context"
+
+	"tidings/internal/store"
+	"tidings/model"
+	"tidings/service"
+)
+
+// viewer is a Caller whose account has been looked up. Posts and comments are reached only through
+// its methods, which makes them the one access check.
+type viewer struct {
+	service.Caller
+	// user is nil for a caller with no row.
+	user *model.User
+}
+
+var (
+	errErased          = model.Errorf(model.Unauthorized, "user_erased", "this user has been erased")
+	errSuspended       = model.Errorf(model.Forbidden, "user_suspended", "a suspended user cannot comment, like or follow")
+	errPostNotFound    = model.Errorf(model.NotFound, "post_not_found", "there is no such post")
+	errCommentNotFound = model.Errorf(model.NotFound, "comment_not_found", "there is no such comment")
+)
+
+// ErrUserNotFound is the error for a user who is not registered, or has been erased.
+var ErrUserNotFound = model.Errorf(model.NotFound, "user_not_found", "there is no such user")
+
+// PreloadUser asks for a user's row, and for whether they were erased.
+func PreloadUser(tx *store.Tx, id model.ID) {
+	if id != 0 {
+		tx.Users.Preload(id)
+		tx.Tombstones.Preload(model.EntityUser.Of(id))
+	}
+}
+
+func preloadPost(tx *store.Tx, id model.ID) {
+	tx.Posts.Preload(id)
+	tx.Tombstones.Preload(model.EntityPost.Of(id))
+}
+
+func identify(tx *store.Tx, caller service.Caller) (viewer, error) {
+	PreloadUser(tx, caller.UserID)
+	if IsDeleted(tx, model.EntityUser.Of(caller.UserID)) {
+		return viewer{}, errErased
+	}
+	return viewer{Caller: caller, user: tx.Users.Get(caller.UserID)}, nil
+}
+
+func (v viewer) checkNotSuspended() error {
+	if v.user != nil && v.user.Suspended {
+		return errSuspended
+	}
+	return nil
+}
+
+// post returns a post. One that the viewer may not see fails exactly as a missing one does.
+func (v viewer) post(tx *store.Tx, id model.ID) (*model.Post, error) {
+	post := tx.Posts.Get(id)
+	if post == nil || !v.IsForum() && !post.VisibleTo(v.user) {
+		return nil, errPostNotFound
+	}
+	return post, nil
+}
+
+// commentOrPlaceholder returns a comment, even a deleted one that still holds replies, and its post.
+func (v viewer) commentOrPlaceholder(tx *store.Tx, id model.ID) (*model.Comment, *model.Post, error) {
+	if comment := tx.Comments.Get(id); comment != nil {
+		if post, err := v.post(tx, comment.PostID); err == nil {
+			return comment, post, nil
+		}
+	}
+	return nil, nil, errCommentNotFound
+}
+
+// comment returns a comment that is not deleted, and its post.
+func (v viewer) comment(tx *store.Tx, id model.ID) (*model.Comment, *model.Post, error) {
+	comment, post, err := v.commentOrPlaceholder(tx, id)
+	if err == nil && comment.Deleted {
+		return nil, nil, errCommentNotFound
+	}
+	return comment, post, err
+}
+
+func registered(tx *store.Tx, id model.ID) (*model.User, error) {
+	if user := tx.Users.Get(id); user.Registered() {
+		return user, nil
+	}
+	return nil, ErrUserNotFound
+}
+
+// preloadCounts asks for what UserRow reads. Nearly every user has a row, and needs no tombstone looked up.
+func preloadCounts(tx *store.Tx, id model.ID) {
+	tx.Users.Preload(id)
+	if tx.Users.Absent(id) {
+		tx.Tombstones.Preload(model.EntityUser.Of(id))
+	}
+}
+
+// UserRow returns the row that holds a user's counts. For an erased user it is a throwaway, so that
+// counting never brings their row back.
+func UserRow(tx *store.Tx, id model.ID) *model.User {
+	if user := tx.Users.Get(id); user != nil {
+		return user
+	}
+	if IsDeleted(tx, model.EntityUser.Of(id)) {
+		return &model.User{}
+	}
+	return tx.Users.Add(model.User{ID: id})
+}
+
+// CheckCaller fails if the caller is a user who has been erased.
+func (s *Service) CheckCaller(ctx context.Context, caller service.Caller) error {
+	_, err := view(ctx, s, caller, func(_ *store.Tx, v viewer) (viewer, error) { return v, nil })
+	return err
+}

@@ -1,0 +1,64 @@
+package forum
+
+import (
+	"crypto/rand"
+
+	"tidings/internal/slicesx"
+	"tidings/internal/store"
+	"tidings/internal/task"
+	"tidings/model"
+)
+
+// changeAudience follows a change to a post's audience, which has taken effect for the post itself.
+func changeAudience(tx *store.Tx, post *model.Post) error {
+	recheckIfPrivate(tx, post)
+	switch copying := (&copyAudience{PostID: post.ID}); {
+	case post.CommentCount == 0:
+	case tx.Comments.Held() < task.RowsPerStep:
+		return task.Start(tx, copying)
+	default: // A whole board is changing at once, and the rest of the batch is waiting.
+		task.Enqueue(tx, copying)
+	}
+	return nil
+}
+
+// recheckIfPrivate has a private post's items removed from outsiders' inboxes. Even a new post can have some,
+// since other producers' events may name it before it is registered.
+func recheckIfPrivate(tx *store.Tx, post *model.Post) {
+	if post.Audience != "" {
+		task.Enqueue(tx, VisibilityChange{model.EntityPost.Of(post.ID)})
+	}
+}
+
+// copyAudience gives a post's comments the audience that it has now. Until its turn, a comment is
+// missing from its author's list.
+type copyAudience struct {
+	PostID model.ID
+	After  store.ThreadPosition
+}
+
+func (c *copyAudience) Spec() task.Spec {
+	return task.Spec{Name: "copy-audience", Kind: task.ChangesForum, Origin: copyAudiencePath(c.PostID) + "/" + rand.Text()}
+}
+
+// CopyingAudience reports whether some comments of a post may still have its former audience.
+func CopyingAudience(tx *store.Tx, post model.ID) bool {
+	return tx.HasJobsFrom(task.SweepQueue, copyAudiencePath(post))
+}
+
+func copyAudiencePath(post model.ID) string { return "copy-audience/" + post.String() }
+
+func (c *copyAudience) Step(tx *store.Tx) (bool, error) {
+	// A comment's row is large, and every action waits for this step.
+	const commentsPerStep = task.RowsPerStep / 2
+	post := tx.Posts.Get(c.PostID)
+	if post == nil {
+		return true, nil
+	}
+	positions := tx.ThreadPositions(post.ID, c.After, commentsPerStep)
+	for _, comment := range tx.Comments.GetAll(slicesx.Map(positions, func(p store.ThreadPosition) model.ID { return p.ID })) {
+		comment.Audience = post.Audience
+		c.After = store.ThreadPosition{RootID: comment.RootID, ID: comment.ID}
+	}
+	return len(positions) < commentsPerStep, nil
+}

@@ -1,0 +1,147 @@
+package forum
+
+import (
+	"strings"
+
+	"tidings/internal/slicesx"
+	"tidings/internal/store"
+	"tidings/model"
+	"tidings/service"
+)
+
+// Reader answers the inbox's questions about the forum, in the inbox's transaction. Preload a whole
+// batch of references first, and the answers then cost one or two round trips for all of them.
+type Reader struct {
+	tx *store.Tx
+}
+
+// Read returns a Reader on the transaction.
+func Read(tx *store.Tx) Reader { return Reader{tx} }
+
+// Ref is what a notification refers to. Any of its ids may be 0, or unknown to Tidings.
+type Ref struct {
+	// UserID is the recipient.
+	UserID, ActorID, PostID, CommentID, AnnouncementID model.ID
+}
+
+func (ref Ref) entities() [5]model.Entity {
+	return [...]model.Entity{
+		model.EntityUser.Of(ref.UserID), model.EntityUser.Of(ref.ActorID), model.EntityPost.Of(ref.PostID),
+		model.EntityComment.Of(ref.CommentID), model.EntityAnnouncement.Of(ref.AnnouncementID),
+	}
+}
+
+// Preload asks for the rows that Deleted and Concealed read. Some depend on others, so call it again
+// once the first have loaded, as store.Tx.PreloadAll does.
+func (r Reader) Preload(ref Ref) {
+	for _, entity := range ref.entities() {
+		if entity.EntityID != 0 {
+			r.tx.Tombstones.Preload(entity)
+		}
+	}
+	if post := r.tx.Posts.Preload(ref.PostID); post != nil && post.Audience != "" {
+		r.tx.Users.Preload(ref.UserID)
+	}
+}
+
+// Deleted reports whether anything that the reference names has been deleted.
+func (r Reader) Deleted(ref Ref) bool {
+	for _, entity := range ref.entities() {
+		if IsDeleted(r.tx, entity) {
+			return true
+		}
+	}
+	return false
+}
+
+// Concealed reports whether the recipient may not see the post. One that was never registered is public.
+func (r Reader) Concealed(ref Ref) bool {
+	post := r.tx.Posts.Get(ref.PostID)
+	return post != nil && post.Audience != "" && !post.VisibleTo(r.tx.Users.Get(ref.UserID))
+}
+
+// PreloadSubscription asks for the row that Subscription reads.
+func (r Reader) PreloadSubscription(ref Ref) {
+	r.tx.Subscriptions.Preload(subscriptionKey(ref.PostID, ref.UserID))
+}
+
+// Subscription returns the level that the recipient chose for the post, or nil if they chose none.
+func (r Reader) Subscription(ref Ref) *model.Subscription {
+	return r.tx.Subscriptions.Get(subscriptionKey(ref.PostID, ref.UserID))
+}
+
+// Description is the words and the link of a post or comment. What Tidings does not know is empty.
+type Description struct {
+	PostTitle, URL, Excerpt string
+}
+
+// PreloadDescription asks for the rows that Describe, Locale and Actors read.
+func (r Reader) PreloadDescription(ref Ref) {
+	r.tx.Posts.Preload(ref.PostID)
+	r.tx.Comments.Preload(ref.CommentID)
+	r.tx.Users.Preload(ref.UserID)
+	r.tx.Users.Preload(ref.ActorID)
+}
+
+// Describe returns the description of the post or comment. It does not check access.
+func (r Reader) Describe(ref Ref) Description {
+	post := r.tx.Posts.Get(ref.PostID)
+	if post == nil {
+		return Description{}
+	}
+	commentID := ""
+	if ref.CommentID != 0 {
+		commentID = ref.CommentID.String()
+	}
+	d := Description{PostTitle: post.Title, URL: strings.ReplaceAll(post.URL, "{commentId}", commentID)}
+	if comment := r.comment(ref); comment != nil {
+		d.Excerpt = excerpt(comment.Content)
+	}
+	return d
+}
+
+// comment returns the comment, if it is one of ours. Another producer's comment may have the same id
+// as one of ours on another post, which may be closed to the recipient.
+func (r Reader) comment(ref Ref) *model.Comment {
+	if comment := r.tx.Comments.Get(ref.CommentID); comment != nil && comment.PostID == ref.PostID {
+		return comment
+	}
+	return nil
+}
+
+// Locale returns the language that a user chose, if any.
+func (r Reader) Locale(id model.ID) string {
+	if user := r.tx.Users.Get(id); user != nil {
+		return user.Locale
+	}
+	return ""
+}
+
+// Actors returns users as others see them.
+func (r Reader) Actors(ids []model.ID) []Actor {
+	for _, id := range ids {
+		r.tx.Users.Preload(id)
+	}
+	return slicesx.Map(ids, func(id model.ID) Actor { return actorOf(r.tx, id) })
+}
+
+// IsLatest reports whether the change is to the text that its comment has now.
+func (r Reader) IsLatest(change TextChange) bool {
+	comment := r.tx.Comments.Get(change.CommentID)
+	return comment != nil && textChangeOf(comment) == change
+}
+
+// CheckCaller fails if the caller is a user who has been erased.
+func (r Reader) CheckCaller(caller service.Caller) error {
+	_, err := identify(r.tx, caller)
+	return err
+}
+
+func excerpt(content string) string {
+	const excerptLength = 200
+	line := []rune(strings.Join(strings.Fields(content), " "))
+	if len(line) > excerptLength {
+		line = append(line[:excerptLength-1], '…')
+	}
+	return string(line)
+}

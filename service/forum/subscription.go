@@ -1,0 +1,64 @@
+package forum
+
+import (
+	"context"
+
+	"tidings/internal/store"
+	"tidings/model"
+	"tidings/service"
+)
+
+// Subscription is how much the caller hears of a post.
+type Subscription struct {
+	Level model.Level `json:"level"`
+}
+
+// Subscribe sets the caller's level on a post. It applies to what happens from then on.
+func (s *Service) Subscribe(ctx context.Context, caller service.Caller, postID model.ID, in Subscription) (Subscription, error) {
+	if in.Level != model.LevelWatch && in.Level != model.LevelNormal && in.Level != model.LevelMute {
+		return in, model.Errorf(model.Invalid, "invalid_field", `level must be "watch", "normal" or "mute"`)
+	}
+	key := subscriptionKey(postID, caller.UserID)
+	preload := func(tx *store.Tx) {
+		tx.Posts.Preload(postID)
+		tx.Subscriptions.Preload(key)
+	}
+	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (Subscription, error) {
+		post, err := v.post(tx, postID)
+		if err != nil || levelOf(tx, post, v.UserID) == in.Level {
+			return in, err
+		}
+		unsubscribe(tx, key)
+		tx.Subscriptions.Add(model.Subscription{SubscriptionKey: key, Level: in.Level, Since: tx.Tick()})
+		if in.Level == model.LevelWatch {
+			post.WatcherCount++
+		}
+		return in, nil
+	})
+}
+
+func unsubscribe(tx *store.Tx, key model.SubscriptionKey) {
+	old, post := tx.Subscriptions.Get(key), tx.Posts.Get(key.PostID)
+	if old != nil && old.Level == model.LevelWatch && post != nil {
+		post.WatcherCount--
+	}
+	tx.Subscriptions.Delete(key)
+}
+
+// subscriptionKey returns the zero key, which costs no lookup, if there is no post or no user.
+func subscriptionKey(post, user model.ID) model.SubscriptionKey {
+	if post == 0 || user == 0 {
+		return model.SubscriptionKey{}
+	}
+	return model.SubscriptionKey{PostID: post, UserID: user}
+}
+
+func levelOf(tx *store.Tx, post *model.Post, user model.ID) model.Level {
+	if chosen := tx.Subscriptions.Get(subscriptionKey(post.ID, user)); chosen != nil {
+		return chosen.Level
+	}
+	if user == post.AuthorID {
+		return model.LevelWatch
+	}
+	return model.LevelNormal
+}

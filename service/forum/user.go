@@ -1,0 +1,200 @@
+package forum
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"tidings/event"
+	"tidings/internal/slicesx"
+	"tidings/internal/store"
+	"tidings/internal/task"
+	"tidings/model"
+	"tidings/service"
+	"tidings/service/internal/validate"
+)
+
+// The limits on a profile. Lengths are in characters, and raising one takes a migration.
+const (
+	maxUsername    = 64
+	maxDisplayName = 100
+	maxLocale      = 35
+	maxAudience    = 64
+	maxAudiences   = 100
+)
+
+// UserInput is a user's profile, or the part of it that changes.
+type UserInput struct {
+	Username    model.Optional[string]   `json:"username"`
+	DisplayName model.Optional[string]   `json:"displayName"`
+	AvatarURL   model.Optional[string]   `json:"avatarUrl"`
+	Locale      model.Optional[string]   `json:"locale"`
+	Audiences   model.Optional[[]string] `json:"audiences"`
+	Suspended   model.Optional[bool]     `json:"suspended"`
+}
+
+// Actor is a user as others see them beside a comment or a notification. Of a user whom the forum
+// has not registered, only the id is known.
+type Actor struct {
+	ID          model.ID   `json:"id"`
+	Username    model.Text `json:"username"`
+	DisplayName model.Text `json:"displayName"`
+	AvatarURL   model.Text `json:"avatarUrl"`
+}
+
+// User is a profile. Account is shown to the forum alone.
+type User struct {
+	Actor
+	*Account
+	FollowerCount  int64 `json:"followerCount"`
+	FollowingCount int64 `json:"followingCount"`
+	LikesReceived  int64 `json:"likesReceived"`
+	// Following is whether the caller follows this user.
+	Following bool `json:"following"`
+}
+
+// Account is the private part of a profile.
+type Account struct {
+	Locale    model.Text `json:"locale"`
+	Audiences []string   `json:"audiences"`
+	Suspended bool       `json:"suspended"`
+}
+
+// nameKey is the same for two usernames that differ only in letter case.
+func nameKey(username string) string {
+	return norm.NFC.String(cases.Fold().String(username))
+}
+
+// ApplyTo returns the user with the input's changes, or why that is no valid user.
+func (in UserInput) ApplyTo(user model.User) (model.User, error) {
+	user.Username = in.Username.Or(user.Username)
+	user.UsernameKey = sql.NullString{String: nameKey(user.Username), Valid: true}
+	user.DisplayName = in.DisplayName.Or(user.DisplayName)
+	user.AvatarURL = in.AvatarURL.Or(user.AvatarURL)
+	user.Locale = in.Locale.Or(user.Locale)
+	user.Audiences = model.NewSet(in.Audiences.Or(user.Audiences.Members())...)
+	user.Suspended = in.Suspended.Or(user.Suspended)
+
+	err := cmp.Or(
+		validate.Required("username", user.Username),
+		validate.Name("username", user.Username, maxUsername),
+		validate.Name("displayName", user.DisplayName, maxDisplayName),
+		validate.URL("avatarUrl", user.AvatarURL),
+		validate.Name("locale", user.Locale, maxLocale),
+		validate.Count("audiences", len(in.Audiences.Value), maxAudiences),
+	)
+	for _, audience := range in.Audiences.Value {
+		err = cmp.Or(err, validate.Required("an audience's name", audience), validate.Name("an audience", audience, maxAudience))
+	}
+	if err == nil && strings.TrimSpace(user.Username) != user.Username {
+		err = model.Errorf(model.Invalid, "invalid_field", "username cannot start or end with a space")
+	}
+	return user, err
+}
+
+// PutUser registers a user, or changes their profile.
+func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.ID, in UserInput) (User, error) {
+	preload := func(tx *store.Tx) { PreloadUser(tx, id) }
+	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (User, error) {
+		if IsDeleted(tx, model.EntityUser.Of(id)) {
+			return User{}, model.Errorf(model.Gone, "user_deleted", "this user was erased, and the id cannot be used again")
+		}
+		before := *cmp.Or(tx.Users.Get(id), &model.User{ID: id})
+		user, err := in.ApplyTo(before)
+		if err != nil {
+			return User{}, err
+		}
+		if user.UsernameKey != before.UsernameKey && len(tx.UsersNamed([]string{user.UsernameKey.String})) > 0 {
+			return User{}, model.Errorf(model.Conflict, "username_taken", "another user has this username")
+		}
+
+		if !before.Registered() {
+			user.CreatedAt = tx.Tick()
+			tx.Head().UserCount++
+		}
+		tx.Users.Add(user)
+		if slices.ContainsFunc(before.Audiences.Members(), func(audience string) bool { return !user.Audiences.Has(audience) }) {
+			task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(id)})
+		}
+		return v.showUsers(tx, []model.ID{id})[0], nil
+	})
+}
+
+// DeleteUser erases a user. Their profile and their tokens go at once, and the rest in the background.
+func (s *Service) DeleteUser(ctx context.Context, caller service.Caller, id model.ID) error {
+	return s.do(ctx, caller, func(tx *store.Tx, _ viewer) error {
+		user := tx.Users.Get(id)
+		if user.Registered() {
+			tx.Head().UserCount--
+		}
+		existed := tx.Users.Delete(id)
+		fresh := MarkDeleted(tx, model.EntityUser.Of(id))
+		if !existed && !fresh {
+			return nil
+		}
+		task.Enqueue(tx, &eraseActions{UserID: id})
+		return fire(tx, event.Delete, tx.Tick(), 0, model.EntityUser.Of(id), id, nil)
+	})
+}
+
+// User returns a profile.
+func (s *Service) User(ctx context.Context, caller service.Caller, id model.ID) (User, error) {
+	page, err := s.Users(ctx, caller, []model.ID{id})
+	return only(page, err, ErrUserNotFound)
+}
+
+// Users returns the profiles of those among the ids who are registered.
+func (s *Service) Users(ctx context.Context, caller service.Caller, ids []model.ID) (service.Page[User], error) {
+	if err := validate.IDs("ids", ids, validate.MaxIDsPerRequest); err != nil {
+		return service.Page[User]{}, err
+	}
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (service.Page[User], error) {
+		unknown := func(u User) bool { return u.Username == "" }
+		return service.Page[User]{Items: slices.DeleteFunc(v.showUsers(tx, ids), unknown)}, nil
+	})
+}
+
+// only turns a batch read of one id into a plain read.
+func only[T any](page service.Page[T], err, notFound error) (T, error) {
+	if err != nil || len(page.Items) == 0 {
+		return *new(T), cmp.Or(err, notFound)
+	}
+	return page.Items[0], nil
+}
+
+func (v viewer) showUsers(tx *store.Tx, ids []model.ID) []User {
+	follow := func(id model.ID) model.FollowKey {
+		if v.UserID == 0 {
+			return model.FollowKey{}
+		}
+		return model.FollowKey{FolloweeID: id, FollowerID: v.UserID}
+	}
+	for _, id := range ids {
+		tx.Users.Preload(id)
+		tx.Follows.Preload(follow(id))
+	}
+	return slicesx.Map(ids, func(id model.ID) User {
+		user := cmp.Or(tx.Users.Get(id), &model.User{})
+		shown := User{
+			Actor: actorOf(tx, id), Following: tx.Follows.Get(follow(id)) != nil,
+			FollowerCount: user.FollowerCount, FollowingCount: user.FollowingCount, LikesReceived: user.LikesReceived,
+		}
+		if v.IsForum() {
+			shown.Account = &Account{Locale: model.Text(user.Locale), Audiences: user.Audiences.Members(), Suspended: user.Suspended}
+		}
+		return shown
+	})
+}
+
+func actorOf(tx *store.Tx, id model.ID) Actor {
+	user := tx.Users.Get(id)
+	if user == nil {
+		return Actor{ID: id}
+	}
+	return Actor{ID: id, Username: model.Text(user.Username), DisplayName: model.Text(user.DisplayName), AvatarURL: model.Text(user.AvatarURL)}
+}

@@ -1,0 +1,37 @@
+package inbox
+
+import (
+	"tidings/internal/store"
+	"tidings/internal/task"
+	"tidings/model"
+	"tidings/service/forum"
+)
+
+// erase removes an erased user from other people's inboxes, and then deletes their own. It needs no
+// cursor, since each step deletes the first rows that it finds left.
+type erase struct {
+	forum.Erasure
+}
+
+func (e *erase) Step(tx *store.Tx) (bool, error) {
+	if keys := tx.DeliveriesBy(e.UserID, task.RowsPerStep); len(keys) > 0 {
+		retract(tx, keys, func(*model.Delivery) bool { return true })
+		tx.Deliveries.DeleteAll(keys)
+		return false, nil
+	}
+	// The inbox goes last. It is the lock that keeps another sweep from writing back a deleted item.
+	tx.Inboxes.Preload(e.UserID)
+	tx.Wake(store.InboxTopic(e.UserID))
+	for _, deleteSome := range []func() bool{
+		func() bool { return tx.Notifications.DeleteAll(tx.ItemsOf(e.UserID, 0, task.RowsPerStep)) },
+		func() bool { return tx.Deliveries.DeleteAll(tx.DeliveriesTo(e.UserID, task.RowsPerStep)) },
+		func() bool { return tx.Mutes.DeleteAll(store.Keys(tx.MutesBy(e.UserID, 0, task.RowsPerStep))) },
+		func() bool { return tx.Mutes.DeleteAll(store.Keys(tx.MutesOf(e.UserID, task.RowsPerStep))) },
+	} {
+		if found := deleteSome(); found {
+			return false, nil
+		}
+	}
+	tx.Inboxes.Delete(e.UserID)
+	return true, nil
+}

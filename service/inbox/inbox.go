@@ -1,0 +1,102 @@
+// Package inbox turns events into notifications, and holds the rules for reading them.
+//
+// Receive takes a batch of events. recipients.go decides who is told of each, and deliver.go adds the
+// actor to an item in each recipient's inbox. The other files list, mark, stream and remove items.
+package inbox
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"tidings/internal/metrics"
+	"tidings/internal/store"
+	"tidings/internal/task"
+	"tidings/internal/wake"
+	"tidings/model"
+	"tidings/service"
+	"tidings/service/forum"
+)
+
+// Options are what a Service needs, and the settings that change its rules.
+type Options struct {
+	Store   *store.Store
+	Tasks   *task.Runner
+	Bus     *wake.Bus
+	Metrics *metrics.Metrics
+
+	// Locale is the language for users who have not chosen one.
+	Locale string
+	// FanoutRate caps the recipients a second of this process's fan-outs. Zero is no cap.
+	FanoutRate int
+	// Retention is how long notifications are kept. Zero is for ever.
+	Retention time.Duration
+	// WebhookTypes are the types whose messages are queued on WebhookQueue.
+	WebhookTypes model.TypeSet
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	opts    Options
+	store   *store.Store
+	streams streams
+	phrases *phrases
+	fanout  *rate.Limiter
+}
+
+// New returns a Service, and registers its tasks.
+func New(opts Options) *Service {
+	s := &Service{opts: opts, store: opts.Store, phrases: newPhrases(), fanout: fanoutLimiter(opts.FanoutRate)}
+	s.streams.byUser = map[model.ID][]*Stream{}
+	opts.Tasks.Register(
+		func() task.Task { return &fanOut{service: s} },
+		func() task.Task { return &itemSweep{} },
+		func() task.Task { return &actorSweep{} },
+		func() task.Task { return &refresh{} },
+		func() task.Task { return &erase{} },
+		func() task.Task { return &expire{retention: opts.Retention} },
+	)
+	return s
+}
+
+// view runs a read on one snapshot.
+func view[R any](ctx context.Context, s *Service, read func(tx *store.Tx) (R, error)) (result R, err error) {
+	err = s.store.View(ctx, func(tx *store.Tx) (err error) {
+		result, err = read(tx)
+		return err
+	})
+	return result, err
+}
+
+// viewInbox is view with the caller's inbox.
+func viewInbox[R any](ctx context.Context, s *Service, caller service.Caller, read func(tx *store.Tx, box *model.Inbox) (R, error)) (R, error) {
+	return view(ctx, s, func(tx *store.Tx) (R, error) {
+		box, err := inboxOf(tx, caller)
+		if err != nil {
+			return *new(R), err
+		}
+		return read(tx, box)
+	})
+}
+
+// changeInbox runs change with the caller's inbox locked. It counts as a delivery, so that an erasure
+// waits for it, and finds any inbox or mute that it adds.
+func (s *Service) changeInbox(ctx context.Context, caller service.Caller, change func(tx *store.Tx, box *model.Inbox) error) error {
+	return s.store.Write(ctx, func(tx *store.Tx) error {
+		tx.BeginDelivery()
+		box, err := inboxOf(tx, caller)
+		if err != nil {
+			return err
+		}
+		return change(tx, box)
+	})
+}
+
+func inboxOf(tx *store.Tx, caller service.Caller) (*model.Inbox, error) {
+	tx.Inboxes.Preload(caller.UserID)
+	if err := forum.Read(tx).CheckCaller(caller); err != nil {
+		return nil, err
+	}
+	return tx.Inbox(caller.UserID), nil
+}

@@ -1,0 +1,113 @@
+package inbox
+
+import (
+	"context"
+
+	"tidings/internal/slicesx"
+	"tidings/internal/store"
+	"tidings/model"
+	"tidings/service"
+	"tidings/service/internal/validate"
+)
+
+// ReadInput names the items to mark read: either by id, or all through a seq, of one type or of all.
+type ReadInput struct {
+	IDs     []model.ID  `json:"ids"`
+	Through *int64      `json:"through"`
+	Type    *model.Type `json:"type"`
+}
+
+// SeenInput is the highest seq that the user has been shown.
+type SeenInput struct {
+	Through *int64 `json:"through"`
+}
+
+// MarkRead marks items read. Whatever came or grew after Through stays unread.
+func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadInput) (Summary, error) {
+	switch {
+	case in.IDs != nil && in.Through == nil && in.Type == nil:
+		if err := validate.IDs("ids", in.IDs, validate.MaxIDsPerRequest); err != nil {
+			return Summary{}, err
+		}
+		return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error { return changeItems(tx, box, in.IDs, box.MarkRead) })
+	case in.IDs == nil && in.Through != nil:
+		return s.moveMarks(ctx, caller, *in.Through, func(box *model.Inbox, through int64) {
+			for _, t := range model.Types() {
+				if tally := &box.Tallies[t]; in.Type == nil || *in.Type == t {
+					tally.ReadThrough = max(tally.ReadThrough, through)
+				}
+			}
+		})
+	}
+	return Summary{}, model.Errorf(model.Invalid, "invalid_field", "give either ids, or through with or without a type")
+}
+
+// MarkSeen clears the badge through a seq, and leaves the items unread.
+func (s *Service) MarkSeen(ctx context.Context, caller service.Caller, in SeenInput) (Summary, error) {
+	if in.Through == nil {
+		return Summary{}, validate.Missing("through")
+	}
+	return s.moveMarks(ctx, caller, *in.Through, func(box *model.Inbox, through int64) {
+		box.SeenThrough = max(box.SeenThrough, through)
+	})
+}
+
+// Dismiss removes an item from the caller's inbox for good.
+func (s *Service) Dismiss(ctx context.Context, caller service.Caller, id model.ID) error {
+	return s.changeInbox(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
+		return changeItems(tx, box, []model.ID{id}, box.Dismiss)
+	})
+}
+
+func changeItems(tx *store.Tx, box *model.Inbox, ids []model.ID, change func(*model.Notification)) error {
+	items := tx.Notifications.GetAll(slicesx.Map(ids, func(id model.ID) model.NotificationKey {
+		return model.NotificationKey{UserID: box.UserID, ID: id}
+	}))
+	if len(items) < len(ids) {
+		return errNotificationNotFound
+	}
+	for _, item := range items {
+		change(item)
+	}
+	return nil
+}
+
+func (s *Service) mark(ctx context.Context, caller service.Caller, change func(tx *store.Tx, box *model.Inbox) error) (Summary, error) {
+	if err := s.changeInbox(ctx, caller, change); err != nil {
+		return Summary{}, err
+	}
+	return s.Summary(ctx, caller)
+}
+
+// moveMarks moves watermarks, never past the last seq, and then counts what lies above them. No item is
+// rewritten, so marking a vast inbox costs no more than marking a small one.
+func (s *Service) moveMarks(ctx context.Context, caller service.Caller, through int64, move func(box *model.Inbox, through int64)) (Summary, error) {
+	if through < 0 {
+		return Summary{}, model.Errorf(model.Invalid, "invalid_field", "through cannot be negative")
+	}
+	return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
+		before := *box
+		move(box, min(through, box.Seq))
+		if *box == before {
+			return nil
+		}
+		box.Version++
+
+		var marks []store.Watermark
+		var counters []*int64
+		recount := func(t model.Type, counter *int64, from, to int64) {
+			if *counter > 0 && to > from {
+				marks, counters = append(marks, store.Watermark{Type: t, Seq: to}), append(counters, counter)
+			}
+		}
+		for _, t := range model.Types() {
+			tally, wasThrough := &box.Tallies[t], before.Tallies[t].ReadThrough
+			recount(t, &tally.Unread, wasThrough, tally.ReadThrough)
+			recount(t, &tally.Unseen, max(wasThrough, before.SeenThrough), max(tally.ReadThrough, box.SeenThrough))
+		}
+		for i, count := range tx.CountAbove(box, marks) {
+			*counters[i] = count
+		}
+		return nil
+	})
+}

@@ -1,0 +1,134 @@
+package inbox
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"tidings/event"
+	"tidings/internal/jobs"
+	"tidings/internal/store"
+	"tidings/internal/task"
+	"tidings/model"
+	"tidings/service/forum"
+)
+
+// Group is the consumer group whose listener is Receive, and the queue of its retries.
+const Group = "inbox"
+
+// A few watchers are told with the comment itself, up to a total for the batch. More take a task.
+const (
+	inlineWatchers         = 50
+	inlineWatchersPerBatch = 5000
+)
+
+// One transaction keeps only one of MySQL's cores busy, so a large batch, as when a backlog drains, is
+// split by key into parts that run side by side.
+const (
+	eventsPerPart = 1500
+	maxParts      = 4
+)
+
+// Receive turns a batch of events into notifications. However often and in whatever order events
+// arrive, each person ends up told of the same actions, once each. After an error, some of the batch
+// may be stored, and it is safe to offer all of it again.
+func (s *Service) Receive(ctx context.Context, events []event.Event) error {
+	// A batch joins several topics, and in time order its items are listed as things happened.
+	ordered := make([]*event.Event, 0, len(events))
+	for i := range events {
+		if e := &events[i]; e.Topic == event.Delete || s.opts.Retention == 0 || time.Since(e.Time) < s.opts.Retention {
+			ordered = append(ordered, e)
+		}
+	}
+	slices.SortStableFunc(ordered, func(a, b *event.Event) int { return a.Time.Compare(b.Time) })
+
+	parts := make([][]*event.Event, max(min(len(ordered)/eventsPerPart, maxParts, s.store.Writers()), 1))
+	for _, e := range ordered {
+		part := &parts[e.EntityUserID%int64(len(parts))]
+		*part = append(*part, e)
+	}
+	var group errgroup.Group
+	for _, part := range parts {
+		group.Go(func() error { return jobs.Guard(func() error { return s.receive(ctx, part) }) })
+	}
+	return group.Wait()
+}
+
+func (s *Service) receive(ctx context.Context, events []*event.Event) error {
+	var result deliveryResult
+	err := s.store.Write(ctx, func(tx *store.Tx) error {
+		tx.BeginDelivery()
+		result = s.deliver(tx, plan(tx, events))
+		return nil
+	})
+	if err == nil {
+		s.observe(result)
+	}
+	return err
+}
+
+// plan records the batch's deletions, starts its fan-outs, and returns the deliveries left to make.
+func plan(tx *store.Tx, events []*event.Event) []plannedDelivery {
+	var fanOuts []*fanOut
+	var deletions []model.Entity
+	planned := make([]plannedDelivery, 0, len(events))
+	for _, e := range events {
+		a := activityOf(e)
+		if e.Topic == event.Delete {
+			tx.Tombstones.Preload(a.Entity)
+			deletions = append(deletions, a.Entity)
+			continue
+		}
+		var others recipientSet
+		planned, others = recipients(e, a, planned)
+		if others != nobody {
+			tx.Posts.Preload(a.PostID)
+			fanOuts = append(fanOuts, &fanOut{Activity: a, Recipients: others})
+		}
+	}
+	for _, entity := range deletions {
+		forum.MarkDeleted(tx, entity)
+	}
+	// The users whom an event names come first, so that a watcher's "comment" finds them told already.
+	return append(planned, startFanOuts(tx, fanOuts)...)
+}
+
+// startFanOuts queues the fan-outs, except those to a few watchers, whose deliveries it returns.
+func startFanOuts(tx *store.Tx, fanOuts []*fanOut) (planned []plannedDelivery) {
+	budget := int64(inlineWatchersPerBatch)
+	watching := map[model.ID][]store.Recipient{}
+	for _, f := range fanOuts {
+		if f.Recipients != watchers {
+			task.Enqueue(tx, f)
+			continue
+		}
+		post := tx.Posts.Get(f.Activity.PostID)
+		if post == nil || post.WatcherCount == 0 {
+			continue
+		}
+		if post.WatcherCount > min(inlineWatchers, budget) {
+			task.Enqueue(tx, f)
+			continue
+		}
+		budget -= post.WatcherCount
+		if watching[post.ID] == nil {
+			watching[post.ID] = tx.WatchersOf(post.ID, 0, 2*inlineWatchers)
+		}
+		if len(watching[post.ID]) == 2*inlineWatchers { // The count was out of date.
+			task.Enqueue(tx, f)
+			continue
+		}
+		planned = append(planned, f.deliveriesTo(watching[post.ID])...)
+	}
+	return planned
+}
+
+func (s *Service) observe(o deliveryResult) {
+	now := model.Now()
+	for _, at := range o.joined {
+		s.opts.Metrics.DeliveryDelay.Observe(max(float64(now-at), 0) / 1e6)
+	}
+	s.opts.Metrics.Duplicates.WithLabelValues(Group, "database").Add(float64(o.repeats))
+}

@@ -1,0 +1,124 @@
+package transfer
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"iter"
+	"strings"
+
+	"tidings/internal/store"
+	"tidings/model"
+)
+
+// exported is a line of any kind. It leaves out what is empty, and the counts, which follow from the lines.
+type exported struct {
+	Kind        string     `json:"kind"`
+	ID          model.ID   `json:"id,omitzero"`
+	UserID      model.ID   `json:"userId,omitzero"`
+	FollowerID  model.ID   `json:"followerId,omitzero"`
+	FolloweeID  model.ID   `json:"followeeId,omitzero"`
+	PostID      model.ID   `json:"postId,omitzero"`
+	CommentID   model.ID   `json:"commentId,omitzero"`
+	AuthorID    model.ID   `json:"authorId,omitzero"`
+	RootID      model.ID   `json:"rootId,omitzero"`
+	ParentID    model.ID   `json:"parentId,omitzero"`
+	ReplyToID   *model.ID  `json:"replyToId,omitzero"`
+	Username    string     `json:"username,omitzero"`
+	DisplayName string     `json:"displayName,omitzero"`
+	AvatarURL   string     `json:"avatarUrl,omitzero"`
+	Locale      string     `json:"locale,omitzero"`
+	Audiences   []string   `json:"audiences,omitempty"`
+	Suspended   bool       `json:"suspended,omitzero"`
+	Title       string     `json:"title,omitzero"`
+	URL         string     `json:"url,omitzero"`
+	Audience    string     `json:"audience,omitzero"`
+	Locked      bool       `json:"locked,omitzero"`
+	Content     string     `json:"content,omitzero"`
+	MentionIDs  []string   `json:"mentionIds,omitzero"`
+	Deleted     bool       `json:"deleted,omitzero"`
+	CreatedAt   model.Time `json:"createdAt"`
+	EditedAt    model.Time `json:"editedAt,omitzero"`
+}
+
+// Export writes the users, posts, comments, likes and follows as JSON Lines, from one snapshot and in
+// an order that depends on them alone. It returns the number of lines.
+func Export(ctx context.Context, s *store.Store, out io.Writer) (lines int64, err error) {
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	e := exporter{encoder: json.NewEncoder(buffered)}
+	e.encoder.SetEscapeHTML(false)
+	err = s.View(ctx, func(tx *store.Tx) error {
+		export(&e, tx.AllUsers(), exportUser)
+		export(&e, tx.AllPosts(), exportPost)
+		export(&e, tx.AllComments(), exportComment)
+		export(&e, tx.AllPlaceholders(), exportPlaceholder)
+		export(&e, tx.AllReplies(), exportComment)
+		export(&e, tx.AllLikes(), exportLike)
+		export(&e, tx.AllFollows(), exportFollow)
+		return e.err
+	})
+	return e.lines, cmp.Or(err, buffered.Flush())
+}
+
+// exporter keeps its first failure.
+type exporter struct {
+	encoder *json.Encoder
+	lines   int64
+	err     error
+}
+
+func export[R any](e *exporter, rows iter.Seq[R], convert func(R) exported) {
+	for row := range rows {
+		if e.err != nil {
+			return
+		}
+		e.err = e.encoder.Encode(convert(row))
+		e.lines++
+	}
+}
+
+func exportUser(u model.User) exported {
+	return exported{
+		Kind: "user", ID: u.ID, Username: u.Username, DisplayName: u.DisplayName, AvatarURL: u.AvatarURL,
+		Locale: u.Locale, Audiences: u.Audiences.Members(), Suspended: u.Suspended, CreatedAt: u.CreatedAt,
+	}
+}
+
+func exportPost(p model.Post) exported {
+	return exported{
+		Kind: "post", ID: p.ID, AuthorID: p.AuthorID, Title: p.Title, URL: p.URL, Audience: p.Audience,
+		Locked: p.Locked, CreatedAt: p.CreatedAt,
+	}
+}
+
+// exportComment spells out whatever an import would otherwise work out, perhaps differently by then.
+func exportComment(c model.Comment) exported {
+	e := exported{
+		Kind: "comment", ID: c.ID, PostID: c.PostID, AuthorID: c.AuthorID, RootID: c.RootID, ParentID: c.ParentID,
+		Content: c.Content, CreatedAt: c.CreatedAt, EditedAt: c.EditedAt,
+	}
+	if c.RootID != 0 {
+		e.ReplyToID = &c.ReplyToID
+	}
+	if c.Mentioned != "" || strings.ContainsAny(c.Content, "@＠") {
+		e.MentionIDs = c.Mentioned.Members()
+	}
+	return e
+}
+
+func exportPlaceholder(c model.Comment) exported {
+	return exported{Kind: "comment", ID: c.ID, PostID: c.PostID, Deleted: true, CreatedAt: c.CreatedAt}
+}
+
+func exportLike(l model.Like) exported {
+	if l.EntityType == model.EntityPost {
+		return exported{Kind: "like", UserID: l.UserID, PostID: l.EntityID, CreatedAt: l.CreatedAt}
+	}
+	return exported{Kind: "like", UserID: l.UserID, CommentID: l.EntityID, CreatedAt: l.CreatedAt}
+}
+
+func exportFollow(f model.Follow) exported {
+	return exported{Kind: "follow", FollowerID: f.FollowerID, FolloweeID: f.FolloweeID, CreatedAt: f.CreatedAt}
+}

@@ -1,0 +1,221 @@
+package transfer
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"tidings/internal/store"
+	"tidings/model"
+	"tidings/service/forum"
+	"tidings/service/internal/validate"
+)
+
+// record is a line of an import. Like an action, it names the rows that it will read, and refuses
+// before it changes anything. Unlike one it is history: it fires no event, and asks for no rights.
+type record interface {
+	// check does all the validation that needs no database.
+	check(c dateParser) error
+	preload(tx *store.Tx)
+	apply(tx *store.Tx, h *importState) (outcome, error)
+}
+
+// outcome is what became of a line that was not rejected.
+type outcome int8
+
+const (
+	lineAdded outcome = iota
+	linePresent
+	lineDeleted
+)
+
+// importState is what a record needs to know besides the rows. Applying a record again leaves it the same,
+// since its transaction may be run again.
+type importState struct {
+	// names holds the owners of the usernames that the batch asks for.
+	names map[string]model.ID
+	// placeholders holds the file's deleted comments. One is stored only with its first reply, so that
+	// no commit leaves a placeholder without replies.
+	placeholders map[model.ID]placeholder
+	// conflicts holds the ids that mean one comment in the database and another in the file.
+	conflicts map[model.ID]bool
+}
+
+// commonFields is what every line has.
+type commonFields struct {
+	Kind      string          `json:"kind"`
+	CreatedAt json.RawMessage `json:"createdAt"`
+	at        model.Time
+}
+
+func (d *commonFields) check(c dateParser) (err error) {
+	d.at, err = c.read("createdAt", d.CreatedAt)
+	return err
+}
+
+// time is the line's date or, if it has none, the present.
+func (d *commonFields) time(tx *store.Tx) model.Time {
+	if d.at == 0 {
+		return tx.Tick()
+	}
+	return d.at
+}
+
+func requiredID(field string, id model.ID) error {
+	if id == 0 {
+		return validate.Missing(field)
+	}
+	return nil
+}
+
+func notImported(kind string, id model.ID) error {
+	return model.Errorf(model.NotFound, kind+"_not_found", "%s %d is not in the database, and no accepted line adds it", kind, id)
+}
+
+type userLine struct {
+	commonFields
+	forum.UserInput
+	ID   model.ID `json:"id"`
+	user model.User
+}
+
+func (l *userLine) check(c dateParser) (err error) {
+	l.user, err = l.ApplyTo(model.User{ID: l.ID})
+	return cmp.Or(requiredID("id", l.ID), err, l.commonFields.check(c))
+}
+
+func (l *userLine) preload(tx *store.Tx) { forum.PreloadUser(tx, l.ID) }
+
+func (l *userLine) apply(tx *store.Tx, h *importState) (outcome, error) {
+	switch owner := h.names[l.user.UsernameKey.String]; {
+	case forum.IsDeleted(tx, model.EntityUser.Of(l.ID)):
+		return lineDeleted, nil
+	case tx.Users.Get(l.ID).Registered():
+		return linePresent, nil
+	case owner != 0:
+		return 0, model.Errorf(model.Conflict, "username_taken", "user %d has the username %q, in some letter case", owner, l.user.Username)
+	}
+	h.names[l.user.UsernameKey.String] = l.ID
+	return lineAdded, forum.ImportUser(tx, l.ID, l.UserInput, l.time(tx))
+}
+
+func preloadPost(tx *store.Tx, id model.ID) { forum.Read(tx).Preload(forum.Ref{PostID: id}) }
+
+type postLine struct {
+	commonFields
+	forum.PostInput
+	ID   model.ID `json:"id"`
+	post model.Post
+}
+
+func (l *postLine) check(c dateParser) (err error) {
+	l.post, err = l.ApplyTo(model.Post{ID: l.ID})
+	return cmp.Or(requiredID("id", l.ID), err, l.commonFields.check(c))
+}
+
+func (l *postLine) preload(tx *store.Tx) { preloadPost(tx, l.ID) }
+
+func (l *postLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	switch {
+	case forum.IsDeleted(tx, model.EntityPost.Of(l.ID)):
+		return lineDeleted, nil
+	case tx.Posts.Get(l.ID) != nil:
+		return linePresent, nil
+	}
+	post := l.post
+	post.CreatedAt = l.time(tx)
+	forum.ImportPost(tx, post)
+	return lineAdded, nil
+}
+
+type likeLine struct {
+	commonFields
+	UserID    model.ID `json:"userId"`
+	PostID    model.ID `json:"postId"`
+	CommentID model.ID `json:"commentId"`
+	// EntityType and EntityID name the target as an event does.
+	EntityType model.EntityType `json:"entityType"`
+	EntityID   model.ID         `json:"entityId"`
+	key        model.LikeKey
+}
+
+func (l *likeLine) check(c dateParser) error {
+	targets := 0
+	for _, target := range []model.Entity{model.EntityPost.Of(l.PostID), model.EntityComment.Of(l.CommentID), l.EntityType.Of(l.EntityID)} {
+		if target.EntityID != 0 {
+			l.key = model.LikeKey{Entity: target, UserID: l.UserID}
+			targets++
+		}
+	}
+	if targets != 1 || l.key.EntityType != model.EntityPost && l.key.EntityType != model.EntityComment {
+		return badLine("a like needs exactly one of postId, commentId, or entityId with an entityType of 1 (post) or 2 (comment)")
+	}
+	return cmp.Or(requiredID("userId", l.UserID), l.commonFields.check(c))
+}
+
+func (l *likeLine) preload(tx *store.Tx) {
+	tx.Tombstones.Preload(l.key.Entity)
+	tx.Tombstones.Preload(model.EntityUser.Of(l.UserID))
+	forum.PreloadLike(tx, l.key)
+}
+
+func (l *likeLine) apply(tx *store.Tx, h *importState) (outcome, error) {
+	postID, id, kind := forum.PostOf(tx, l.key.Entity), l.key.EntityID, "post"
+	if l.key.EntityType == model.EntityComment {
+		kind = "comment"
+		if h.conflicts[id] {
+			return 0, errConflict(id)
+		}
+		if _, isPlaceholder := h.placeholders[id]; isPlaceholder && postID == 0 {
+			return lineDeleted, nil
+		}
+	}
+	switch {
+	case forum.IsDeleted(tx, l.key.Entity), forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)):
+		return lineDeleted, nil
+	case postID == 0:
+		return 0, notImported(kind, id)
+	case tx.Posts.Get(postID) == nil:
+		return lineDeleted, nil
+	case tx.Likes.Get(l.key) != nil:
+		return linePresent, nil
+	}
+	forum.ImportLike(tx, model.Like{LikeKey: l.key, CreatedAt: l.time(tx)})
+	return lineAdded, nil
+}
+
+type followLine struct {
+	commonFields
+	FollowerID model.ID `json:"followerId"`
+	FolloweeID model.ID `json:"followeeId"`
+}
+
+func (l *followLine) key() model.FollowKey {
+	return model.FollowKey{FolloweeID: l.FolloweeID, FollowerID: l.FollowerID}
+}
+
+func (l *followLine) check(c dateParser) error {
+	err := cmp.Or(requiredID("followerId", l.FollowerID), requiredID("followeeId", l.FolloweeID), l.commonFields.check(c))
+	if err == nil && l.FollowerID == l.FolloweeID {
+		return forum.ErrSelfFollow
+	}
+	return err
+}
+
+func (l *followLine) preload(tx *store.Tx) {
+	tx.Follows.Preload(l.key())
+	forum.PreloadUser(tx, l.FollowerID)
+	forum.PreloadUser(tx, l.FolloweeID)
+}
+
+func (l *followLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	switch {
+	case forum.IsDeleted(tx, model.EntityUser.Of(l.FollowerID)), forum.IsDeleted(tx, model.EntityUser.Of(l.FolloweeID)):
+		return lineDeleted, nil
+	case !tx.Users.Get(l.FolloweeID).Registered():
+		return 0, notImported("user", l.FolloweeID)
+	case tx.Follows.Get(l.key()) != nil:
+		return linePresent, nil
+	}
+	forum.ImportFollow(tx, model.Follow{FollowKey: l.key(), CreatedAt: l.time(tx)})
+	return lineAdded, nil
+}
