@@ -11,6 +11,12 @@ import (
 	"golang.org/x/text/language"
 )
 
+// The placeholders that Tidings fills itself. Any other is a value in the event's data.
+const (
+	ActorsPlaceholder    = "actors"
+	PostTitlePlaceholder = "postTitle"
+)
+
 // Template is a parsed text with placeholders, such as "You earned the {badge} badge". It is the
 // syntax of a type's text and url, and of the phrases in a language file.
 type Template []TemplatePart

@@ -12,12 +12,6 @@ import (
 	"tidings/model"
 )
 
-// The placeholders that Tidings fills itself. Any other is a value in the event's data.
-const (
-	actorsPlaceholder = "actors"
-	titlePlaceholder  = "postTitle"
-)
-
 const (
 	sentencePrefix = "sentences."
 	manyActorsKey  = "actors.many"
@@ -61,7 +55,7 @@ func (l *Language) Sentence(f Facts) string {
 	if sentence == nil {
 		return ""
 	}
-	if builtIn != nil && f.PostTitle == "" && sentence.uses(titlePlaceholder) {
+	if builtIn != nil && f.PostTitle == "" && sentence.uses(configs.PostTitlePlaceholder) {
 		sentence = builtIn
 	}
 
@@ -70,12 +64,12 @@ func (l *Language) Sentence(f Facts) string {
 	template := sentence.forActors(max(f.ActorCount, 1))
 	return fill(template, sentence.tag, func(name string) string {
 		switch name {
-		case actorsPlaceholder:
+		case configs.ActorsPlaceholder:
 			return writer.actors(f)
-		case titlePlaceholder:
+		case configs.PostTitlePlaceholder:
 			return writer.title(f.PostTitle, template)
 		default:
-			return isolateValue(dataText(f.Data[name]))
+			return Isolate(dataText(f.Data[name]))
 		}
 	})
 }
@@ -126,7 +120,7 @@ func (l *Language) actors(f Facts) string {
 
 func (l *Language) name(person Person) string {
 	if person.Name != "" {
-		return isolateValue(person.Name)
+		return Isolate(person.Name)
 	}
 	unknown := l.phrases["actors.unknown"]
 	return fill(unknown.template(), unknown.tag, func(string) string { return person.ID.String() })
@@ -137,14 +131,14 @@ func (l *Language) title(title string, sentence configs.Template) string {
 	if title == "" {
 		return l.phrases["untitled"].String()
 	}
-	after := sentence[slices.Index(sentence, configs.TemplatePart{Name: titlePlaceholder})+1:]
+	after := sentence[slices.Index(sentence, configs.TemplatePart{Name: configs.PostTitlePlaceholder})+1:]
 	wordsFollow := slices.ContainsFunc(after, func(part configs.TemplatePart) bool {
 		return part.Name != "" || strings.ContainsFunc(part.Literal, unicode.IsLetter)
 	})
 	if wordsFollow {
-		return isolateValue(shortenTitle(title, innerTitleWidth))
+		return Isolate(Shorten(title, innerTitleWidth))
 	}
-	return isolateValue(shortenTitle(title, finalTitleWidth))
+	return Isolate(Shorten(title, finalTitleWidth))
 }
 
 // dataText returns a string, a number or a boolean as text, and anything else as "". A number keeps

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
+
+	"tidings/configs"
 )
 
 // URL returns a notification's link, and whether its type declares one. The link is empty if a value
@@ -32,13 +34,13 @@ func (c *Catalog) URL(f Facts) (link string, declared bool) {
 // urlValue returns a placeholder's value whole, and in no language.
 func urlValue(f Facts, name string) string {
 	switch name {
-	case actorsPlaceholder:
+	case configs.ActorsPlaceholder:
 		names := make([]string, len(f.Actors))
 		for i, actor := range f.Actors {
 			names[i] = cmp.Or(actor.Name, actor.ID.String())
 		}
 		return strings.Join(names, ",")
-	case titlePlaceholder:
+	case configs.PostTitlePlaceholder:
 		return f.PostTitle
 	default:
 		return dataText(f.Data[name])
