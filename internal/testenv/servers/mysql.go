@@ -22,17 +22,35 @@ type MySQLServer struct {
 // MySQL starts a MySQL server, with args as further options of mysqld.
 func MySQL(t testing.TB, args ...string) *MySQLServer {
 	t.Helper()
+	options := []string{"--innodb-redo-log-capacity=32M", "--performance-schema=OFF", "--loose-mysqlx=OFF"}
+	return startMySQL(t, "mysqld", true, options, args)
+}
+
+// MySQL57 starts MySQL 5.7, which Tidings does not support.
+func MySQL57(t testing.TB) *MySQLServer {
+	t.Helper()
+	return startMySQL(t, "mysqld-5.7", true, []string{"--innodb-log-file-size=4M", "--performance-schema=OFF"}, nil)
+}
+
+// MariaDB starts MariaDB, which Tidings does not support. Without accounts it needs no set-up.
+func MariaDB(t testing.TB) *MySQLServer {
+	t.Helper()
+	return startMySQL(t, "mariadbd", false, []string{"--innodb-log-file-size=4M", "--skip-grant-tables"}, nil)
+}
+
+// startMySQL passes options to both the set-up and the server, and args to the server alone.
+func startMySQL(t testing.TB, program string, needsSetup bool, options, args []string) *MySQLServer {
+	t.Helper()
 	me, err := user.Current()
 	require.NoError(t, err)
 
 	p := newProcess(t)
-	mysqld := []string{
-		Bin(t, "mysqld"), "--no-defaults", "--user=" + me.Username, "--datadir=" + p.dataDir(),
-		"--innodb-redo-log-capacity=32M", "--performance-schema=OFF",
+	mysqld := slices.Concat([]string{Bin(t, program), "--no-defaults", "--user=" + me.Username, "--datadir=" + p.dataDir()}, options)
+	if needsSetup {
+		p.setup = slices.Concat(mysqld, []string{"--initialize-insecure"})
 	}
-	p.setup = slices.Concat(mysqld, []string{"--initialize-insecure"})
 	p.command = slices.Concat(mysqld, []string{
-		"--bind-address=127.0.0.1", "--port=" + p.port(), "--mysqlx=OFF", "--secure-file-priv=NULL",
+		"--bind-address=127.0.0.1", "--port=" + p.port(), "--secure-file-priv=" + p.dir,
 		"--socket=mysql.sock", // Relative, since a socket's path is limited to 107 bytes.
 	}, args)
 

@@ -151,7 +151,7 @@ func (p *Process) port() string {
 	return port
 }
 
-// Bin returns the path of an installed program: mysqld, mysql, mysqldump, redis-server or redis-cli.
+// Bin returns the path of an installed program, such as mysqld, mysqldump or redis-cli.
 func Bin(t testing.TB, name string) string {
 	t.Helper()
 	return filepath.Join(exported(t, "TIDINGS_TEST_BIN"), name)
