@@ -9,12 +9,34 @@ import (
 	"gorm.io/gorm"
 )
 
-// maxPipelined bounds a round trip at a fraction of MySQL's default 64 MB packet.
-const maxPipelined = 2 << 20
+// maxPipelined bounds the bytes of a round trip, well below minPacket. A statement that is longer goes
+// by itself.
+const maxPipelined = 1 << 20
 
 type statement struct {
 	sql  string
 	args []any
+}
+
+// size returns the most bytes that the statement can take in a round trip.
+func (s statement) size() int {
+	size := len(s.sql) + len(";")
+	for _, arg := range s.args {
+		size += sizeOf(arg)
+	}
+	return size
+}
+
+// sizeOf returns the most bytes that the driver can write for an argument. Escaping may double text.
+func sizeOf(arg any) int {
+	const numberOrQuotes = 20
+	switch arg := arg.(type) {
+	case string:
+		return 2*len(arg) + numberOrQuotes
+	case []byte:
+		return 2*len(arg) + numberOrQuotes
+	}
+	return numberOrQuotes
 }
 
 // query is a SELECT, and what to do with each of its rows.
@@ -42,24 +64,12 @@ func (p *pipeline) fail(err error) {
 }
 
 func (p *pipeline) queue(s statement) {
-	p.queued = append(p.queued, s)
-	p.bytes += len(s.sql)
-	for _, arg := range s.args {
-		p.bytes += sizeOf(arg)
-	}
-	if p.bytes > maxPipelined {
+	size := s.size()
+	if p.bytes+size > maxPipelined {
 		p.send()
 	}
-}
-
-func sizeOf(arg any) int {
-	switch arg := arg.(type) {
-	case string:
-		return len(arg)
-	case []byte:
-		return len(arg)
-	}
-	return 8
+	p.queued = append(p.queued, s)
+	p.bytes += size
 }
 
 func (p *pipeline) take() []statement {
@@ -84,20 +94,34 @@ func (p *pipeline) send() {
 
 // ask runs the queued statements and then the queries, in order.
 func (p *pipeline) ask(queries ...query) {
-	switch {
-	case len(queries) == 0:
-	case p.dialect.pipelines():
+	for len(queries) > 0 {
+		count := p.fitting(queries)
+		if count == 0 {
+			p.send()
+			count = max(p.fitting(queries), 1)
+		}
 		statements := p.take()
-		for _, q := range queries {
+		for _, q := range queries[:count] {
 			statements = append(statements, q.statement)
 		}
-		p.read(join(statements), queries)
-	default:
-		p.send()
-		for i, q := range queries {
-			p.read(q.statement, queries[i:i+1])
+		p.read(join(statements), queries[:count])
+		queries = queries[count:]
+	}
+}
+
+// fitting returns how many of the first queries can share a round trip with the queued statements.
+func (p *pipeline) fitting(queries []query) int {
+	if !p.dialect.pipelines() {
+		return 0
+	}
+	bytes := p.bytes
+	for i, q := range queries {
+		bytes += q.size()
+		if bytes > maxPipelined {
+			return i
 		}
 	}
+	return len(queries)
 }
 
 // read hands the statement's result sets to the queries, one each.
@@ -129,6 +153,9 @@ func (p *pipeline) read(s statement, queries []query) {
 }
 
 func join(statements []statement) statement {
+	if len(statements) == 1 {
+		return statements[0]
+	}
 	texts := make([]string, len(statements))
 	var args []any
 	for i, s := range statements {
