@@ -30,6 +30,9 @@ type dialect interface {
 	orSkip(column string) string
 	// lostRace reports whether a transaction was rolled back whole, and is worth running again.
 	lostRace(err error) bool
+	// lockTimedOut reports whether a transaction gave up its place in the queue for a lock, and should
+	// join the queue again.
+	lockTimedOut(err error) bool
 	// badData reports whether a statement would fail again on a healthy database.
 	badData(err error) bool
 	// migrating calls migrate on a suitable pool, and copes with other processes doing the same.

@@ -22,7 +22,14 @@ import (
 // SQLiteFile is the database's name in the data folder.
 const SQLiteFile = "tidings.db"
 
-func (s *Store) openSQLite(opts Options) (gorm.Dialector, error) {
+// How long a statement waits for another process to finish writing. SQLite does not end that wait when a
+// context does, so the readiness check has a limit of its own, which leaves time to answer in 2 s.
+const (
+	busyTimeout      = "busy_timeout(10000)"
+	readyBusyTimeout = "busy_timeout(1500)"
+)
+
+func (s *Store) openSQLite(_ context.Context, opts Options) (gorm.Dialector, error) {
 	path, err := filepath.Abs(filepath.Join(opts.DataDir, SQLiteFile))
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
@@ -31,8 +38,8 @@ func (s *Store) openSQLite(opts Options) (gorm.Dialector, error) {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
 	open := func(size int, pragmas ...string) (*sql.DB, error) {
-		query := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, "busy_timeout(10000)")}
-		db, err := sql.Open(gormsqlite.DriverName, (&url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: query.Encode()}).String())
+		query := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, busyTimeout)}
+		db, err := sql.Open(gormsqlite.DriverName, sqliteURL(filepath.ToSlash(path), query))
 		if err == nil {
 			db.SetMaxOpenConns(size)
 			db.SetMaxIdleConns(size)
@@ -40,7 +47,9 @@ func (s *Store) openSQLite(opts Options) (gorm.Dialector, error) {
 		return db, err
 	}
 	s.dialect = sqliteDialect{}
-	if s.reader, err = open(8, "query_only(1)"); err != nil {
+	s.ready = s.checkSQLite
+	s.reader, err = open(8, "query_only(1)")
+	if err != nil {
 		return nil, err
 	}
 	// One connection writes, so writers queue in the pool and never spin on the file's lock.
@@ -51,14 +60,49 @@ func (s *Store) openSQLite(opts Options) (gorm.Dialector, error) {
 	return gormsqlite.New(gormsqlite.Config{Conn: s.reader}), nil
 }
 
+// sqliteURL takes an absolute path with forward slashes. SQLite refuses a URL that names a host, so a
+// drive letter gets a slash before it, and a UNC path keeps its two after the empty host.
+func sqliteURL(path string, query url.Values) string {
+	if !strings.HasPrefix(path, "/") {
+		path = "/" + path
+	}
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String()
+}
+
+// checkSQLite takes the file's write lock and gives it back. Reads succeed while another process holds
+// that lock, so they alone prove nothing.
+func (s *Store) checkSQLite(ctx context.Context) error {
+	if err := s.Ping(ctx); err != nil {
+		return err
+	}
+	return withoutSuspension(ctx, func() error {
+		conn, err := s.writer.Conn(ctx)
+		if err != nil {
+			return fmt.Errorf("wait for a turn to write: %w", err)
+		}
+		defer conn.Close()
+
+		ctx := context.WithoutCancel(ctx) // An interruption could leave the transaction open.
+		_, lockErr := conn.ExecContext(ctx, "PRAGMA "+readyBusyTimeout+"; BEGIN IMMEDIATE; ROLLBACK")
+		if _, err := conn.ExecContext(ctx, "PRAGMA "+busyTimeout); err != nil {
+			discard(conn)
+		}
+		if lockErr != nil {
+			return fmt.Errorf("take the write lock, which another process may be holding: %w", lockErr)
+		}
+		return nil
+	})
+}
+
 type sqliteDialect struct{}
 
-func (sqliteDialect) name() string          { return "sqlite" }
-func (sqliteDialect) beginWrite() string    { return "BEGIN IMMEDIATE" }
-func (sqliteDialect) pipelines() bool       { return false }
-func (sqliteDialect) locking(string) string { return "" }
-func (sqliteDialect) orSkip(string) string  { return " ON CONFLICT DO NOTHING" }
-func (sqliteDialect) lostRace(error) bool   { return false }
+func (sqliteDialect) name() string            { return "sqlite" }
+func (sqliteDialect) beginWrite() string      { return "BEGIN IMMEDIATE" }
+func (sqliteDialect) pipelines() bool         { return false }
+func (sqliteDialect) locking(string) string   { return "" }
+func (sqliteDialect) orSkip(string) string    { return " ON CONFLICT DO NOTHING" }
+func (sqliteDialect) lostRace(error) bool     { return false }
+func (sqliteDialect) lockTimedOut(error) bool { return false }
 
 func (sqliteDialect) using(index string) string {
 	if index == primary {
@@ -96,7 +140,7 @@ func (sqliteDialect) migrating(ctx context.Context, s *Store, migrate func(db *s
 		if _, err := s.writer.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
 			return struct{}{}, err
 		}
-		return struct{}{}, migrate(s.writer)
+		return struct{}{}, withoutSuspension(ctx, func() error { return migrate(s.writer) })
 	}, backoff.WithMaxTries(5), backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)))
 	return err
 }

@@ -41,20 +41,25 @@ type Store struct {
 	gorm    *gorm.DB
 	notify  func(topics ...string)
 	trace   atomic.Pointer[Tracer]
+	ready   func(ctx context.Context) error
+	// stopWatching ends the background work that follows a MySQL failover.
+	stopWatching func()
 }
 
-// Open connects to the database. It does not look at the schema: call Migrate next.
+// Open connects to the database, and refuses a MySQL server that Tidings cannot work on. It does not
+// look at the schema: call Migrate next.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	s := &Store{notify: opts.Notify}
+	s := &Store{notify: opts.Notify, stopWatching: func() {}}
 	open := s.openSQLite
 	if opts.MySQLDSN != "" {
 		open = s.openMySQL
 	}
-	dialector, err := open(opts)
+	dialector, err := open(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	if err = s.writer.PingContext(ctx); err == nil {
+	err = s.writer.PingContext(ctx)
+	if err == nil {
 		s.gorm, err = gorm.Open(dialector, &gorm.Config{
 			Logger:                 logger.Discard, // It would print users' text.
 			SkipDefaultTransaction: true,
@@ -69,6 +74,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 
 // Close closes both pools.
 func (s *Store) Close() error {
+	s.stopWatching()
 	return errors.Join(s.reader.Close(), s.writer.Close())
 }
 
@@ -77,8 +83,8 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.reader.PingContext(ctx)
 }
 
-// Ready reports whether the database can serve requests.
-func (s *Store) Ready(ctx context.Context) error { return s.Ping(ctx) }
+// Ready returns an error unless the database can take both reads and writes now. It stores nothing.
+func (s *Store) Ready(ctx context.Context) error { return s.ready(ctx) }
 
 // Writers returns how many transactions can write at once.
 func (s *Store) Writers() int { return s.writer.Stats().MaxOpenConnections }
@@ -93,17 +99,24 @@ func (s *Store) View(ctx context.Context, fn func(tx *Tx) error) error {
 	return s.classify(s.run(ctx, s.reader, "BEGIN", fn))
 }
 
-// Write runs fn in a transaction, and commits unless it returns an error. After a deadlock or a lost
-// race, which are known to have stored nothing, it runs fn again. A commit whose outcome is unknown
-// is never run again: it returns an error of the kind model.Unavailable, as any outage does.
+// Write runs fn in a transaction, and commits unless it returns an error. After a deadlock, a lost race
+// or a long wait for a lock, which are known to have stored nothing, it runs fn again. A commit whose
+// outcome is unknown is never run again: it returns an error of the kind model.Unavailable, as any
+// outage does.
 func (s *Store) Write(ctx context.Context, fn func(tx *Tx) error) error {
-	const attempts = 8
-	for attempt := 1; ; attempt++ {
-		err := s.run(ctx, s.writer, s.dialect.beginWrite(), fn)
-		if !s.dialect.lostRace(err) || attempt == attempts {
+	const maxLostRaces, maxLockWait = 8, time.Minute
+	start := time.Now()
+	lostRaces := 0
+	for {
+		err := withoutSuspension(ctx, func() error { return s.run(ctx, s.writer, s.dialect.beginWrite(), fn) })
+		if s.dialect.lockTimedOut(err) && time.Since(start) < maxLockWait {
+			continue
+		}
+		lostRaces++
+		if !s.dialect.lostRace(err) || lostRaces == maxLostRaces {
 			return s.classify(err)
 		}
-		time.Sleep(rand.N(time.Duration(attempt) * time.Millisecond)) //nolint:gosec // Jitter is no secret.
+		time.Sleep(rand.N(time.Duration(lostRaces) * time.Millisecond)) //nolint:gosec // Jitter is no secret.
 	}
 }
 

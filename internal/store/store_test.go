@@ -181,6 +181,7 @@ func TestMySQLErrorsAreSortedByWhoIsToBlame(t *testing.T) {
 		retry bool
 	}{
 		"deadlock":        {server(1213, "40001"), model.Unavailable, true},
+		"too large":       {mysql.ErrPktTooLarge, model.Internal, false},
 		"read-only":       {server(1290, "HY000"), model.Unavailable, false},
 		"lost connection": {mysql.ErrInvalidConn, model.Unavailable, false},
 		"too long":        {server(1406, "22001"), model.Internal, false},
