@@ -71,7 +71,8 @@ func (h *Handler) authorize(access Access, r *request) error {
 func (h *Handler) identify(credential string, r *request) (err error) {
 	// An empty X-User-Id is a bug in the caller, and must not give a visitor the forum's rights.
 	actAs, acting := r.Request.Header["X-User-Id"]
-	if r.caller.Backend = isAmong(credential, h.opts.ServiceKeys...); r.caller.Backend {
+	r.caller.Backend = isAmong(credential, h.opts.ServiceKeys...)
+	if r.caller.Backend {
 		if acting {
 			r.caller.UserID, err = model.ParseID(strings.Join(actAs, ","))
 		}

@@ -13,7 +13,9 @@ import (
 type budget struct {
 	mu          sync.Mutex
 	limit, used int
-	held        map[model.ID]int
+	// held is what each user has taken, with visitors under the id 0. The forum has no share to keep
+	// within, so what it takes counts against nobody, not even a user for whom it acts.
+	held map[model.ID]int
 }
 
 func newBudget(limit int) *budget { return &budget{limit: limit, held: map[model.ID]int{}} }
@@ -22,11 +24,16 @@ func (b *budget) take(caller service.Caller, n int) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	free := b.limit - b.used
-	if n > free || !caller.Backend && b.held[caller.UserID]+n > free {
+	if n > free {
 		return false
 	}
+	if !caller.Backend {
+		if b.held[caller.UserID]+n > free {
+			return false
+		}
+		b.held[caller.UserID] += n
+	}
 	b.used += n
-	b.held[caller.UserID] += n
 	return true
 }
 
@@ -34,7 +41,11 @@ func (b *budget) give(caller service.Caller, n int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.used -= n
-	if b.held[caller.UserID] -= n; b.held[caller.UserID] == 0 {
+	if caller.Backend {
+		return
+	}
+	b.held[caller.UserID] -= n
+	if b.held[caller.UserID] == 0 {
 		delete(b.held, caller.UserID)
 	}
 }

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// Reads and writes each have between minPlaces and maxPlaces in hand. Every answer that takes
-	// longer than slowAnswer closes a place and every other opens one, so behind a slow database the
-	// queue shortens until the requests in it are answered in time.
+	// Between minPlaces and maxPlaces reads may be in progress, and as many writes. Every answer that
+	// takes longer than slowAnswer closes a place and every other opens one, so behind a slow database
+	// the queue shortens until the requests in it are answered in time.
 	minPlaces, maxPlaces = 256, 2048
 	slowAnswer           = 2 * time.Second
 
@@ -30,9 +30,9 @@ const (
 	streamReads = 32
 )
 
-var errOverloaded = model.Errorf(model.Unavailable, "overloaded", "too many requests are in hand: try again shortly")
+var errOverloaded = model.Errorf(model.Unavailable, "overloaded", "too many requests are in progress: try again shortly")
 
-// loadLimiter bounds the requests and streams in hand, and the memory of their bodies and replies.
+// loadLimiter bounds the requests and streams in progress, and the memory of their bodies and replies.
 // What does not fit is refused at once, so that the rest is still answered quickly.
 type loadLimiter struct {
 	reads, writes, streams *budget
@@ -150,7 +150,8 @@ func (l *loadLimiter) receive(r *request) (forget func(), err error) {
 // readMore reads into the room that r.content has left.
 func (r *request) readMore() error {
 	n, err := r.Request.Body.Read(r.content[len(r.content):cap(r.content)])
-	switch r.content = r.content[:len(r.content)+n]; {
+	r.content = r.content[:len(r.content)+n]
+	switch {
 	case len(r.content) > maxBody:
 		return errBodyTooLarge
 	case err != nil && err != io.EOF:

@@ -83,7 +83,8 @@ func (b *Batcher[T]) Run(ctx context.Context) error {
 	})
 	for first := range b.queue {
 		var current batch[T]
-		if current.add(first); len(current.items) == 0 {
+		current.add(first)
+		if len(current.items) == 0 {
 			continue
 		}
 		results := b.run(context.WithoutCancel(ctx), func() []T {
