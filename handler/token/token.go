@@ -1,4 +1,4 @@
-// Package token signs and checks the HS256 JSON Web Tokens that identify users.
+// Package token signs and checks the JSON Web Tokens that identify users.
 package token
 
 import (
@@ -22,6 +22,13 @@ const (
 
 // lastYear is the last that RFC 3339 can write. An exp in milliseconds lies far past it, and would never come.
 const lastYear = 9999
+
+// clockSkew is how far in the future a token's nbf may be. Libraries set it to the moment of signing,
+// by a clock that may be ahead of ours.
+const clockSkew = 30 * time.Second
+
+// algorithms has every size of HMAC, because some libraries choose one by the length of the secret.
+var algorithms = []string{jwt.SigningMethodHS256.Alg(), jwt.SigningMethodHS384.Alg(), jwt.SigningMethodHS512.Alg()}
 
 // Keys signs with the first of its secrets and accepts any of them, which lets a secret be rotated.
 type Keys struct {
@@ -55,7 +62,10 @@ func (k Keys) Sign(user model.ID, audience Audience, expires time.Time) (string,
 func (k Keys) Check(token string, audience Audience) (model.ID, time.Time, error) {
 	var c claims
 	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return k.set, nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithExpirationRequired(), jwt.WithAudience(string(audience)))
+		jwt.WithValidMethods(algorithms), jwt.WithExpirationRequired(), jwt.WithAudience(string(audience)), jwt.WithLeeway(clockSkew))
+	if err == nil && !time.Now().Before(c.ExpiresAt.Time) {
+		err = jwt.ErrTokenExpired // The library allows the leeway on exp too.
+	}
 	var reason string
 	code := "invalid_token"
 	switch {
@@ -68,11 +78,11 @@ func (k Keys) Check(token string, audience Audience) (model.ID, time.Time, error
 	case errors.Is(err, jwt.ErrTokenMalformed):
 		reason = "the credential is neither the service key nor a well-formed JWT"
 	case errors.Is(err, jwt.ErrTokenSignatureInvalid), errors.Is(err, jwt.ErrTokenUnverifiable):
-		reason = "the token is not signed by HS256 with the JWT secret"
+		reason = "the token is not signed by HS256, HS384 or HS512 with the JWT secret"
 	case errors.Is(err, jwt.ErrTokenExpired):
 		code, reason = "token_expired", "the token has expired"
 	case errors.Is(err, jwt.ErrTokenNotValidYet):
-		reason = "the token's nbf is in the future"
+		reason = "the token's nbf is more than 30 s in the future"
 	default:
 		reason = `the token needs an exp, and an aud of "` + string(audience) + `"`
 	}
