@@ -36,7 +36,8 @@ x-tidings: &tidings
     kafka: {condition: service_healthy}
   healthcheck:
     <<: *check
-    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/readyz"]
+    # BusyBox's wget would send this through http_proxy, whatever no_proxy says.
+    test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:8080/readyz"]
   stop_grace_period: 1m
   read_only: true
   tmpfs: [/tmp]
