@@ -2,19 +2,34 @@ package app
 
 import (
 	"context"
+	"errors"
 
 	"tidings/internal/broker/redisstream"
+	"tidings/internal/intake"
+	"tidings/internal/redisconn"
 )
 
-var errUnsafeTransport = redisstream.ErrUnsafe
+var errUnsafeTransport = redisconn.ErrUnsuitable
 
-// checkTransport asks whether the broker is set up to keep what it acknowledges.
+// checkTransport asks whether Redis, if one is set, suits the uses that the settings make of it.
 func (s *Stack) checkTransport(ctx context.Context) error {
-	redis, ok := s.Transport.(*redisstream.Transport)
-	if !ok {
+	if s.Redis == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	return redis.Check(ctx)
+	if transport, ok := s.Transport.(*redisstream.Transport); ok {
+		return transport.Check(ctx)
+	}
+
+	check := redisconn.Check
+	if s.Config.IntakeList != "" {
+		check = intake.Check
+	}
+	if err := check(ctx, s.Redis); errors.Is(err, redisconn.ErrUnsuitable) {
+		return err
+	}
+	// The transport must not wait for a Redis that it does not use. Those that do use it make the same
+	// checks when it answers.
+	return nil
 }

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/redis/go-redis/v9"
 )
 
 // MaxRedisPartitions bounds the scripts that visit every stream of a group once a second.
@@ -81,9 +80,8 @@ func (c Config) checkStorage(p *problems) {
 			"want USER:PASSWORD@tcp(HOST:3306)/DATABASE, with only the Go driver's parameters; a JDBC URL will not do")
 	}
 	if c.RedisURL != "" {
-		_, err := redis.ParseURL(c.RedisURL)
-		p.require(err == nil, "redis_url",
-			"want redis://[USER:PASSWORD@]HOST:6379[/DB] or rediss://…, with the password percent-encoded")
+		_, _, err := ParseRedisURL(c.RedisURL)
+		p.require(err == nil, "redis_url", "%v", err)
 	}
 }
 

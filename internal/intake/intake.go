@@ -76,8 +76,16 @@ func New(client *redis.Client, list string, accept Accept, reject Reject, logger
 	}
 }
 
+// Check returns redisconn.ErrUnsuitable, with the reason, for a Redis on which the intake cannot work.
+func Check(ctx context.Context, client *redis.Client) error {
+	return redisconn.CheckNotCluster(ctx, client, "the list intake")
+}
+
 // Run takes records until ctx is cancelled. It rides out every failure, so it always returns nil.
 func (in *Intake) Run(ctx context.Context) error {
+	if !in.persist(ctx, func() error { return Check(ctx, in.client) }) {
+		return nil
+	}
 	graceful, release := wait.WithGrace(ctx)
 	defer release()
 	for ctx.Err() == nil {

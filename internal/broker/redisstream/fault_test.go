@@ -14,6 +14,7 @@ import (
 
 	"tidings/internal/broker"
 	"tidings/internal/broker/brokertest"
+	"tidings/internal/redisconn"
 	"tidings/internal/testenv/servers"
 )
 
@@ -195,7 +196,7 @@ func TestCheck(t *testing.T) {
 	for _, bad := range [][2]string{{"appendfsync", "no"}, {"appendonly", "no"}, {"maxmemory-policy", "allkeys-lru"}} {
 		set(bad[0], bad[1])
 		err := transport.Check(t.Context())
-		require.ErrorIs(t, err, ErrUnsafe)
+		require.ErrorIs(t, err, redisconn.ErrUnsuitable)
 		require.ErrorContains(t, err, bad[0])
 	}
 	require.ErrorContains(t, transport.Publish(t.Context(), numbered(0, 1)), "append-only file")
@@ -203,7 +204,7 @@ func TestCheck(t *testing.T) {
 	server.Kill()
 	err := transport.Check(t.Context())
 	require.Error(t, err)
-	require.NotErrorIs(t, err, ErrUnsafe)
+	require.NotErrorIs(t, err, redisconn.ErrUnsuitable)
 }
 
 func TestCheckWithCommandsWithheld(t *testing.T) {
@@ -215,5 +216,5 @@ func TestCheckWithCommandsWithheld(t *testing.T) {
 		return open(t, Options{URL: servers.Redis(t, args...).URL}).Check(t.Context())
 	}
 	require.NoError(t, check("CONFIG"))
-	require.ErrorIs(t, check("CONFIG", "WAITAOF"), ErrUnsafe)
+	require.ErrorIs(t, check("CONFIG", "WAITAOF"), redisconn.ErrUnsuitable)
 }
