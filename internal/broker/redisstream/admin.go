@@ -12,11 +12,13 @@ import (
 	"tidings/internal/wait"
 )
 
-// streamState holds three kinds of position: the end, the beginning and each group's.
+// streamState holds the positions on a stream: its end, its beginning and each group's.
 type streamState struct {
 	stream
-	Head   id            `json:"head"`
-	First  id            `json:"first"`
+	Head  id `json:"head"`
+	First id `json:"first"`
+	// Newest is the last entry that is still there. It precedes Head if entries were deleted.
+	Newest id            `json:"newest"`
 	Groups map[string]id `json:"groups"`
 }
 
@@ -63,7 +65,8 @@ func (t *Transport) Groups(ctx context.Context) ([]string, error) {
 	return slices.Sorted(maps.Keys(groups)), err
 }
 
-// Lag reports where a group stands. Behind is an exact count of records.
+// Lag reports where a group stands. Behind counts the records that it has yet to read, and
+// leaves out those that are gone from either end of a stream.
 func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]broker.Lag, error) {
 	states, err := t.describe(ctx, topics)
 	var lags []broker.Lag
@@ -74,7 +77,7 @@ func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]b
 		}
 		next := max(at.seq, s.First.seq)
 		lags = append(lags, broker.Lag{
-			Topic: s.topic, Partition: s.partition, Offset: next, End: s.Head.seq, Behind: s.Head.seq - next,
+			Topic: s.topic, Partition: s.partition, Offset: next, End: s.Head.seq, Behind: max(s.Newest.seq-next, 0),
 		})
 	}
 	return lags, err

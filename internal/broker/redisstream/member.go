@@ -36,6 +36,8 @@ type member struct {
 	name string
 	// start is where the group begins on a stream on which it has no position.
 	start broker.Position
+	// unacknowledged is a batch that was handled, but whose acknowledgement failed.
+	unacknowledged *batch
 }
 
 // Consume implements broker.Transport.
@@ -65,8 +67,8 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	}
 }
 
-// session works until ctx is cancelled or anything goes wrong with Redis. The next session assumes
-// nothing, and starts from the positions that Redis has.
+// session works until ctx is cancelled or anything goes wrong with Redis. The next session
+// starts from the positions that Redis has.
 func (m *member) session(ctx context.Context) error {
 	if err := m.ensure(ctx, m.sub.Topics); err != nil {
 		return err
@@ -91,6 +93,12 @@ func (m *member) session(ctx context.Context) error {
 
 // work changes its streams only between batches, so an orderly handover repeats nothing.
 func (m *member) work(ctx context.Context) error {
+	// Otherwise a Redis that serves reads but refuses acknowledgements would repeat one batch for ever.
+	if m.unacknowledged != nil {
+		if err := m.ack(ctx, m.unacknowledged); err != nil {
+			return err
+		}
+	}
 	reader, err := m.newReader(ctx)
 	if err != nil {
 		return err
@@ -213,12 +221,15 @@ func (m *member) ack(ctx context.Context, b *batch) error {
 	args := []any{m.sub.Group, m.name}
 	for key, c := range b.ends {
 		keys = append(keys, key)
-		args = append(args, c.at.String())
+		from := b.starts[key].at
+		args = append(args, from.String(), c.at.String(), c.tag)
 	}
 	moved, err := ackScript.Run(ctx, m.client, keys, args...).Int()
 	if err != nil {
+		m.unacknowledged = b
 		return fmt.Errorf("acknowledge a batch: %w", err)
 	}
+	m.unacknowledged = nil
 	if moved < len(b.ends) {
 		return errDropped
 	}

@@ -25,6 +25,9 @@ const (
 type cursor struct {
 	stream
 	at id
+	// tag is that of the entry before the position, if it was read. Each publish has a random tag,
+	// which tells an entry that Redis has lost from a later one that took its id.
+	tag string
 }
 
 // cursors are kept by stream key.
@@ -41,7 +44,7 @@ func newCursors(streams []stream, positions []string) (cursors, error) {
 		if err != nil {
 			return nil, err
 		}
-		found[streams[i].key] = cursor{streams[i], at}
+		found[streams[i].key] = cursor{stream: streams[i], at: at}
 	}
 	return found, nil
 }
@@ -49,6 +52,8 @@ func newCursors(streams []stream, positions []string) (cursors, error) {
 type batch struct {
 	records []broker.Record
 	bytes   int
+	// starts are the positions from which the batch was read.
+	starts cursors
 	// ends are the positions after the records, on the streams that gave any.
 	ends cursors
 	// missing counts, by topic, the records that were gone when their turn came.
@@ -75,6 +80,7 @@ func (b *batch) add(c *cursor, entry redis.XMessage) error {
 	})
 	b.bytes += len(key) + len(value)
 	c.at = at
+	c.tag, _ = entry.Values["tag"].(string)
 	return nil
 }
 
@@ -101,7 +107,7 @@ func (r *reader) close() {
 
 // read returns up to limit records that follow the cursors, or none if none comes within patience.
 func (r *reader) read(ctx context.Context, from cursors, limit int, patience time.Duration) (*batch, error) {
-	b := &batch{ends: cursors{}, missing: map[string]int64{}}
+	b := &batch{starts: maps.Clone(from), ends: cursors{}, missing: map[string]int64{}}
 	if len(from) == 0 {
 		wait.Pause(ctx, patience)
 	}

@@ -12,8 +12,6 @@ package redisstream
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"hash/crc32"
 	"log/slog"
 	"time"
 
@@ -38,11 +36,12 @@ type Options struct {
 	Logger    *slog.Logger
 }
 
-// Transport implements broker.Transport on one Redis server.
+// Transport implements broker.Transport on one Redis primary.
 type Transport struct {
 	options Options
 	client  *redis.Client
 	catalog catalog
+	failed  failedAttempts
 
 	// A member beats, looks for streams to take or give up, and trims once a tick. It is taken for
 	// dead after memberTTL without a beat, which leaves room for wait.Grace.
@@ -67,39 +66,6 @@ func New(options Options) (*Transport, error) {
 	return &Transport{options: options, client: client, tick: time.Second, memberTTL: 10 * time.Second}, nil
 }
 
-// Publish stores all the records or none, and returns once Redis has them on disk.
-func (t *Transport) Publish(ctx context.Context, records []broker.Record) error {
-	if len(records) == 0 {
-		return nil
-	}
-	layout, err := t.layout(ctx)
-	if err != nil {
-		return err
-	}
-	keys := []string{t.headsKey()}
-	luaIndex := map[string]int{}
-	args := make([]any, 0, 4*len(records))
-	for _, r := range records {
-		streams, err := layout.of(r.Topic)
-		if err != nil {
-			return err
-		}
-		key := streams[int64(crc32.ChecksumIEEE(r.Key))%int64(len(streams))].key
-		if luaIndex[key] == 0 {
-			keys = append(keys, key)
-			luaIndex[key] = len(keys)
-		}
-		args = append(args, luaIndex[key], r.Key, r.Value, formatOutbox(r.Outbox))
-	}
-
-	conn := t.client.Conn()
-	defer func() { _ = conn.Close() }()
-	if err := publishScript.Run(ctx, conn, keys, args...).Err(); err != nil {
-		return fmt.Errorf("publish to Redis: %w", err)
-	}
-	return redisconn.Sync(ctx, conn)
-}
-
 // Ping reports whether Redis answers.
 func (t *Transport) Ping(ctx context.Context) error { return t.client.Ping(ctx).Err() }
 
@@ -113,6 +79,9 @@ func (t *Transport) topicsKey() string { return t.key("topics") }
 
 // headsKey names a hash of each stream's last id.
 func (t *Transport) headsKey() string { return t.key("heads") }
+
+// publishedKey names a count of the records that an attempt has stored. It expires after retryWindow.
+func (t *Transport) publishedKey(attemptID string) string { return t.key("published:" + attemptID) }
 
 // ownersKey names a hash of the database that each group belongs to.
 func (t *Transport) ownersKey() string { return t.key("owners") }

@@ -14,6 +14,15 @@ local function join(ms, seq)
   return string.format('%d-%d', ms, seq)
 end
 
+-- Turns a reply of the form {name, value, name, value...} into a table.
+local function byName(fields)
+  local values = {}
+  for i = 1, #fields, 2 do
+    values[fields[i]] = fields[i + 1]
+  end
+  return values
+end
+
 -- The last id ever written to a stream, which may since have been trimmed.
 local function head(heads, stream)
   return redis.call('HGET', heads, stream) or '0-0'
@@ -34,10 +43,7 @@ local function positions(stream)
   local found = {}
   if redis.call('EXISTS', stream) == 1 then
     for _, fields in ipairs(redis.call('XINFO', 'GROUPS', stream)) do
-      local info = {}
-      for i = 1, #fields, 2 do
-        info[fields[i]] = fields[i + 1]
-      end
+      local info = byName(fields)
       found[info['name']] = info['last-delivered-id']
     end
   end
