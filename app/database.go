@@ -8,10 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"tidings/configs"
 	"tidings/internal/store"
 )
+
+var errNoDatabase = errors.New("there is no database")
 
 // OpenExisting is Open, but does not create the SQLite file. A command that is run in the wrong folder
 // must not succeed on an empty database.
@@ -22,6 +25,39 @@ func OpenExisting(ctx context.Context, cfg configs.Config, logger *slog.Logger) 
 	return Open(ctx, cfg, logger)
 }
 
+// OpenNamed is Open, but creates the SQLite file only in a folder that a setting names.
+func OpenNamed(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack, error) {
+	if err := requireDatabaseOrNamedDir(cfg); err != nil {
+		return nil, err
+	}
+	return Open(ctx, cfg, logger)
+}
+
+// OpenBroker is OpenNamed for a caller that uses only the transport. Kafka and Redis can be reached
+// from any folder: where there is no database, a temporary one lasts until the Stack is closed.
+func OpenBroker(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack, error) {
+	stack, err := OpenNamed(ctx, cfg, logger)
+	if !errors.Is(err, errNoDatabase) || cfg.Transport == configs.TransportMemory {
+		return stack, err
+	}
+	if cfg.DataDir, err = os.MkdirTemp("", "tidings-"); err != nil {
+		return nil, err
+	}
+	remove := func() error { return os.RemoveAll(cfg.DataDir) }
+	if stack, err = Open(ctx, cfg, logger); err != nil {
+		return nil, errors.Join(err, remove())
+	}
+	stack.closers = slices.Insert(stack.closers, 0, remove) // The first runs last.
+	return stack, nil
+}
+
+func requireDatabaseOrNamedDir(cfg configs.Config) error {
+	if cfg.NamesDataDir() {
+		return nil
+	}
+	return requireDatabase(cfg)
+}
+
 func requireDatabase(cfg configs.Config) error {
 	if cfg.MySQLDSN != "" {
 		return nil
@@ -29,7 +65,7 @@ func requireDatabase(cfg configs.Config) error {
 	path := filepath.Join(cfg.DataDir, store.SQLiteFile)
 	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no database at %s: give the server's --data-dir or settings, or make a new one with `tidings migrate`", path)
+		return fmt.Errorf("%w at %s: give the server's --data-dir or settings, or make a new one with `tidings migrate`", errNoDatabase, path)
 	}
 	return err
 }

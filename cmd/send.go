@@ -39,7 +39,12 @@ func sendCommand() *cobra.Command {
 		Example: `  tidings send --topic like --user-id 112 --entity-type 1 --entity-id 237 --entity-user-id 111
   tidings send --direct --acks 1 --partition 0 < events.jsonl`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: withOperator(f.run),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.direct {
+				return withBroker(f.run)(cmd, args)
+			}
+			return withOperator(f.run)(cmd, args)
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.topic, "topic", "", "the topic, which overrules the one in the JSON")

@@ -30,13 +30,18 @@ func settings(cmd *cobra.Command) (configs.Config, *slog.Logger, error) {
 // withStack makes a command of a function that would give a misleading answer on an empty database.
 func withStack(run stackFunc) runFunc { return onStack(app.OpenExisting, run) }
 
-// withNewStack is withStack for a command that makes sense before the first start, and so may create
-// the SQLite file.
+// withNamedStack is withStack for a command that makes sense before the first start. It may create
+// the SQLite file, but only in a folder that a setting names.
+func withNamedStack(run stackFunc) runFunc { return onStack(app.OpenNamed, run) }
+
+// withNewStack is withStack for a command whose job is to create the database.
 func withNewStack(run stackFunc) runFunc { return onStack(app.Open, run) }
 
-// withOperator makes a command about topics and groups. It needs no database to exist, since they may
-// be on a broker.
-func withOperator(run operatorFunc) runFunc { return withNewStack(operating(run)) }
+// withOperator makes a command that uses both the database and the transport.
+func withOperator(run operatorFunc) runFunc { return withNamedStack(operating(run)) }
+
+// withBroker makes a command that uses only the transport, and so needs no database on Kafka or Redis.
+func withBroker(run operatorFunc) runFunc { return onStack(app.OpenBroker, operating(run)) }
 
 // withLetters makes a command about dead letters.
 func withLetters(run operatorFunc) runFunc { return withStack(operating(run)) }

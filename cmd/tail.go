@@ -16,7 +16,7 @@ func tailCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tail [TOPIC...]",
 		Short: "Print events as they arrive, without moving any group",
-		RunE: withOperator(func(cmd *cobra.Command, topics []string, op *operate.Operator) error {
+		RunE: withBroker(func(cmd *cobra.Command, topics []string, op *operate.Operator) error {
 			position, err := operate.ParsePosition(from, time.Now())
 			if err != nil {
 				return err

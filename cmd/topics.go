@@ -8,7 +8,7 @@ import (
 )
 
 func topicsCommand() *cobra.Command {
-	list := withOperator(func(cmd *cobra.Command, _ []string, op *operate.Operator) error {
+	list := withBroker(func(cmd *cobra.Command, _ []string, op *operate.Operator) error {
 		topics, err := op.Topics(cmd.Context())
 		if err != nil {
 			return err
@@ -24,7 +24,7 @@ func topicsCommand() *cobra.Command {
 		Use:   "describe TOPIC",
 		Short: "Show the offsets that each partition holds",
 		Args:  cobra.ExactArgs(1),
-		RunE: withOperator(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
+		RunE: withBroker(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
 			topic, err := op.Topic(cmd.Context(), args[0])
 			if err != nil {
 				return err
@@ -37,7 +37,7 @@ func topicsCommand() *cobra.Command {
 		Use:   "create TOPIC",
 		Short: "Make a topic, unless it exists",
 		Args:  cobra.ExactArgs(1),
-		RunE: withOperator(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
+		RunE: withBroker(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
 			topic, err := op.CreateTopic(cmd.Context(), args[0], partitions)
 			if err != nil {
 				return err

@@ -23,7 +23,7 @@ func importCommand() *cobra.Command {
 		Use:   "import FILE|-",
 		Short: "Add users, posts, comments, likes and follows from JSON Lines, notifying nobody",
 		Args:  cobra.ExactArgs(1),
-		RunE: withNewStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+		RunE: withNamedStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
 			in := cmd.InOrStdin()
 			if args[0] != "-" {
 				file, err := os.Open(args[0])

@@ -82,7 +82,15 @@ type Config struct {
 
 	Kafka   Kafka   `key:"kafka"`
 	Webhook Webhook `key:"webhook"`
+
+	// namesDefaultDataDir is set by Load when a setting gives DataDir the value that it has anyway.
+	namesDefaultDataDir bool
 }
+
+const defaultDataDir = "./data"
+
+// NamesDataDir reports whether DataDir was chosen. If not, it depends on where the program is run.
+func (c Config) NamesDataDir() bool { return c.DataDir != defaultDataDir || c.namesDefaultDataDir }
 
 // Kafka is how to reach the cluster, and how to create topics on it.
 type Kafka struct {
@@ -117,7 +125,7 @@ func Default() Config {
 	return Config{
 		HTTPAddr:        "127.0.0.1:8080",
 		Role:            RoleAll,
-		DataDir:         "./data",
+		DataDir:         defaultDataDir,
 		MySQLPool:       16,
 		RedisPartitions: 8,
 		Transport:       TransportMemory,

@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -41,7 +42,7 @@ func AddFlags(flags *pflag.FlagSet) {
 // counts as not given, so a template's unfilled variable overrides nothing.
 func Load(flags *pflag.FlagSet) (Config, error) {
 	cfg := Default()
-	cfg.Transport = ""
+	cfg.Transport, cfg.DataDir = "", "" // To tell whether a setting gives them.
 	settings := cfg.settings()
 
 	if path := givenFlag(flags, configFlag); path != "" {
@@ -62,6 +63,8 @@ func Load(flags *pflag.FlagSet) (Config, error) {
 		}
 	}
 
+	cfg.namesDefaultDataDir = cfg.DataDir == defaultDataDir
+	cfg.DataDir = cmp.Or(cfg.DataDir, defaultDataDir)
 	cfg.normalize()
 	if err := cfg.Validate(); err != nil {
 		return Config{}, err

@@ -27,6 +27,9 @@ func (c *Config) settings() []setting {
 
 func appendSettings(all []setting, path string, section reflect.Value) []setting {
 	for field, value := range section.Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		key := path + field.Tag.Get("key")
 		if value.Kind() == reflect.Struct {
 			all = appendSettings(all, key+".", value)

@@ -8,8 +8,8 @@
 http_addr: 127.0.0.1:8080
 # all, api or worker. Separate roles need the kafka or redis transport.
 role: all
-# Holds the SQLite file and generated secrets.
-data_dir: ./data
+# Holds the SQLite file and generated secrets. When empty: ./data, which only serve and migrate create.
+data_dir: ""
 
 # Use MySQL in place of SQLite, as in "tidings:PASSWORD@tcp(127.0.0.1:3306)/tidings".
 mysql_dsn: ""
@@ -17,6 +17,7 @@ mysql_dsn: ""
 mysql_pool: 16
 
 # Use Redis for dedup and live wake-ups, as in "redis://:PASSWORD@127.0.0.1:6379/0".
+# For Sentinel: "redis://HOST:26379/0?master_name=NAME&addr=OTHER_HOST:26379&password=PASSWORD".
 redis_url: ""
 # Partitions of each topic on the redis transport.
 redis_partitions: 8
