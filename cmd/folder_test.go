@@ -11,8 +11,6 @@ import (
 	"tidings/configs"
 )
 
-const sendOneLike = "send --topic like --user-id 1 --entity-type 1 --entity-id 2 --entity-user-id 3"
-
 // inEmptyFolder gives a terminal whose settings name neither a database nor secrets.
 func inEmptyFolder(t *testing.T, transport string) terminal {
 	t.Helper()
@@ -27,7 +25,7 @@ func inEmptyFolder(t *testing.T, transport string) terminal {
 func TestCommandsCreateNothingInTheWrongFolder(t *testing.T) {
 	term := inEmptyFolder(t, configs.TransportMemory)
 	for _, line := range []string{
-		"import -", sendOneLike, "token 1", "export", "check", "backup copy", "restored", "dead list",
+		"import -", sendLike, "token 1", "export", "check", "backup copy", "restored", "dead list",
 		"topics", "topics create mine", "groups", "groups reset inbox --to latest", "tail",
 	} {
 		got := term.try("", line)
@@ -37,14 +35,14 @@ func TestCommandsCreateNothingInTheWrongFolder(t *testing.T) {
 	}
 
 	term.do("migrate")
-	for _, line := range []string{"import -", sendOneLike, "token 1"} {
+	for _, line := range []string{"import -", sendLike, "token 1"} {
 		term.do(line)
 	}
 }
 
 func TestAFolderThatASettingNamesIsCreated(t *testing.T) {
 	term := inEmptyFolder(t, configs.TransportMemory)
-	for _, line := range []string{"import -", sendOneLike, "token 1"} {
+	for _, line := range []string{"import -", sendLike, "token 1"} {
 		term.do(line + " --data-dir ./data")
 		require.DirExists(t, "data", line)
 		require.NoError(t, os.RemoveAll("data"))
@@ -56,10 +54,10 @@ func TestCommandsThatNeedNoDatabaseRunInAnyFolder(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	t.Setenv("TIDINGS_JWT_SECRET", strings.Repeat("s", 32))
-	for _, line := range []string{"token 1", "topics create like", "topics", sendOneLike + " --direct"} {
+	for _, line := range []string{"token 1", "topics create like", "topics", sendLike + " --direct"} {
 		term.do(line)
 	}
-	assert.Contains(t, term.try("", sendOneLike).err, "there is no database", "the event would stay in a temporary outbox")
+	assert.Contains(t, term.try("", sendLike).err, "there is no database", "the event would stay in a temporary outbox")
 	assert.NoDirExists(t, "data")
 	left, err := os.ReadDir(temporary)
 	require.NoError(t, err)
