@@ -90,12 +90,16 @@ func (r *renderer) render(node ast.Node) {
 }
 
 func (r *renderer) renderQuote(quote *ast.Blockquote) {
-	// Several forums write a spoiler as ">!", which Markdown takes for a quote.
-	if bytes.HasPrefix(r.source[min(quote.Pos(), len(r.source)):], []byte(">!")) {
+	switch {
+	case bytes.HasPrefix(r.source[min(quote.Pos(), len(r.source)):], []byte(">!")):
+		// Several forums write a spoiler this way, and Markdown takes it for a quote.
 		r.renderChildrenIn("details", quote)
-		return
+	case quote.Parent().Kind() == ast.KindBlockquote:
+		// A second element would change nothing, and would cost 25 bytes for one ">".
+		r.renderChildren(quote)
+	default:
+		r.renderChildrenIn("blockquote", quote)
 	}
-	r.renderChildrenIn("blockquote", quote)
 }
 
 func (r *renderer) renderChildren(node ast.Node) {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
@@ -23,7 +24,7 @@ var markdownParser = parser.NewParser(
 		outsideBBCode{parser.NewATXHeadingParser()},
 		outsideBBCode{parser.NewFencedCodeBlockParser()},
 		outsideBBCode{nestingLimit{parser.NewBlockquoteParser()}},
-		outsideBBCode{parser.NewHTMLBlockParser()},
+		outsideBBCode{finishedHTML{parser.NewHTMLBlockParser()}},
 		indentedParagraph{parser.NewParagraphParser()},
 	)...),
 	parser.WithInlineParsers(inOrder(
@@ -130,6 +131,20 @@ type outsideHTML struct{ parser.BlockParser }
 
 func (p outsideHTML) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
 	if stateOf(context).inHTML[offsetOf(reader)] {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, context)
+}
+
+// finishedHTML opens no block for a "<!--" or "<?" that never ends. It would hide the rest of the comment.
+type finishedHTML struct{ parser.BlockParser }
+
+func (p finishedHTML) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
+	rest := bytes.TrimLeft(reader.Source()[offsetOf(reader):], " \t")
+	neverEnds := func(start, end string) bool {
+		return bytes.HasPrefix(rest, []byte(start)) && !bytes.Contains(rest, []byte(end))
+	}
+	if neverEnds("<!--", "-->") || neverEnds("<?", "?>") {
 		return nil, parser.NoChildren
 	}
 	return p.BlockParser.Open(parent, reader, context)

@@ -56,7 +56,7 @@ func joinsWords(before, after string) bool {
 		return false
 	}
 	start, hasLetter := len(before), false
-	for start > 0 && (isASCIIAlphanumeric(before[start-1]) || strings.Contains("_-.", before[start-1:start])) {
+	for start > 0 && (isASCIIAlphanumeric(before[start-1]) || strings.ContainsRune("_-.", rune(before[start-1]))) {
 		start--
 		hasLetter = hasLetter || isASCIILetter(before[start])
 	}

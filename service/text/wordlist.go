@@ -111,6 +111,7 @@ func wordBoundaries(text string) []int {
 // normalize removes the differences of case, width and spacing, and the characters that cannot be seen.
 func normalize(text string) string {
 	text = strings.Map(dropInvisible, text)
+	text = strings.Map(blankAbbreviation, text)
 	text = norm.NFKC.String(cases.Fold().String(norm.NFKC.String(text)))
 	text = strings.Map(dropDecoration, text)
 	return strings.Join(strings.Fields(text), " ")
@@ -122,6 +123,15 @@ func dropInvisible(r rune) rune {
 	}
 	if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 		return -1
+	}
+	return r
+}
+
+// blankAbbreviation replaces the symbols that stand for a whole word or phrase, such as ㌀ and ﷺ.
+// Normalization would spell them out, and make a comment up to 18 times as long.
+func blankAbbreviation(r rune) rune {
+	if '\u3300' <= r && r <= '\u33ff' || r == '\ufdfa' || r == '\ufdfb' {
+		return ' '
 	}
 	return r
 }
