@@ -37,6 +37,10 @@ type Record struct {
 	Outbox OutboxPosition
 }
 
+// MaxValueSize is the most bytes of a key or value that Kafka's transport delivers. It cuts a larger
+// one to this size, which is far above that of any event, so the record is still seen to be too large.
+const MaxValueSize = 1 << 20
+
 // OutboxPosition is an event's place in the outbox of one database.
 type OutboxPosition struct {
 	// Database is the database's id: 1 to 64 ASCII letters and digits.
@@ -54,7 +58,7 @@ func (r Record) Origin() string {
 // of them. After an error none is acknowledged, and they are delivered again, after a pause, before
 // anything that follows them.
 //
-// When the member stops or loses its partitions, the batch in hand gets a few seconds to finish and
+// When the member stops or loses its partitions, the current batch gets a few seconds to finish and
 // be acknowledged before ctx is cancelled.
 type Handler func(ctx context.Context, records []Record) error
 
@@ -74,7 +78,7 @@ type Subscription struct {
 	// MaxBatch is the most records in one call of the handler, or zero for DefaultMaxBatch. A
 	// transport also bounds their bytes.
 	MaxBatch int
-	// Expired, if set, is told of records that the broker dropped before this group read them.
+	// Expired, if set, is told of records that the broker dropped or lost before this group read them.
 	Expired func(topic string, count int64)
 }
 
@@ -98,7 +102,7 @@ type Transport interface {
 
 	// Consume joins a group and calls handle, one batch at a time, with whatever is ready on all
 	// the member's partitions. It rides out outages by itself. It returns nil once ctx is cancelled
-	// and the batch in hand is settled, and an error only for a subscription that can never work.
+	// and the current batch has ended, and an error only for a subscription that can never work.
 	// The topics need not exist: a transport that cannot read a missing topic makes it.
 	Consume(ctx context.Context, sub Subscription, handle Handler) error
 

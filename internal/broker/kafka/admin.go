@@ -2,20 +2,15 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
-	"github.com/segmentio/kafka-go/protocol/listgroups"
+	kafkago "github.com/segmentio/kafka-go"
 
 	"tidings/internal/broker"
-	"tidings/internal/outage"
-	"tidings/internal/wait"
 )
 
 // Ping implements broker.Admin.
@@ -42,7 +37,7 @@ func (t *Transport) Topics(ctx context.Context) ([]broker.Topic, error) {
 			topics = append(topics, broker.Topic{Name: strings.TrimPrefix(p.topic, t.prefix)})
 		}
 		topic := &topics[len(topics)-1]
-		topic.Partitions = append(topic.Partitions, broker.Partition{ID: int(p.id), First: first[p], End: end[p]})
+		topic.Partitions = append(topic.Partitions, broker.Partition{ID: int(p.id), First: first[p].offset, End: end[p].offset})
 	}
 	return topics, nil
 }
@@ -68,19 +63,19 @@ func (t *Transport) CreateTopic(ctx context.Context, name string, partitions int
 
 // Groups implements broker.Admin.
 func (t *Transport) Groups(ctx context.Context) ([]string, error) {
-	return settle(ctx, func() ([]string, error) {
+	return retryTemporary(ctx, func() ([]string, error) {
 		l, err := t.cluster.describe(ctx, []string{})
 		if err != nil {
 			return nil, err
 		}
 		names := []string{}
 		for _, addr := range l.brokers {
-			res, err := call[*listgroups.Response](ctx, t.cluster.pool, addr, &listgroups.Request{})
-			if err == nil {
-				err = codeError(res.ErrorCode, "list groups on", addr)
-			}
+			res, err := t.cluster.connections.client(addr).ListGroups(ctx, &kafkago.ListGroupsRequest{})
 			if err != nil {
 				return nil, err
+			}
+			if res.Error != nil {
+				return nil, fmt.Errorf("list groups on %s: %w", addr, res.Error)
 			}
 			for _, g := range res.Groups {
 				if name, ok := strings.CutPrefix(g.GroupID, t.prefix); ok {
@@ -93,49 +88,53 @@ func (t *Transport) Groups(ctx context.Context) ([]string, error) {
 	})
 }
 
-// standing returns a group's positions, and the shape of the topics or, with none, of those on
+// groupState returns a group's commits, and the topology of the topics or, with none, of those on
 // which it has a position.
-func (t *Transport) standing(ctx context.Context, group string, topics []string) (map[partition]bookmark, shape, error) {
-	positions, err := t.cluster.ledger(t.prefix + group).read(ctx)
+func (t *Transport) groupState(ctx context.Context, group string, topics []string) (commits, topology, error) {
+	stored, err := t.cluster.offsetStore(t.prefix + group).read(ctx)
 	if err != nil {
-		return nil, shape{}, err
+		return nil, topology{}, err
 	}
 	var l layout
 	if len(topics) > 0 {
 		l.leaders, err = t.cluster.existing(ctx, t.prefixed(topics))
 	} else {
-		placed := slices.DeleteFunc(slices.Collect(maps.Keys(positions)), func(p partition) bool { return positions[p].offset < 0 })
-		names := topicsOf(placed)
+		names := stored.topics()
 		l, err = t.cluster.describe(ctx, slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, t.prefix) }))
 	}
 	if err != nil {
-		return nil, shape{}, err
+		return nil, topology{}, err
 	}
-	s, err := t.cluster.shapeOf(ctx, l.leaders)
-	return positions, s, err
+	s, err := t.cluster.topologyOf(ctx, l.leaders)
+	return stored, s, err
 }
 
 // Lag implements broker.Admin.
 func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]broker.Lag, error) {
-	// Positions are read before ends, so a position past the end can only be a void one.
-	positions, s, err := t.standing(ctx, group, topics)
+	// Positions are read before ends, so a position past the end means that the log has shrunk.
+	stored, s, err := t.groupState(ctx, group, topics)
 	if err != nil {
 		return nil, err
 	}
 	partitions := s.leaders.partitions()
-	first, end, err := t.cluster.bounds(ctx, partitions)
+	from := positions{}
+	for _, p := range partitions {
+		at, ok := stored.positionIn(p, s.ids)
+		if !ok {
+			at = position{epoch: -1}
+		}
+		from[p] = at
+	}
+	checked, err := t.cluster.check(ctx, from)
 	if err != nil {
 		return nil, err
 	}
 	lags := make([]broker.Lag, len(partitions))
 	for i, p := range partitions {
-		offset := first[p]
-		if at, ok := positions[p]; ok && at.holds(s.ids[p.topic]) && at.offset <= end[p] {
-			offset = max(offset, at.offset)
-		}
+		at := checked[p]
 		lags[i] = broker.Lag{
 			Topic: strings.TrimPrefix(p.topic, t.prefix), Partition: int(p.id),
-			Offset: offset, End: end[p], Behind: end[p] - offset,
+			Offset: at.offset, End: at.seenEnd, Behind: max(at.seenEnd-at.offset, 0),
 		}
 	}
 	return lags, nil
@@ -146,7 +145,7 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 	if _, err := t.cluster.ensure(ctx, t.prefixed(topics), 0); err != nil {
 		return err
 	}
-	positions, s, err := t.standing(ctx, group, topics)
+	stored, s, err := t.groupState(ctx, group, topics)
 	if err != nil {
 		return err
 	}
@@ -157,80 +156,11 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 	if err != nil {
 		return err
 	}
-	ledger := t.cluster.ledger(t.prefix + group)
-	ledger.database = ownerOf(positions)
-	if err = ledger.write(ctx, next, s.ids); notMember(err) {
+	offsets := t.cluster.offsetStore(t.prefix + group)
+	offsets.database = stored.owner()
+	err = offsets.write(ctx, next.asCommits(s.ids))
+	if notMember(err) {
 		return fmt.Errorf("reset %s: %w", group, broker.ErrGroupActive)
 	}
 	return err
-}
-
-// Tail implements broker.Admin.
-func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Position, handle broker.Handler) error {
-	var s shape
-	next := offsets{}
-	trouble := outage.New(t.log, "tailing kafka")
-	for {
-		now, err := t.resume(ctx, topics, from, s.ids, next)
-		switch {
-		case ctx.Err() != nil:
-			return nil //nolint:nilerr // Being cancelled is how a tail ends.
-		case err == nil:
-			s, from = now, broker.Position{}
-			if err := t.tail(ctx, s, next, handle, trouble); err != nil {
-				return err
-			}
-		case s.topics == nil || errors.Is(err, broker.ErrUnknownTopic):
-			return err
-		default:
-			trouble.Report(err)
-			wait.Pause(ctx, time.Second)
-		}
-	}
-}
-
-// resume returns the topics' shape, and sets in next the partitions that it does not yet cover or
-// whose topic no longer has the id that it had.
-func (t *Transport) resume(ctx context.Context, topics []string, from broker.Position, had topicIDs, next offsets) (shape, error) {
-	l, err := t.cluster.existing(ctx, t.prefixed(topics))
-	if err != nil {
-		return shape{}, err
-	}
-	s, err := t.cluster.shapeOf(ctx, l)
-	if err != nil {
-		return shape{}, err
-	}
-	maps.DeleteFunc(next, func(p partition, _ int64) bool { return had[p.topic] != s.ids[p.topic] })
-	fresh, err := t.cluster.locate(ctx, slices.DeleteFunc(l.partitions(), func(p partition) bool {
-		_, covered := next[p]
-		return covered
-	}), from)
-	maps.Copy(next, fresh)
-	return s, err
-}
-
-// tail hands over records, and moves next past them, until the reader stops or handle fails.
-func (t *Transport) tail(ctx context.Context, s shape, next offsets, handle broker.Handler, trouble *outage.Log) error {
-	r := t.newReader(s, next, t.log)
-	reading, stop := context.WithCancelCause(ctx)
-	var running sync.WaitGroup
-	running.Go(func() { stop(r.run(reading)) })
-	defer running.Wait()
-	defer stop(nil)
-	for {
-		p, ok := r.queue.take(reading, broker.DefaultMaxBatch)
-		if !ok {
-			if cause := context.Cause(reading); !errors.Is(cause, errTopicsChanged) {
-				trouble.ReportContext(ctx, cause)
-			}
-			return nil
-		}
-		trouble.Report(nil)
-		if len(p.records) > 0 {
-			if err := handle(ctx, p.records); err != nil {
-				return err
-			}
-		}
-		maps.Copy(next, p.next)
-	}
 }

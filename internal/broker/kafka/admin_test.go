@@ -26,17 +26,16 @@ func (l logLines) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func watchLog(transport *Transport) <-chan string {
+func watchedLog() (*slog.Logger, <-chan string) {
 	lines := make(logLines, 100)
-	transport.log = slog.New(slog.NewTextHandler(lines, nil))
-	return lines
+	return slog.New(slog.NewTextHandler(lines, nil)), lines
 }
 
 func TestTailSaysWhyItIsStuck(t *testing.T) {
 	cluster := fake(t)
-	transport := open(t, Options{Brokers: cluster.ListenAddrs(), Partitions: 1})
+	logger, log := watchedLog()
+	transport := open(t, Options{Brokers: cluster.ListenAddrs(), Partitions: 1, Logger: logger})
 	transport.stalledAfter = 10 * time.Millisecond
-	log := watchLog(transport)
 	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 1)))
 	broken, mend := context.WithCancel(t.Context())
 	defer mend()

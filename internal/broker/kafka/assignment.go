@@ -22,29 +22,29 @@ var errHandlerHung = errors.New("the handler has held one batch for too long")
 // so the handler waits for neither of the others.
 type assignment struct {
 	*member
-	ledger *ledger
-	ids    topicIDs
-	resign func() // stops the heartbeats
+	offsets       *offsetStore
+	ids           topicIDs
+	endGeneration func() // stops the heartbeats
 
 	mu    sync.Mutex
-	acked offsets // handled and not yet committed
+	acked positions // handled and not yet committed
 	wake  chan struct{}
 }
 
 // start returns where to read each partition from. A start that is not yet the group's position is
 // acknowledged, so that records which expire from then on are counted.
-func (a *assignment) start(ctx context.Context, partitions []partition) (offsets, error) {
-	positions, err := a.ledger.admit(ctx, a.sub.Database, partitions)
+func (a *assignment) start(ctx context.Context, partitions []partition) (positions, error) {
+	stored, err := a.offsets.admit(ctx, a.sub.Database, partitions)
 	if err != nil {
 		return nil, err
 	}
-	from, unsaved := offsets{}, offsets{}
+	from, unsaved := positions{}, positions{}
 	var fresh []partition
 	for _, p := range partitions {
-		if at, ok := positions[p]; ok && at.holds(a.ids[p.topic]) {
-			from[p] = at.offset
-		} else if at, ok := a.pins[p]; ok && at.holds(a.ids[p.topic]) {
-			unsaved[p] = at.offset
+		if at, ok := stored.positionIn(p, a.ids); ok {
+			from[p] = at
+		} else if at, ok := a.pins.positionIn(p, a.ids); ok {
+			unsaved[p] = at
 		} else {
 			fresh = append(fresh, p)
 		}
@@ -59,7 +59,7 @@ func (a *assignment) start(ctx context.Context, partitions []partition) (offsets
 	return from, nil
 }
 
-// run delivers until ctx ends, then settles the batch in hand and commits. It calls stop on trouble.
+// run delivers until ctx ends, then finishes the current batch and commits. It calls stop on trouble.
 func (a *assignment) run(ctx context.Context, stop context.CancelCauseFunc, r *reader) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { stop(r.run(ctx)) })
@@ -80,7 +80,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 	handle := func(records []broker.Record) error {
 		defer time.AfterFunc(a.t.hungAfter, func() {
 			stop(errHandlerHung)
-			a.resign()
+			a.endGeneration()
 		}).Stop()
 		return a.handle(grace, records)
 	}
@@ -92,7 +92,8 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 		}
 		for retry.Reset(); len(p.records) > 0; {
 			err := handle(p.records)
-			if trouble.ReportContext(ctx, err); err == nil {
+			trouble.ReportContext(ctx, err)
+			if err == nil {
 				break
 			}
 			if !wait.Pause(ctx, retry.NextBackOff()) {
@@ -108,7 +109,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 	}
 }
 
-func (a *assignment) acknowledge(next offsets) {
+func (a *assignment) acknowledge(next positions) {
 	a.mu.Lock()
 	maps.Copy(a.acked, next)
 	a.mu.Unlock()
@@ -140,14 +141,14 @@ func (a *assignment) commit(ctx context.Context) error {
 	a.mu.Lock()
 	next := maps.Clone(a.acked)
 	a.mu.Unlock()
-	if err := a.ledger.write(ctx, next, a.ids); err != nil {
+	if err := a.offsets.write(ctx, next.asCommits(a.ids)); err != nil {
 		return err
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	maps.DeleteFunc(a.acked, func(p partition, offset int64) bool {
+	maps.DeleteFunc(a.acked, func(p partition, at position) bool {
 		committed, ok := next[p]
-		return ok && committed == offset
+		return ok && committed == at
 	})
 	return nil
 }

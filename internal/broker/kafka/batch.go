@@ -1,16 +1,17 @@
 package kafka
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"slices"
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tidings/internal/broker"
 )
@@ -28,50 +29,57 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 type chunk struct {
 	partition
 	records []broker.Record
-	// next is the offset that follows the run, past any markers and aborted or compacted records.
-	next int64
-	// expired counts records that the broker dropped. Such a run has no records.
+	// next is the position that follows the run, past any markers and aborted or compacted records.
+	next position
+	// expired counts records that the broker dropped or lost. Such a run has no records.
 	expired int64
+	// oversized counts the records that were cut to broker.MaxValueSize.
+	oversized int
 	// weight is the memory that the run holds on to.
 	weight int
 }
 
-// decodeBatches returns f's committed records from an offset on, under the given topic name. It
-// stops after the batch that takes the weight past budget. The chunk is good even with an error,
-// and ends before the batch at fault.
+// decodeBatches adds the answer's committed records from c.next on, under the given topic name. It
+// stops once the weight is past budget. The chunk is good even after an error, and ends before the
+// batch at fault.
 //
-// kafka-go's decoder will not do: it holds 64 KiB for every batch, however small, and drops the
-// batch's last offset, which is the only way past records that compaction removed.
-func decodeBatches(f fetched, topic string, from int64, budget int) (chunk, error) {
-	c := chunk{partition: f.partition, next: from}
-	slices.SortFunc(f.aborted, func(a, b abortedTxn) int { return cmp.Compare(a.first, b.first) })
-	void := map[int64]bool{} // producers inside an aborted transaction
-	for rest := f.batches; c.weight < budget; {
-		s := scanner{rest: rest}
+// kafka-go's decoder will not do. It delivers aborted records, unpacks a batch whole whatever its
+// size, and drops the batch's last offset, which is the only way past records that compaction removed.
+func (c *chunk) decodeBatches(answer kmsg.FetchResponseTopicPartition, topic string, budget int) error {
+	aborted := answer.AbortedTransactions
+	slices.SortFunc(aborted, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
+		return cmp.Compare(a.FirstOffset, b.FirstOffset)
+	})
+	aborting := map[int64]bool{} // producers inside an aborted transaction, which lasts until their next marker
+	s := scanner{rest: answer.RecordBatches}
+	for c.weight < budget {
 		base := s.int64()
 		raw := s.take(int64(s.int32()))
 		if raw == nil {
 			break // The broker cuts the last batch short at the size limit.
 		}
-		rest = s.rest
 		b, err := decodeHeader(base, raw)
-		for ; err == nil && len(f.aborted) > 0 && f.aborted[0].first <= b.last; f.aborted = f.aborted[1:] {
-			void[f.aborted[0].producer] = true
+		for ; err == nil && len(aborted) > 0 && aborted[0].FirstOffset <= b.last; aborted = aborted[1:] {
+			aborting[aborted[0].ProducerID] = true
 		}
+		next := b.last + 1
 		switch {
 		case err != nil:
 		case b.attributes.Control():
-			delete(void, b.producer)
-		case !b.attributes.Transactional() || !void[b.producer]:
-			err = b.appendTo(&c, topic)
+			delete(aborting, b.producer)
+		case !b.attributes.Transactional() || !aborting[b.producer]:
+			next, err = c.appendRecords(b, topic)
 		}
 		if err != nil {
-			return c, fmt.Errorf("partition %s at offset %d: %w", f.partition, base, err)
+			return fmt.Errorf("partition %s at offset %d: %w", c.partition, base, err)
 		}
-		c.next = max(c.next, b.last+1)
+		c.next.offset = max(c.next.offset, next)
 		c.weight += len(raw)
+		if next <= b.last {
+			break // The next fetch goes on inside this batch.
+		}
 	}
-	return c, nil
+	return nil
 }
 
 // batch is a record batch in the format that Kafka has used since 0.11.
@@ -101,20 +109,34 @@ func decodeHeader(base int64, raw []byte) (batch, error) {
 	return b, s.err
 }
 
-// appendTo adds the batch's records from c.next on to c: all of them or, after an error, none.
-func (b batch) appendTo(c *chunk, topic string) error {
-	s := scanner{rest: b.body}
-	if b.attributes.Compression() != 0 && b.count > 0 {
-		var err error
-		if s.rest, err = b.decompress(); err != nil {
-			return err
+// appendRecords adds a batch's records from c.next on, and returns the offset that follows them. It
+// stops early if they would fill the queue by themselves. After an error it has added none.
+func (c *chunk) appendRecords(b batch, topic string) (next int64, err error) {
+	plain := scanner{rest: b.body}
+	var unpacked *bufio.Reader
+	if compression := b.attributes.Compression(); compression != 0 && b.count > 0 {
+		if compression.Codec() == nil {
+			return 0, fmt.Errorf("compression %d is not supported", compression)
 		}
-		c.weight += len(s.rest)
+		decompressor := compression.Codec().NewReader(bytes.NewReader(b.body))
+		defer func() { _ = decompressor.Close() }()
+		unpacked = bufio.NewReader(decompressor)
 	}
-	records := slices.Grow(c.records, max(0, min(int(b.count), len(s.rest)/recordOverhead)))
+	records := slices.Grow(c.records, max(0, min(int(b.count), len(b.body)/recordOverhead, maxQueued/recordWeight)))
+	next = b.last + 1
 	var headers outboxDecoder
-	for n := b.count; n > 0; n-- {
-		r := scanner{rest: s.take(s.varint())}
+	var weight, oversized int
+	for range b.count {
+		var r scanner
+		if unpacked == nil {
+			r.rest = plain.take(plain.varint())
+		} else {
+			r.rest, r.err = readRecord(unpacked)
+		}
+		if r.err != nil {
+			return 0, r.err
+		}
+		size := cap(r.rest)
 		r.take(1) // attributes
 		at := b.firstTime + r.varint()
 		if b.attributes&logAppendTime != 0 {
@@ -124,31 +146,35 @@ func (b batch) appendTo(c *chunk, topic string) error {
 		key := r.take(r.varint())
 		value := r.take(r.varint())
 		if r.err != nil {
-			return r.err
+			return 0, r.err
 		}
-		if offset >= c.next {
-			records = append(records, broker.Record{
-				Topic: topic, Key: key, Value: value,
-				Partition: int(c.id), Offset: offset, Time: time.UnixMilli(at).UTC(),
-				Outbox: headers.decode(r.rest),
-			})
+		if offset < c.next.offset {
+			continue
+		}
+		if weight > maxQueued {
+			next = offset
+			break
+		}
+		if len(key) > broker.MaxValueSize || len(value) > broker.MaxValueSize {
+			key, value = cutToMaxSize(key), cutToMaxSize(value)
+			oversized++
+		}
+		records = append(records, broker.Record{
+			Topic: topic, Key: key, Value: value,
+			Partition: int(c.id), Offset: offset, Time: time.UnixMilli(at).UTC(),
+			Outbox: headers.decode(r.rest),
+		})
+		weight += recordWeight
+		if unpacked != nil {
+			weight += size // A plain record lies in the batch, which the caller counts.
 		}
 	}
-	c.weight += recordWeight * (len(records) - len(c.records))
 	c.records = records
-	return nil
+	c.weight += weight
+	c.oversized += oversized
+	return next, nil
 }
 
-func (b batch) decompress() ([]byte, error) {
-	codec := b.attributes.Compression().Codec()
-	if codec == nil {
-		return nil, fmt.Errorf("compression %d is not supported", b.attributes.Compression())
-	}
-	r := codec.NewReader(bytes.NewReader(b.body))
-	defer func() { _ = r.Close() }()
-	body, err := io.ReadAll(io.LimitReader(r, maxAnswerBytes+1))
-	if len(body) > maxAnswerBytes {
-		return nil, fmt.Errorf("the batch unpacks to more than %d MiB", maxAnswerBytes>>20)
-	}
-	return body, err
+func cutToMaxSize(field []byte) []byte {
+	return field[:min(len(field), broker.MaxValueSize)]
 }

@@ -1,8 +1,10 @@
 package kafka
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"io"
 	"slices"
 	"strconv"
 	"testing"
@@ -36,6 +38,12 @@ func seal(raw []byte) []byte {
 	return raw
 }
 
+func decode(batches []byte, from int64, budget int) (chunk, error) {
+	c := chunk{next: position{offset: from}}
+	err := c.decodeBatches(kmsg.FetchResponseTopicPartition{RecordBatches: batches}, "a", budget)
+	return c, err
+}
+
 func TestDecodeBatches(t *testing.T) {
 	whole := encodeBatch(0, 0, 2, 0, 1, 2)
 	damaged := encodeBatch(0, 3, 3, 3)
@@ -60,21 +68,21 @@ func TestDecodeBatches(t *testing.T) {
 			if test.budget == 0 {
 				test.budget = maxQueued
 			}
-			c, err := decodeBatches(fetched{batches: slices.Concat(test.batches...)}, "a", test.from, test.budget)
+			c, err := decode(slices.Concat(test.batches...), test.from, test.budget)
 			if test.err == "" {
 				require.NoError(t, err)
 			} else {
 				require.ErrorContains(t, err, test.err)
 			}
 			assert.Equal(t, test.want, brokertest.Values(c.records))
-			assert.Equal(t, test.next, c.next)
+			assert.Equal(t, test.next, c.next.offset)
 		})
 	}
 }
 
 func TestBrokersTimeOverrulesProducers(t *testing.T) {
 	batches := slices.Concat(encodeBatch(0, 5, 5, 5), encodeBatch(int16(logAppendTime), 6, 6, 6))
-	c, err := decodeBatches(fetched{batches: batches}, "a", 0, maxQueued)
+	c, err := decode(batches, 0, maxQueued)
 	require.NoError(t, err)
 	require.Len(t, c.records, 2)
 	assert.EqualValues(t, 5, c.records[0].Time.UnixMilli())
@@ -83,19 +91,14 @@ func TestBrokersTimeOverrulesProducers(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add(encodeBatch(0, 0, 2, 0, 1, 2))
-	f.Add((&kmsg.FetchResponse{Version: fetchVersion, Topics: []kmsg.FetchResponseTopic{
-		{Topic: "a", Partitions: make([]kmsg.FetchResponseTopicPartition, 2)},
-	}}).AppendTo(make([]byte, 4)))
-	f.Add((&kmsg.MetadataResponse{Version: topicIDVersion, Topics: make([]kmsg.MetadataResponseTopic, 2)}).AppendTo(make([]byte, 5)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		answers, _ := decodeFetch(data)
-		ids, _ := decodeTopicIDs(data)
-		assert.LessOrEqual(t, len(answers)+len(ids), len(data))
+		record, _ := readLargeRecord(&io.LimitedReader{R: bytes.NewReader(data), N: int64(len(data))})
+		assert.LessOrEqual(t, len(record), len(data))
 		if len(data) > 22 {
 			data = slices.Clone(data)
 			data[22] &^= 7 // The codecs are not ours.
-			c, _ := decodeBatches(fetched{batches: seal(data)}, "a", 1, maxQueued)
-			assert.GreaterOrEqual(t, c.next, int64(1))
+			c, _ := decode(seal(data), 1, maxQueued)
+			assert.GreaterOrEqual(t, c.next.offset, int64(1))
 			assert.LessOrEqual(t, len(c.records), len(data))
 		}
 	})

@@ -3,8 +3,10 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"regexp"
 	"slices"
@@ -15,8 +17,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/createtopics"
-	"github.com/segmentio/kafka-go/protocol/metadata"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tidings/internal/broker"
 	"tidings/internal/wait"
@@ -25,8 +26,8 @@ import (
 const (
 	// refreshEvery bounds how long an added partition or a topic made again goes unnoticed.
 	refreshEvery = 2 * time.Second
-	// settleTime is how long a request waits for an election or for a new topic to appear.
-	settleTime = 10 * time.Second
+	// electionWait is how long a request waits for an election or for a new topic to appear.
+	electionWait = 10 * time.Second
 )
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
@@ -41,6 +42,19 @@ func (p partition) String() string { return fmt.Sprintf("%s/%d", p.topic, p.id) 
 
 func (p partition) compare(q partition) int {
 	return cmp.Or(cmp.Compare(p.topic, q.topic), cmp.Compare(p.id, q.id))
+}
+
+func idsByTopic(partitions []partition) map[string][]int32 {
+	ids := map[string][]int32{}
+	for _, p := range partitions {
+		ids[p.topic] = append(ids[p.topic], p.id)
+	}
+	return ids
+}
+
+func topicsOf(partitions []partition) []string {
+	// Never nil, which to describe would mean every topic.
+	return slices.AppendSeq([]string{}, maps.Keys(idsByTopic(partitions)))
 }
 
 // leaders holds, for each topic, the address that leads each partition, or "" during an election.
@@ -68,7 +82,7 @@ func (l leaders) partitions() []partition {
 // layout is what the cluster said of itself at one moment.
 type layout struct {
 	brokers    []string
-	controller string
+	controller kafkago.Broker
 	leaders    leaders
 	missing    []string // topics that were asked for and do not exist
 }
@@ -81,7 +95,7 @@ type route struct {
 
 // cluster finds brokers and topics.
 type cluster struct {
-	pool        *pool
+	connections *connections
 	seeds       []string
 	partitions  int
 	replication int
@@ -121,14 +135,6 @@ func (c *cluster) anyBroker(ask func(addr string) error) error {
 	return first
 }
 
-func callAny[Response protocol.Message](ctx context.Context, c *cluster, req protocol.Message) (res Response, err error) {
-	err = c.anyBroker(func(addr string) (err error) {
-		res, err = call[Response](ctx, c.pool, addr, req)
-		return err
-	})
-	return res, err
-}
-
 // describe asks the cluster about topics: all of them if topics is nil, and none if it is empty.
 func (c *cluster) describe(ctx context.Context, topics []string) (layout, error) {
 	for _, topic := range topics {
@@ -136,29 +142,28 @@ func (c *cluster) describe(ctx context.Context, topics []string) (layout, error)
 			return layout{}, fmt.Errorf("topic %q: %w", topic, kafkago.InvalidTopic)
 		}
 	}
-	res, err := callAny[*metadata.Response](ctx, c, &metadata.Request{TopicNames: topics})
+	var res *kafkago.MetadataResponse
+	err := c.anyBroker(func(addr string) (err error) {
+		res, err = c.connections.client(addr).Metadata(ctx, &kafkago.MetadataRequest{Topics: topics})
+		return err
+	})
 	if err != nil {
 		return layout{}, err
 	}
-	l := layout{leaders: leaders{}}
-	addrs := map[int32]string{}
+	l := layout{controller: res.Controller, leaders: leaders{}}
 	for _, b := range res.Brokers {
-		addrs[b.NodeID] = address(b.Host, b.Port)
-		l.brokers = append(l.brokers, addrs[b.NodeID])
+		l.brokers = append(l.brokers, addressOf(b))
 	}
-	l.controller = addrs[res.ControllerID]
 	for _, t := range res.Topics {
-		switch err := codeError(t.ErrorCode, "topic", t.Name); {
-		case errors.Is(err, kafkago.UnknownTopicOrPartition):
+		switch {
+		case errors.Is(t.Error, kafkago.UnknownTopicOrPartition):
 			l.missing = append(l.missing, t.Name)
-		case err != nil:
-			return layout{}, err
-		case !t.IsInternal:
-			slices.SortFunc(t.Partitions, func(a, b metadata.ResponsePartition) int {
-				return cmp.Compare(a.PartitionIndex, b.PartitionIndex)
-			})
+		case t.Error != nil:
+			return layout{}, fmt.Errorf("topic %s: %w", t.Name, t.Error)
+		case !t.Internal:
+			slices.SortFunc(t.Partitions, func(a, b kafkago.Partition) int { return cmp.Compare(a.ID, b.ID) })
 			for _, p := range t.Partitions {
-				l.leaders[t.Name] = append(l.leaders[t.Name], addrs[p.LeaderID])
+				l.leaders[t.Name] = append(l.leaders[t.Name], addressOf(p.Leader))
 			}
 		}
 	}
@@ -177,43 +182,45 @@ func (c *cluster) existing(ctx context.Context, topics []string) (leaders, error
 	return l.leaders, err
 }
 
-// ensure makes those of the topics that are missing, with the given number of partitions or else
-// the configured one, and waits until the cluster names their leaders.
-func (c *cluster) ensure(ctx context.Context, topics []string, partitions int) (leaders, error) {
-	return settle(ctx, func() (leaders, error) {
-		l, err := c.describe(ctx, topics)
-		if err != nil || len(l.missing) == 0 {
-			return l.leaders, err
+// topicIDs holds the id of each topic, if the cluster gives ids.
+type topicIDs map[string]string
+
+// topicIDs returns the id of each topic that exists, spelt as Kafka's own tools spell it. A topic
+// that is deleted and made again has a new id. Brokers before 2.8 give none.
+func (c *cluster) topicIDs(ctx context.Context, topics []string) (topicIDs, error) {
+	req := &kmsg.MetadataRequest{Version: topicIDVersion, Topics: []kmsg.MetadataRequestTopic{}}
+	for _, topic := range topics {
+		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
+	}
+	var res kmsg.MetadataResponse
+	err := c.anyBroker(func(addr string) error {
+		newest, err := c.newestVersion(ctx, addr, protocol.Metadata)
+		if err != nil || newest < topicIDVersion {
+			return err
 		}
-		if err := c.create(ctx, l, cmp.Or(partitions, c.partitions)); err != nil {
-			return nil, err
-		}
-		return nil, fmt.Errorf("new topic %s: %w", l.missing[0], kafkago.LeaderNotAvailable)
+		return c.connections.endpoint(addr, controlTraffic).request(ctx, req, &res)
 	})
+	ids := topicIDs{}
+	for _, t := range res.Topics {
+		if t.Topic != nil && t.TopicID != [16]byte{} {
+			ids[*t.Topic] = base64.RawURLEncoding.EncodeToString(t.TopicID[:])
+		}
+	}
+	return ids, err
 }
 
-func (c *cluster) create(ctx context.Context, l layout, partitions int) error {
-	if l.controller == "" {
-		return kafkago.NotController
-	}
-	req := &createtopics.Request{TimeoutMs: millis(settleTime)}
-	for _, topic := range l.missing {
-		req.Topics = append(req.Topics, createtopics.RequestTopic{
-			Name:              topic,
-			NumPartitions:     int32(partitions),
-			ReplicationFactor: int16(cmp.Or(c.replication, min(len(l.brokers), 3))),
-		})
-	}
-	res, err := call[*createtopics.Response](ctx, c.pool, l.controller, req)
+// newestVersion returns the newest version of a request that a broker takes.
+func (c *cluster) newestVersion(ctx context.Context, addr string, key protocol.ApiKey) (int16, error) {
+	res, err := c.connections.client(addr).ApiVersions(ctx, &kafkago.ApiVersionsRequest{})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	for _, t := range res.Topics {
-		if err := codeError(t.ErrorCode, "create topic", t.Name); err != nil && !errors.Is(err, kafkago.TopicAlreadyExists) {
-			return fmt.Errorf("%w (%s)", err, t.ErrorMessage)
+	for _, v := range res.ApiKeys {
+		if v.ApiKey == int(key) {
+			return int16(v.MaxVersion), res.Error
 		}
 	}
-	return nil
+	return 0, res.Error
 }
 
 // route is ensure for the publishing path: it asks only about topics not seen for refreshEvery.
@@ -254,9 +261,9 @@ func (c *cluster) forgetRoutes() {
 	clear(c.routes)
 }
 
-// settle repeats op while Kafka itself answers "not yet", as it does during an election. Any other
+// retryTemporary repeats op while Kafka itself answers "not yet", as it does during an election. Any other
 // error, such as a broker that is down, is returned at once.
-func settle[T any](ctx context.Context, op func() (T, error)) (T, error) {
+func retryTemporary[T any](ctx context.Context, op func() (T, error)) (T, error) {
 	return backoff.Retry(ctx, func() (T, error) {
 		res, err := op()
 		var code kafkago.Error
@@ -264,7 +271,7 @@ func settle[T any](ctx context.Context, op func() (T, error)) (T, error) {
 			err = backoff.Permanent(err)
 		}
 		return res, err
-	}, backoff.WithBackOff(wait.Growing(20*time.Millisecond, 500*time.Millisecond)), backoff.WithMaxElapsedTime(settleTime))
+	}, backoff.WithBackOff(wait.Growing(20*time.Millisecond, 500*time.Millisecond)), backoff.WithMaxElapsedTime(electionWait))
 }
 
 // codeError turns a Kafka error code into an error that names its subject, or nil for success.
@@ -281,8 +288,12 @@ func isAny(err error, codes ...kafkago.Error) bool {
 	return errors.As(err, &code) && slices.Contains(codes, code)
 }
 
-func address(host string, port int32) string {
-	return net.JoinHostPort(host, strconv.Itoa(int(port)))
+// addressOf returns "" for the zero Broker, which is how kafka-go says that there is none.
+func addressOf(b kafkago.Broker) string {
+	if b.Host == "" {
+		return ""
+	}
+	return net.JoinHostPort(b.Host, strconv.Itoa(b.Port))
 }
 
 func millis(d time.Duration) int32 { return int32(d.Milliseconds()) }

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// rebalanceTimeout is how long the group waits for a member to settle its batch and join again.
+	// rebalanceTimeout is how long the group waits for a member to finish its batch and join again.
 	rebalanceTimeout = 30 * time.Second
-	// leaveTimeout bounds each of a member's last two requests: its commit and its farewell.
+	// leaveTimeout bounds each of a member's last two requests: its commit and its request to leave.
 	leaveTimeout = 2 * time.Second
 )
 
@@ -35,7 +35,7 @@ type member struct {
 	outage *outage.Log
 
 	// pins are where a Latest group starts on topics that were new to it. Nil until they are known.
-	pins map[partition]bookmark
+	pins commits
 }
 
 // Consume implements broker.Transport.
@@ -51,7 +51,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	retry := wait.Growing(100*time.Millisecond, 2*time.Second)
 	for {
 		began := time.Now()
-		err := m.attend(ctx)
+		err := m.participate(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // Being cancelled is how a member stops.
@@ -71,27 +71,27 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	}
 }
 
-// attend joins the group and works through its generations. At the first trouble it leaves and
+// participate joins the group and works through its generations. At the first trouble it leaves and
 // returns the reason, so that every recovery starts from nothing but the committed offsets.
-func (m *member) attend(ctx context.Context) error {
-	// One missing topic would empty the whole assignment. The shape is taken before joining, so any
+func (m *member) participate(ctx context.Context) error {
+	// One missing topic would empty the whole assignment. The topology is taken before joining, so any
 	// change that the assignment might have missed shows as a difference from it.
 	l, err := m.t.cluster.ensure(ctx, m.topics, 0)
 	if err != nil {
 		return err
 	}
-	s, err := m.t.cluster.shapeOf(ctx, l)
+	s, err := m.t.cluster.topologyOf(ctx, l)
 	if err != nil {
 		return err
 	}
 	// This also waits for the coordinator, which a new cluster elects only when first asked.
-	ledger := m.t.cluster.ledger(m.group)
-	positions, err := ledger.admit(ctx, m.sub.Database, s.leaders.partitions())
+	offsets := m.t.cluster.offsetStore(m.group)
+	stored, err := offsets.admit(ctx, m.sub.Database, s.leaders.partitions())
 	if err != nil {
 		return err
 	}
 	if m.sub.Latest && m.sub.Since.IsZero() && m.pins == nil {
-		if err := m.pin(ctx, ledger, s, positions); err != nil {
+		if err := m.pin(ctx, offsets, s, stored); err != nil {
 			return err
 		}
 	}
@@ -116,44 +116,44 @@ func (m *member) attend(ctx context.Context) error {
 // pin fixes the start of a Latest group on each topic where it has no position. Otherwise "the end"
 // would move with every rebalance until the first record, and those in between would be skipped.
 // Partitions that appear later hold only new records, and are read from their beginning.
-func (m *member) pin(ctx context.Context, ledger *ledger, s shape, positions map[partition]bookmark) error {
+func (m *member) pin(ctx context.Context, offsets *offsetStore, s topology, stored commits) error {
 	fresh := maps.Clone(s.leaders)
-	for p, at := range positions {
-		if at.offset >= 0 {
-			delete(fresh, p.topic)
-		}
+	for _, topic := range stored.topics() {
+		delete(fresh, topic)
 	}
 	ends, err := m.t.cluster.locate(ctx, fresh.partitions(), broker.Position{Latest: true})
 	if err != nil {
 		return err
 	}
+	pins := ends.asCommits(s.ids)
 	// A group that has members refuses this. Then the pins are committed as they are assigned.
-	if err := ledger.write(ctx, ends, s.ids); err != nil && !notMember(err) {
+	if err := offsets.write(ctx, pins); err != nil && !notMember(err) {
 		return err
 	}
-	m.pins = map[partition]bookmark{}
-	for p, offset := range ends {
-		m.pins[p] = bookmark{offset: offset, topicID: s.ids[p.topic]}
-	}
+	m.pins = pins
 	return nil
 }
 
 // join starts kafka-go's membership loop. That loop takes no context, so leave cuts its connections
 // if it does not end by itself.
 func (m *member) join(ctx context.Context) (group *kafkago.ConsumerGroup, leave func(), err error) {
-	pool := m.t.cluster.pool
+	connections := m.t.cluster.connections
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	group, err = kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
 		ID:      m.group,
 		Topics:  m.topics,
 		Brokers: m.t.cluster.addresses(),
-		Dialer: pool.dialer(func(addr string) (net.Conn, error) {
-			socket, err := pool.dial(connected, addr)
-			if err == nil {
-				context.AfterFunc(connected, func() { _ = socket.Close() })
-			}
-			return socket, err
-		}),
+		Dialer: &kafkago.Dialer{
+			ClientID:      clientID,
+			SASLMechanism: connections.sasl,
+			DialFunc: func(_ context.Context, network, addr string) (net.Conn, error) {
+				socket, err := connections.dial(connected, network, addr)
+				if err == nil {
+					context.AfterFunc(connected, func() { _ = socket.Close() })
+				}
+				return socket, err
+			},
+		},
 		// Ranges give one member the same partition of every topic, and so all of one key's events.
 		GroupBalancers:    []kafkago.GroupBalancer{kafkago.RangeGroupBalancer{}},
 		SessionTimeout:    m.t.sessionTimeout,
@@ -174,23 +174,23 @@ func (m *member) join(ctx context.Context) (group *kafkago.ConsumerGroup, leave 
 
 // serve works on one generation's partitions, and returns why it stopped. The group does not hand
 // them to another member before then, unless the session times out.
-func (m *member) serve(ctx context.Context, gen *kafkago.Generation, s shape) error {
+func (m *member) serve(ctx context.Context, gen *kafkago.Generation, s topology) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	settled := make(chan struct{})
-	defer close(settled)
+	finished := make(chan struct{})
+	defer close(finished)
 	// The generation, and its heartbeats, end when the first of its functions returns. The member
 	// joins again when the last does.
 	gen.Start(func(generation context.Context) {
 		<-generation.Done()
 		stop(generation.Err())
-		<-settled
+		<-finished
 	})
-	ledger := m.t.cluster.ledger(m.group)
-	ledger.generation, ledger.member = gen.ID, gen.MemberID
-	a := &assignment{member: m, ledger: ledger, ids: s.ids, acked: offsets{}, wake: make(chan struct{}, 1)}
-	a.resign = func() { gen.Start(func(context.Context) {}) }
-	defer a.resign()
+	offsets := m.t.cluster.offsetStore(m.group)
+	offsets.generation, offsets.member = gen.ID, gen.MemberID
+	a := &assignment{member: m, offsets: offsets, ids: s.ids, acked: positions{}, wake: make(chan struct{}, 1)}
+	a.endGeneration = func() { gen.Start(func(context.Context) {}) }
+	defer a.endGeneration()
 	var partitions []partition
 	for topic, assigned := range gen.Assignments {
 		for _, p := range assigned {

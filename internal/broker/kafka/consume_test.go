@@ -115,13 +115,15 @@ func TestTopicMadeAgainUnderARunningMember(t *testing.T) {
 }
 
 func TestVoidPositionRestartsAtTheBeginning(t *testing.T) {
-	for name, at := range map[string]bookmark{"in an earlier topic": {offset: 5, topicID: "earlier"}, "past the end": {offset: 500}} {
+	for name, at := range map[string]commit{
+		"in an earlier topic": {position: position{offset: 5}, topicID: "earlier"},
+		"past the end":        {position: position{offset: 500, epoch: -1}},
+	} {
 		t.Run(name, func(t *testing.T) {
 			transport := open(t, Options{Partitions: 1})
 			sent, topic := numbered("a", 0, 20), transport.prefix+"a"
 			require.NoError(t, transport.Publish(t.Context(), sent))
-			require.NoError(t, transport.cluster.ledger(transport.prefix+"g").write(t.Context(),
-				offsets{{topic, 0}: at.offset}, topicIDs{topic: at.topicID}))
+			require.NoError(t, transport.cluster.offsetStore(transport.prefix+"g").write(t.Context(), commits{{topic, 0}: at}))
 
 			lags, err := transport.Lag(t.Context(), "g", nil)
 			require.NoError(t, err)

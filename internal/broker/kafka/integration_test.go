@@ -84,6 +84,14 @@ func TestLeaderDies(t *testing.T) {
 	publishPatiently(t, transport, sent[100:])
 	assert.Equal(t, firstByKey(sent), firstByKey(l.awaitAll(sent)))
 	awaitNoLag(t, transport, "a")
+
+	// Kafka has stopped listing the dead broker by now, and a new topic still gets a copy on it.
+	publishPatiently(t, transport, numbered("b", 0, 1))
+	made, err := transport.cluster.connections.client(server.Addrs[1]).Metadata(t.Context(), &kafkago.MetadataRequest{Topics: []string{"b"}})
+	require.NoError(t, err)
+	require.Len(t, made.Brokers, 2)
+	require.NotEmpty(t, made.Topics[0].Partitions)
+	assert.Len(t, made.Topics[0].Partitions[0].Replicas, 3)
 }
 
 func TestCompactedTopic(t *testing.T) {
@@ -111,7 +119,7 @@ func TestCompactedTopic(t *testing.T) {
 		return l.await(2)[1].Offset == 21
 	})
 
-	require.NoError(t, transport.cluster.ledger("g").write(t.Context(), offsets{{"a", 0}: 5}, nil))
+	require.NoError(t, transport.cluster.offsetStore("g").write(t.Context(), commits{{"a", 0}: {position: position{offset: 5, epoch: -1}}}))
 	l := listen(t, transport, on("a"))
 	assert.Equal(t, brokertest.Values(sent[21:]), brokertest.Values(l.await(10)[:10]))
 	awaitNoLag(t, transport, "a")

@@ -1,8 +1,8 @@
 // Package kafka is the Kafka transport, for brokers from 2.1 on.
 //
-// It takes group membership, authentication, codecs and the request types from kafka-go, and does
-// its own routing and reading. That library's Writer can reorder after a failure, its Client routes
-// by a cache that cannot be refreshed on demand, and its readers deliver aborted transactions.
+// kafka-go provides connections, authentication, group membership, codecs and most requests. This
+// package chooses the broker for each request and decodes what it fetches. That library's Writer can
+// reorder after a failure, and its readers deliver aborted transactions and miss a truncated log.
 package kafka
 
 import (
@@ -34,7 +34,7 @@ type Options struct {
 	Prefix string
 	// Partitions is the size of a new topic.
 	Partitions int
-	// Replication is the number of copies of a new topic. Zero means one a broker, up to 3.
+	// Replication is the number of copies of a new topic. Zero means one a broker, up or down, and 3 at most.
 	Replication int
 	// Compression is none (the default), gzip, snappy, lz4 or zstd.
 	Compression string
@@ -87,10 +87,11 @@ func New(o Options) (*Transport, error) {
 	if err := errors.Join(compressionErr, tlsErr, saslErr); err != nil {
 		return nil, fmt.Errorf("kafka: %w", err)
 	}
+	log := cmp.Or(o.Logger, slog.Default())
 	defaults := configs.Default().Kafka
 	return &Transport{
 		cluster: &cluster{
-			pool:        &pool{tls: tlsConfig, sasl: mechanism, idle: map[lane][]*conn{}},
+			connections: &connections{tls: tlsConfig, sasl: mechanism, log: log, endpoints: map[endpointKey]*endpoint{}},
 			seeds:       o.Brokers,
 			partitions:  cmp.Or(o.Partitions, defaults.Partitions),
 			replication: o.Replication,
@@ -99,7 +100,7 @@ func New(o Options) (*Transport, error) {
 		prefix:         o.Prefix,
 		compression:    compression,
 		sessionTimeout: cmp.Or(o.SessionTimeout, defaults.SessionTimeout),
-		log:            cmp.Or(o.Logger, slog.Default()),
+		log:            log,
 		stalledAfter:   30 * time.Second,
 		hungAfter:      5 * time.Minute,
 	}, nil
@@ -107,7 +108,7 @@ func New(o Options) (*Transport, error) {
 
 // Close implements broker.Transport.
 func (t *Transport) Close() error {
-	t.cluster.pool.close()
+	t.cluster.connections.close()
 	return nil
 }
 

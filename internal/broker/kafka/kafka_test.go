@@ -43,7 +43,9 @@ func open(t *testing.T, o Options) *Transport {
 	if len(o.Brokers) == 0 {
 		o.Brokers = fake(t).ListenAddrs()
 	}
-	o.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelDebug}))
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelDebug}))
+	}
 	transport, err := New(o)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, transport.Close()) })

@@ -6,219 +6,157 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/findcoordinator"
-	"github.com/segmentio/kafka-go/protocol/listoffsets"
 	"github.com/segmentio/kafka-go/protocol/offsetcommit"
 	"github.com/segmentio/kafka-go/protocol/offsetfetch"
-
-	"tidings/internal/broker"
 )
 
-// offsets holds one offset for each of some partitions.
-type offsets map[partition]int64
-
-// topicIDs holds the id of each topic, if the cluster gives ids.
-type topicIDs map[string]string
-
-func (c *cluster) topicIDs(ctx context.Context, topics []string) (ids topicIDs, err error) {
-	err = c.anyBroker(func(addr string) error {
-		return c.pool.do(ctx, lane{addr: addr}, func(c *conn) (err error) {
-			ids, err = c.topicIDs(topics)
-			return err
-		})
-	})
-	return ids, err
+// commit is what Kafka stores for a group on one partition. The offset -1 means no position.
+type commit struct {
+	position
+	// topicID tells that the position is void if the topic has been deleted and made again, even when
+	// the new topic has grown past it. It is empty if another program, or an old broker, stored it.
+	topicID string
+	// database is the group's owner, if it has one.
+	database string
 }
 
-func topicsOf(partitions []partition) []string {
-	topics := make([]string, len(partitions))
-	for i, p := range partitions {
-		topics[i] = p.topic
-	}
-	slices.Sort(topics)
-	return slices.Compact(topics)
+// commits holds a group's commit for each of some partitions.
+type commits map[partition]commit
+
+// positionIn returns the position on a partition, if one was taken in the topic that now has its name.
+func (c commits) positionIn(p partition, ids topicIDs) (position, bool) {
+	at, ok := c[p]
+	sameTopic := at.topicID == "" || ids[p.topic] == "" || at.topicID == ids[p.topic]
+	return at.position, ok && at.offset >= 0 && sameTopic
 }
 
-// listOffsets finds in each partition the first offset stamped at or after a time in milliseconds,
-// or -1. The time may also be kafkago.FirstOffset or kafkago.LastOffset.
-func (c *cluster) listOffsets(ctx context.Context, partitions []partition, at int64, level kafkago.IsolationLevel) (offsets, error) {
-	if len(partitions) == 0 {
-		return offsets{}, nil
-	}
-	return settle(ctx, func() (offsets, error) {
-		l, err := c.describe(ctx, topicsOf(partitions))
-		if err != nil {
-			return nil, err
-		}
-		wanted := map[string]map[string][]listoffsets.RequestPartition{} // by leader and topic
-		for _, p := range partitions {
-			addr := l.leaders.of(p)
-			if addr == "" {
-				return nil, fmt.Errorf("partition %s: %w", p, kafkago.LeaderNotAvailable)
-			}
-			if wanted[addr] == nil {
-				wanted[addr] = map[string][]listoffsets.RequestPartition{}
-			}
-			wanted[addr][p.topic] = append(wanted[addr][p.topic],
-				listoffsets.RequestPartition{Partition: p.id, CurrentLeaderEpoch: -1, Timestamp: at})
-		}
-		found := offsets{}
-		for addr, topics := range wanted {
-			req := &listoffsets.Request{ReplicaID: -1, IsolationLevel: int8(level)}
-			for topic, partitions := range topics {
-				req.Topics = append(req.Topics, listoffsets.RequestTopic{Topic: topic, Partitions: partitions})
-			}
-			res, err := call[*listoffsets.Response](ctx, c.pool, addr, req)
-			if err != nil {
-				return nil, err
-			}
-			for _, t := range res.Topics {
-				for _, p := range t.Partitions {
-					if err := codeError(p.ErrorCode, "topic", t.Topic); err != nil {
-						return nil, err
-					}
-					found[partition{t.Topic, p.Partition}] = p.Offset
-				}
-			}
-		}
-		return found, nil
-	})
+// topics lists the topics on which there is a position.
+func (c commits) topics() []string {
+	return topicsOf(slices.DeleteFunc(slices.Collect(maps.Keys(c)), func(p partition) bool { return c[p].offset < 0 }))
 }
 
-// bounds returns each partition's first offset and the next to be written.
-func (c *cluster) bounds(ctx context.Context, partitions []partition) (first, end offsets, err error) {
-	if first, err = c.listOffsets(ctx, partitions, kafkago.FirstOffset, kafkago.ReadUncommitted); err != nil {
-		return nil, nil, err
+// asCommits pairs positions with the ids of their topics.
+func (ps positions) asCommits(ids topicIDs) commits {
+	c := make(commits, len(ps))
+	for p, at := range ps {
+		c[p] = commit{position: at, topicID: ids[p.topic]}
 	}
-	end, err = c.listOffsets(ctx, partitions, kafkago.LastOffset, kafkago.ReadUncommitted)
-	return first, end, err
+	return c
 }
 
-// locate turns a position into offsets. The end lies before any open transaction, whose records
-// are still to come.
-func (c *cluster) locate(ctx context.Context, partitions []partition, at broker.Position) (offsets, error) {
-	if !at.Latest && at.Time.IsZero() {
-		return c.listOffsets(ctx, partitions, kafkago.FirstOffset, kafkago.ReadCommitted)
+// metadata returns the text that holds what Kafka has no field for: "topicID;database;seenEnd".
+// Empty fields at its end are left out.
+func (c commit) metadata() string {
+	text := c.topicID + ";" + c.database + ";"
+	if c.seenEnd > max(c.offset, 0) {
+		text += strconv.FormatInt(c.seenEnd, 10)
 	}
-	// The end is read first, so that a record which arrives between the two requests is not skipped.
-	found, err := c.listOffsets(ctx, partitions, kafkago.LastOffset, kafkago.ReadCommitted)
-	if err != nil || at.Latest {
-		return found, err
-	}
-	timed, err := c.listOffsets(ctx, partitions, max(at.Time.UnixMilli(), 0), kafkago.ReadCommitted)
-	for p, offset := range timed {
-		if offset >= 0 {
-			found[p] = offset
-		}
-	}
-	return found, err
+	return strings.TrimRight(text, ";")
 }
 
-// ledger reads and writes one group's positions. It is not for concurrent use.
+func parseCommit(p offsetfetch.ResponsePartition) commit {
+	topicID, rest, _ := strings.Cut(p.Metadata, ";")
+	database, end, _ := strings.Cut(rest, ";")
+	seenEnd, _ := strconv.ParseInt(end, 10, 64) // Zero if it is left out.
+	return commit{position{p.CommittedOffset, p.ComittedLeaderEpoch, seenEnd}, topicID, database}
+}
+
+// offsetStore reads and writes one group's commits. It is not for concurrent use.
 //
-// A position is stored with its topic's id. If the topic is deleted and made again, the position
-// is then known to be void, even when the new topic has already grown past it.
-type ledger struct {
+// Client.OffsetFetch and Client.OffsetCommit will not do: the first leaves out the leader epoch, and
+// the second always commits the epoch 0.
+type offsetStore struct {
 	cluster     *cluster
 	group       string
 	generation  int32
 	member      string
-	database    string // stored with every position that is written
+	database    string // stored with every commit
 	coordinator string // empty until found
 }
 
-// ledger returns an outsider's view of a group, which can write only while it has no members.
-func (c *cluster) ledger(group string) *ledger {
-	return &ledger{cluster: c, group: group, generation: -1}
+// offsetStore returns an outsider's view of a group, which can write only while it has no members.
+func (c *cluster) offsetStore(group string) *offsetStore {
+	return &offsetStore{cluster: c, group: group, generation: -1}
 }
 
-// bookmark is a group's position as Kafka stores it.
-type bookmark struct {
-	offset   int64
-	topicID  string // empty if another program, or an old broker, stored it
-	database string
-}
-
-// holds reports whether the offset was taken in the topic that now has this id.
-func (b bookmark) holds(topicID string) bool {
-	return b.offset >= 0 && (b.topicID == "" || topicID == "" || b.topicID == topicID)
+func (s *offsetStore) findCoordinator(ctx context.Context) error {
+	var res *kafkago.FindCoordinatorResponse
+	err := s.cluster.anyBroker(func(addr string) (err error) {
+		res, err = s.cluster.connections.client(addr).FindCoordinator(ctx, &kafkago.FindCoordinatorRequest{Key: s.group})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if res.Error != nil {
+		return fmt.Errorf("group %s: %w", s.group, res.Error)
+	}
+	s.coordinator = addressOf(kafkago.Broker{Host: res.Coordinator.Host, Port: res.Coordinator.Port})
+	return nil
 }
 
 // askCoordinator sends a request to the group's coordinator, until check finds no fault in the answer.
-func askCoordinator[Response protocol.Message](ctx context.Context, l *ledger, req protocol.Message, check func(Response) error) (Response, error) {
-	return settle(ctx, func() (res Response, err error) {
-		if l.coordinator == "" {
-			found, err := callAny[*findcoordinator.Response](ctx, l.cluster, &findcoordinator.Request{Key: l.group})
-			if err == nil {
-				err = codeError(found.ErrorCode, "group", l.group)
-			}
-			if err != nil {
+func askCoordinator[Response protocol.Message](ctx context.Context, s *offsetStore, req protocol.Message, check func(Response) error) error {
+	_, err := retryTemporary(ctx, func() (res Response, err error) {
+		if s.coordinator == "" {
+			if err := s.findCoordinator(ctx); err != nil {
 				return res, err
 			}
-			l.coordinator = address(found.Host, found.Port)
 		}
-		if res, err = call[Response](ctx, l.cluster.pool, l.coordinator, req); err == nil {
+		res, err = call[Response](ctx, s.cluster.connections, s.coordinator, req)
+		if err == nil {
 			err = check(res)
 		}
 		if err != nil {
-			l.coordinator = ""
+			s.coordinator = ""
 		}
 		return res, err
 	})
+	return err
 }
 
-// read returns all the group's positions.
-func (l *ledger) read(ctx context.Context) (map[partition]bookmark, error) {
-	positions := map[partition]bookmark{}
-	_, err := askCoordinator(ctx, l, &offsetfetch.Request{GroupID: l.group}, func(res *offsetfetch.Response) error {
+// read returns all the group's commits.
+func (s *offsetStore) read(ctx context.Context) (commits, error) {
+	stored := commits{}
+	err := askCoordinator(ctx, s, &offsetfetch.Request{GroupID: s.group}, func(res *offsetfetch.Response) error {
 		code := res.ErrorCode
 		for _, t := range res.Topics {
 			for _, p := range t.Partitions {
 				code = cmp.Or(code, p.ErrorCode)
-				topicID, database := parseMetadata(p.Metadata)
-				if p.CommittedOffset >= 0 || database != "" {
-					positions[partition{t.Name, p.PartitionIndex}] = bookmark{p.CommittedOffset, topicID, database}
-				}
+				stored[partition{t.Name, p.PartitionIndex}] = parseCommit(p)
 			}
 		}
-		return codeError(code, "group", l.group)
+		return codeError(code, "group", s.group)
 	})
 	if isAny(err, kafkago.GroupIdNotFound) {
 		err = nil
 	}
-	return positions, err
+	return stored, err
 }
 
-// write commits offsets in the topics that have the given ids.
-func (l *ledger) write(ctx context.Context, next offsets, ids topicIDs) error {
-	positions := make(map[partition]bookmark, len(next))
-	for p, offset := range next {
-		positions[p] = bookmark{offset: offset, topicID: ids[p.topic]}
-	}
-	return l.store(ctx, positions)
-}
-
-// store commits positions, with the ledger's database in place of their own.
-func (l *ledger) store(ctx context.Context, next map[partition]bookmark) error {
+// write stores commits, each with the store's database in place of its own.
+func (s *offsetStore) write(ctx context.Context, next commits) error {
 	if len(next) == 0 {
 		return nil
 	}
-	req := &offsetcommit.Request{GroupID: l.group, GenerationID: l.generation, MemberID: l.member, RetentionTimeMs: -1}
-	partitions := slices.SortedFunc(maps.Keys(next), partition.compare)
-	for i, p := range partitions {
-		if i == 0 || p.topic != partitions[i-1].topic {
-			req.Topics = append(req.Topics, offsetcommit.RequestTopic{Name: p.topic})
+	req := &offsetcommit.Request{GroupID: s.group, GenerationID: s.generation, MemberID: s.member, RetentionTimeMs: -1}
+	for topic, ids := range idsByTopic(slices.Collect(maps.Keys(next))) {
+		t := offsetcommit.RequestTopic{Name: topic}
+		for _, id := range ids {
+			at := next[partition{topic, id}]
+			at.database = s.database
+			t.Partitions = append(t.Partitions, offsetcommit.RequestPartition{
+				PartitionIndex: id, CommittedOffset: at.offset, CommittedLeaderEpoch: at.epoch, CommittedMetadata: at.metadata(),
+			})
 		}
-		t := &req.Topics[len(req.Topics)-1]
-		t.Partitions = append(t.Partitions, offsetcommit.RequestPartition{
-			PartitionIndex: p.id, CommittedOffset: next[p].offset, CommittedLeaderEpoch: -1,
-			CommittedMetadata: formatMetadata(next[p].topicID, l.database),
-		})
+		req.Topics = append(req.Topics, t)
 	}
-	_, err := askCoordinator(ctx, l, req, func(res *offsetcommit.Response) error {
+	return askCoordinator(ctx, s, req, func(res *offsetcommit.Response) error {
 		var code int16
 		for _, t := range res.Topics {
 			for _, p := range t.Partitions {
@@ -228,9 +166,8 @@ func (l *ledger) store(ctx context.Context, next map[partition]bookmark) error {
 		if kafkago.Error(code) == kafkago.UnknownTopicOrPartition {
 			return errTopicsChanged
 		}
-		return codeError(code, "commit for group", l.group)
+		return codeError(code, "commit for group", s.group)
 	})
-	return err
 }
 
 // notMember reports whether a write failed because the group's current members do not include us.

@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"tidings/internal/broker"
 )
 
 // Owner implements broker.Owners.
 func (t *Transport) Owner(ctx context.Context, group string, _ []string) (string, error) {
-	positions, err := t.cluster.ledger(t.prefix + group).read(ctx)
-	return ownerOf(positions), err
+	stored, err := t.cluster.offsetStore(t.prefix + group).read(ctx)
+	return stored.owner(), err
 }
 
 // TakeOver implements broker.Owners.
@@ -23,81 +22,67 @@ func (t *Transport) TakeOver(ctx context.Context, group string, topics []string,
 	if err != nil {
 		return err
 	}
-	ledger := t.cluster.ledger(t.prefix + group)
-	positions, err := ledger.read(ctx)
+	offsets := t.cluster.offsetStore(t.prefix + group)
+	stored, err := offsets.read(ctx)
 	if err != nil {
 		return err
 	}
-	ledger.database = database
-	err = ledger.claim(ctx, positions, slices.AppendSeq(l.partitions(), maps.Keys(positions)))
+	offsets.database = database
+	err = offsets.claim(ctx, stored, slices.AppendSeq(l.partitions(), maps.Keys(stored)))
 	if notMember(err) {
 		return fmt.Errorf("take over %s: %w", group, broker.ErrGroupActive)
 	}
 	return err
 }
 
-// admit returns the group's positions, or broker.ErrOtherDatabase. If the group has no owner, it
+// admit returns the group's commits, or broker.ErrOtherDatabase. If the group has no owner, it
 // claims the given partitions for the database.
-func (l *ledger) admit(ctx context.Context, database string, partitions []partition) (map[partition]bookmark, error) {
-	positions, err := l.read(ctx)
+func (s *offsetStore) admit(ctx context.Context, database string, partitions []partition) (commits, error) {
+	stored, err := s.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	owner := ownerOf(positions)
-	l.database = cmp.Or(database, owner)
+	owner := stored.owner()
+	s.database = cmp.Or(database, owner)
 	if database == "" {
-		return positions, nil
+		return stored, nil
 	}
 	if owner == "" {
 		// A group that has members refuses an outsider's claim, which is made again after joining.
-		if err := l.claim(ctx, positions, partitions); err != nil && !notMember(err) {
+		if err := s.claim(ctx, stored, partitions); err != nil && !notMember(err) {
 			return nil, err
 		}
 		// Of two members that claim at once, at least one sees the other's claim here.
-		if positions, err = l.read(ctx); err != nil {
+		if stored, err = s.read(ctx); err != nil {
 			return nil, err
 		}
 	}
-	for _, at := range positions {
+	for _, at := range stored {
 		if at.database != "" && at.database != database {
 			return nil, fmt.Errorf("%w: its id is %s, and this one's is %s", broker.ErrOtherDatabase, at.database, database)
 		}
 	}
-	return positions, nil
+	return stored, nil
 }
 
-// claim commits the partitions' positions as they are, which stores the ledger's database. Where
+// claim commits the partitions' positions as they are, which stores the database with them. Where
 // there is none it commits the offset -1, which Kafka stores and every client takes for no position.
-func (l *ledger) claim(ctx context.Context, positions map[partition]bookmark, partitions []partition) error {
-	claimed := make(map[partition]bookmark, len(partitions))
+func (s *offsetStore) claim(ctx context.Context, stored commits, partitions []partition) error {
+	claimed := make(commits, len(partitions))
 	for _, p := range partitions {
-		at, ok := positions[p]
+		at, ok := stored[p]
 		if !ok {
-			at.offset = -1
+			at.position = position{offset: -1, epoch: -1}
 		}
 		claimed[p] = at
 	}
-	return l.store(ctx, claimed)
+	return s.write(ctx, claimed)
 }
 
-// ownerOf returns the database that a group's positions name, or "".
-func ownerOf(positions map[partition]bookmark) (database string) {
-	for _, at := range positions {
+// owner returns the database that a group's commits name, or "".
+func (c commits) owner() (database string) {
+	for _, at := range c {
 		database = max(database, at.database)
 	}
 	return database
-}
-
-// formatMetadata returns the text that is committed with an offset: the topic's id and, if the group
-// has an owner, a semicolon and the database's id.
-func formatMetadata(topicID, database string) string {
-	if database == "" {
-		return topicID
-	}
-	return topicID + ";" + database
-}
-
-func parseMetadata(text string) (topicID, database string) {
-	topicID, database, _ = strings.Cut(text, ";")
-	return topicID, database
 }

@@ -57,7 +57,7 @@ func (t *Transport) PublishWith(ctx context.Context, records []broker.Record, d 
 		p.topics = append(p.topics, t.prefix+topic)
 		p.unsent[t.prefix+topic] = records
 	}
-	_, err = settle(ctx, func() (struct{}, error) { return struct{}{}, p.attempt(ctx) })
+	_, err = retryTemporary(ctx, func() (struct{}, error) { return struct{}{}, p.attempt(ctx) })
 	return classify(err)
 }
 
@@ -193,43 +193,51 @@ func (b *backlog) cut() (size int) {
 }
 
 // send makes one request, and takes the batches that were stored off their backlogs.
+//
+// Client.Produce will not do: it makes a request for each partition, where one serves all that a
+// broker leads.
 func (p *publication) send(ctx context.Context, addr string, backlogs []*backlog) error {
 	oneWay := p.acks == kafkago.RequireNone
+	leader := p.cluster.connections.endpoint(addr, produceTraffic)
 	var res *produce.Response
-	err := p.cluster.pool.do(ctx, lane{addr, oneWay}, func(c *conn) error {
-		msg, err := c.RoundTrip(p.request(backlogs))
+	err := leader.do(ctx, func(conn *protocol.Conn) error {
+		// Sending uses up a request's records, so each try needs a new one.
+		msg, err := conn.RoundTrip(p.request(backlogs))
 		res, _ = msg.(*produce.Response)
+		if res != nil {
+			leader.throttle(res.ThrottleTimeMs)
+		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	verdicts := make(map[partition]error, len(backlogs))
+	results := make(map[partition]error, len(backlogs))
 	if !oneWay {
 		for _, t := range res.Topics {
 			for _, r := range t.Partitions {
-				verdicts[partition{t.Topic, r.Partition}] = codeError(r.ErrorCode, "topic", t.Topic)
+				results[partition{t.Topic, r.Partition}] = codeError(r.ErrorCode, "topic", t.Topic)
 			}
 		}
 	}
 	for _, b := range backlogs {
-		verdict, answered := verdicts[b.partition]
+		result, answered := results[b.partition]
 		switch {
 		case !answered && !oneWay:
 			err = cmp.Or(err, errors.New("the broker did not answer for partition "+b.String()))
-		case verdict == nil:
+		case result == nil:
 			b.records = b.records[b.sending:]
-		case b.sending > 1 && isAny(verdict, kafkago.MessageSizeTooLarge, kafkago.RecordListTooLarge):
+		case b.sending > 1 && isAny(result, kafkago.MessageSizeTooLarge, kafkago.RecordListTooLarge):
 			b.limit /= 2 // The topic has a lower limit than the default.
 		default:
-			err = cmp.Or(err, verdict)
+			err = cmp.Or(err, result)
 		}
 	}
 	return err
 }
 
 func (p *publication) request(backlogs []*backlog) *produce.Request {
-	req := &produce.Request{Acks: int16(p.acks), Timeout: millis(settleTime)}
+	req := &produce.Request{Acks: int16(p.acks), Timeout: millis(electionWait)}
 	for i, b := range backlogs {
 		if i == 0 || b.topic != backlogs[i-1].topic {
 			req.Topics = append(req.Topics, produce.RequestTopic{Topic: b.topic})

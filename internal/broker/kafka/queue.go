@@ -25,11 +25,11 @@ type queue struct {
 
 func newQueue() *queue { return &queue{changed: make(chan struct{})} }
 
-// parcel is one batch for a handler, with what acknowledging it means. It has no records when
+// handlerBatch is one batch for a handler, with what acknowledging it means. It has no records when
 // the log held only markers, aborted records or a gap.
-type parcel struct {
+type handlerBatch struct {
 	records []broker.Record
-	next    map[partition]int64
+	next    positions
 	expired map[string]int64 // by topic
 }
 
@@ -75,9 +75,9 @@ func (q *queue) add(chunks []chunk) {
 }
 
 // take waits for chunks and returns up to limit of their records. It reports false if ctx ends.
-func (q *queue) take(ctx context.Context, limit int) (parcel, bool) {
+func (q *queue) take(ctx context.Context, limit int) (handlerBatch, bool) {
 	if !q.await(ctx, func() bool { return len(q.chunks) > 0 }) {
-		return parcel{}, false
+		return handlerBatch{}, false
 	}
 	defer q.mu.Unlock()
 	defer q.announce()
@@ -85,9 +85,9 @@ func (q *queue) take(ctx context.Context, limit int) (parcel, bool) {
 	for _, c := range q.chunks {
 		ready += len(c.records)
 	}
-	p := parcel{
+	p := handlerBatch{
 		records: make([]broker.Record, 0, min(ready, limit)),
-		next:    map[partition]int64{},
+		next:    positions{},
 		expired: map[string]int64{},
 	}
 	for size := 0; len(q.chunks) > 0; {
@@ -97,8 +97,9 @@ func (q *queue) take(ctx context.Context, limit int) (parcel, bool) {
 		}
 		for ; len(c.records) > 0; c.records = c.records[1:] {
 			r := c.records[0]
-			if size += len(r.Key) + len(r.Value); len(p.records) == limit || (size > maxHandledBytes && len(p.records) > 0) {
-				p.next[c.partition] = r.Offset
+			size += len(r.Key) + len(r.Value)
+			if len(p.records) == limit || (size > maxHandledBytes && len(p.records) > 0) {
+				p.next[c.partition] = position{offset: r.Offset, epoch: c.next.epoch, seenEnd: c.next.seenEnd}
 				return p, true
 			}
 			p.records = append(p.records, r)

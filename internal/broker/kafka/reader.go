@@ -12,9 +12,10 @@ import (
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/fetch"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
+	"tidings/internal/broker"
 	"tidings/internal/wait"
 )
 
@@ -28,59 +29,62 @@ const (
 
 var errTopicsChanged = errors.New("a topic was resized, deleted or made again")
 
-// shape is what must stay the same for a set of offsets to cover some topics.
-type shape struct {
+// topology is what must stay the same for a set of offsets to cover some topics.
+type topology struct {
 	topics  []string
 	leaders leaders
 	ids     topicIDs
 }
 
-// shapeOf returns the shape of the topics whose leaders are given.
-func (c *cluster) shapeOf(ctx context.Context, l leaders) (shape, error) {
-	s := shape{topics: slices.Sorted(maps.Keys(l)), leaders: l}
+// topologyOf returns the topology of the topics whose leaders are given.
+func (c *cluster) topologyOf(ctx context.Context, l leaders) (topology, error) {
+	s := topology{topics: slices.Sorted(maps.Keys(l)), leaders: l}
 	var err error
 	s.ids, err = c.topicIDs(ctx, s.topics)
 	return s, err
 }
 
 // same reports whether nothing but leaders differs.
-func (s shape) same(other shape) bool {
+func (s topology) same(other topology) bool {
 	return maps.Equal(s.ids, other.ids) &&
 		maps.EqualFunc(s.leaders, other.leaders, func(a, b []string) bool { return len(a) == len(b) })
 }
 
-// cursor is the next offset to fetch from a partition.
+// cursor is the next position to fetch from a partition.
 type cursor struct {
 	partition
-	offset int64
+	at position
+	// checked says that at was compared with the log in the leader epoch at.epoch. A fetch names that
+	// epoch, so the broker refuses it after any election, and the position is compared again.
+	checked bool
 }
 
 // reader keeps a queue filled from some partitions, with one fetch in flight to each of their leaders.
 type reader struct {
-	t       *Transport
-	log     *slog.Logger
-	shape   shape
-	cursors []*cursor
-	queue   *queue
-	trouble chan struct{} // asks for an early look at the leaders
+	t        *Transport
+	log      *slog.Logger
+	topology topology
+	cursors  []*cursor
+	queue    *queue
+	trouble  chan struct{} // asks for an early look at the leaders
 }
 
-func (t *Transport) newReader(s shape, from offsets, log *slog.Logger) *reader {
-	r := &reader{t: t, log: log, shape: s, queue: newQueue(), trouble: make(chan struct{}, 1)}
-	for p, offset := range from {
-		r.cursors = append(r.cursors, &cursor{p, offset})
+func (t *Transport) newReader(s topology, from positions, log *slog.Logger) *reader {
+	r := &reader{t: t, log: log, topology: s, queue: newQueue(), trouble: make(chan struct{}, 1)}
+	for p, at := range from {
+		r.cursors = append(r.cursors, &cursor{partition: p, at: at})
 	}
 	return r
 }
 
-// run reads, and follows partitions to new leaders, until ctx ends, the topics change shape, or a
+// run reads, and follows partitions to new leaders, until ctx ends, the topics change, or a
 // leader has been failing for too long. It returns the reason.
 func (r *reader) run(ctx context.Context) error {
 	errMoved := errors.New("leaders moved")
 	for {
 		byLeader := map[string][]*cursor{}
 		for _, c := range r.cursors {
-			addr := r.shape.leaders.of(c.partition)
+			addr := r.topology.leaders.of(c.partition)
 			byLeader[addr] = append(byLeader[addr], c)
 		}
 		delete(byLeader, "")
@@ -106,16 +110,16 @@ func (r *reader) awaitNewLeaders(ctx context.Context) error {
 		case <-tick.C:
 		case <-r.trouble:
 		}
-		l, err := r.t.cluster.describe(ctx, r.shape.topics)
+		l, err := r.t.cluster.describe(ctx, r.topology.topics)
 		if err != nil {
 			continue // The fetches report an outage.
 		}
-		switch now, err := r.t.cluster.shapeOf(ctx, l.leaders); {
+		switch now, err := r.t.cluster.topologyOf(ctx, l.leaders); {
 		case err != nil:
-		case !now.same(r.shape):
+		case !now.same(r.topology):
 			return errTopicsChanged
-		case !maps.EqualFunc(now.leaders, r.shape.leaders, slices.Equal):
-			r.shape.leaders = now.leaders
+		case !maps.EqualFunc(now.leaders, r.topology.leaders, slices.Equal):
+			r.topology.leaders = now.leaders
 			return nil
 		}
 	}
@@ -126,7 +130,7 @@ func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) err
 	retry := wait.Growing(50*time.Millisecond, time.Second)
 	var failingSince time.Time
 	for r.queue.awaitRoom(ctx) {
-		chunks, err := r.fetch(ctx, addr, cursors)
+		chunks, err := r.advance(ctx, addr, cursors)
 		if len(chunks) > 0 {
 			r.queue.add(chunks)
 		}
@@ -154,74 +158,126 @@ func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) err
 	return ctx.Err()
 }
 
-// fetch makes one request and moves the cursors past the chunks that it returns. An error on one
-// partition does not hold back the chunks of the others.
-func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (chunks []chunk, err error) {
-	req := &fetch.Request{
-		ReplicaID: -1, SessionEpoch: -1, IsolationLevel: int8(kafkago.ReadCommitted),
-		MaxWaitTime: millis(fetchWait), MinBytes: 1, MaxBytes: maxFetchBytes,
+// advance returns the next chunks, and moves the cursors past them. An error on one partition does
+// not hold back the chunks of the others.
+func (r *reader) advance(ctx context.Context, addr string, cursors []*cursor) ([]chunk, error) {
+	chunks, checkErr := r.check(ctx, cursors)
+	if len(chunks) > 0 {
+		return chunks, nil
 	}
-	byPartition := make(map[partition]*cursor, len(cursors))
+	if checkErr != nil {
+		cursors = slices.DeleteFunc(slices.Clone(cursors), func(c *cursor) bool { return !c.checked })
+	}
+	if len(cursors) == 0 {
+		return nil, checkErr
+	}
+	chunks, err := r.fetch(ctx, addr, cursors)
+	return chunks, cmp.Or(err, checkErr)
+}
+
+// check compares the cursors that need it with their logs. It returns a chunk without records for
+// each that has changed, so that the change is committed.
+func (r *reader) check(ctx context.Context, cursors []*cursor) (chunks []chunk, err error) {
+	unchecked := positions{}
 	for _, c := range cursors {
-		byPartition[c.partition] = c
-		i := slices.IndexFunc(req.Topics, func(t fetch.RequestTopic) bool { return t.Topic == c.topic })
-		if i < 0 {
-			i, req.Topics = len(req.Topics), append(req.Topics, fetch.RequestTopic{Topic: c.topic})
+		if !c.checked {
+			unchecked[c.partition] = c.at
 		}
-		req.Topics[i].Partitions = append(req.Topics[i].Partitions, fetch.RequestPartition{
-			Partition: c.id, FetchOffset: c.offset, PartitionMaxBytes: maxPartitionBytes,
-			CurrentLeaderEpoch: -1, LogStartOffset: -1,
-		})
 	}
-	var answers []fetched
-	if err := r.t.cluster.pool.do(ctx, lane{addr: addr}, func(c *conn) (err error) {
-		answers, err = c.fetch(req)
-		return err
-	}); err != nil {
+	if len(unchecked) == 0 {
+		return nil, nil
+	}
+	checked, err := r.t.cluster.check(ctx, unchecked)
+	if err != nil {
 		return nil, err
 	}
+	for _, c := range cursors {
+		now, ok := checked[c.partition]
+		if !ok {
+			continue
+		}
+		if now.truncated {
+			r.log.Warn("kafka lost the end of a partition; reading what was written in its place",
+				"partition", c.String(), "position", c.at.offset, "resuming_at", now.offset, "lost_unread", now.lost)
+		}
+		if now.expired > 0 {
+			r.log.Warn("kafka dropped records before they were read", "partition", c.String(), "records", now.expired)
+		}
+		if now.truncated || now.offset != c.at.offset || now.epoch != c.at.epoch {
+			chunks = append(chunks, chunk{partition: c.partition, next: now.position, expired: now.expired + now.lost})
+		}
+		c.at, c.checked = now.position, true
+	}
+	return chunks, nil
+}
+
+// fetch makes one request.
+func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (chunks []chunk, err error) {
+	leader := r.t.cluster.connections.endpoint(addr, fetchTraffic)
+	var res kmsg.FetchResponse
+	if err := leader.request(ctx, fetchRequest(cursors), &res); err != nil {
+		return nil, err
+	}
+	leader.throttle(res.ThrottleMillis)
+	err = codeError(res.ErrorCode, "request", "fetch")
 	budget := maxQueued
 	var behind *cursor
-	for _, f := range answers {
-		at := byPartition[f.partition]
-		if at == nil {
-			return chunks, errMalformed
-		}
-		c, fault := r.interpret(ctx, f, at.offset, budget)
-		if err = cmp.Or(err, fault); c.next != at.offset {
-			chunks, budget, at.offset = append(chunks, c), budget-c.weight, c.next
-		} else if f.stable > at.offset {
-			behind = at
+	for _, t := range res.Topics {
+		for _, answer := range t.Partitions {
+			i := slices.IndexFunc(cursors, func(c *cursor) bool { return c.partition == partition{t.Topic, answer.Partition} })
+			if i < 0 {
+				return chunks, errMalformed
+			}
+			from := cursors[i]
+			c, fault := r.decode(from, answer, budget)
+			err = cmp.Or(err, fault)
+			if c.next.offset != from.at.offset {
+				chunks = append(chunks, c)
+				budget -= c.weight
+			} else if answer.LastStableOffset > from.at.offset {
+				behind = from
+			}
+			from.at = c.next
 		}
 	}
 	if err == nil && len(chunks) == 0 && behind != nil {
-		err = fmt.Errorf("partition %s has records after offset %d, and the broker sent none", behind.partition, behind.offset)
+		err = fmt.Errorf("partition %s has records after offset %d, and the broker sent none", behind.partition, behind.at.offset)
 	}
 	return chunks, err
 }
 
-// interpret turns the answer for one partition into a chunk, which ends at from if nothing was gained.
-func (r *reader) interpret(ctx context.Context, f fetched, from int64, budget int) (chunk, error) {
-	err := codeError(f.code, "partition", f.partition)
-	if err == nil {
-		return decodeBatches(f, strings.TrimPrefix(f.topic, r.t.prefix), from, budget)
+func fetchRequest(cursors []*cursor) *kmsg.FetchRequest {
+	req := &kmsg.FetchRequest{
+		Version: fetchVersion, ReplicaID: -1, SessionEpoch: -1, IsolationLevel: int8(kafkago.ReadCommitted),
+		MaxWaitMillis: millis(fetchWait), MinBytes: 1, MaxBytes: maxFetchBytes,
 	}
-	c := chunk{partition: f.partition, next: from}
-	if !errors.Is(err, kafkago.OffsetOutOfRange) {
+	for _, c := range cursors {
+		i := slices.IndexFunc(req.Topics, func(t kmsg.FetchRequestTopic) bool { return t.Topic == c.topic })
+		if i < 0 {
+			i, req.Topics = len(req.Topics), append(req.Topics, kmsg.FetchRequestTopic{Topic: c.topic})
+		}
+		req.Topics[i].Partitions = append(req.Topics[i].Partitions, kmsg.FetchRequestTopicPartition{
+			Partition: c.id, FetchOffset: c.at.offset, CurrentLeaderEpoch: c.at.epoch,
+			PartitionMaxBytes: maxPartitionBytes, LogStartOffset: -1,
+		})
+	}
+	return req
+}
+
+// decode turns the answer for one partition into a chunk, which ends at the cursor if nothing was gained.
+func (r *reader) decode(from *cursor, answer kmsg.FetchResponseTopicPartition, budget int) (chunk, error) {
+	c := chunk{partition: from.partition, next: from.at}
+	if err := codeError(answer.ErrorCode, "partition", from.partition); err != nil {
+		if isAny(err, kafkago.OffsetOutOfRange, kafkago.FencedLeaderEpoch, kafkago.UnknownLeaderEpoch) {
+			from.checked = false
+		}
 		return c, err
 	}
-	first, end, boundsErr := r.t.cluster.bounds(ctx, []partition{f.partition})
-	switch start := first[f.partition]; {
-	case boundsErr != nil:
-		return c, boundsErr
-	case from < start:
-		c.next, c.expired = start, start-from
-		r.log.Warn("kafka dropped records before they were read", "partition", f.String(), "records", c.expired)
-	case from > end[f.partition]:
-		c.next = start
-		r.log.Warn("a kafka partition ends before the position in it; reading it from the beginning", "partition", f.String(), "position", from)
-	default:
-		return c, err
+	c.next.seenEnd = max(c.next.seenEnd, answer.HighWatermark)
+	err := c.decodeBatches(answer, strings.TrimPrefix(c.topic, r.t.prefix), budget)
+	if c.oversized > 0 {
+		r.log.Warn("kafka records are too large, and are delivered cut short",
+			"partition", c.String(), "records", c.oversized, "kept_bytes", broker.MaxValueSize)
 	}
-	return c, nil
+	return c, err
 }

@@ -2,6 +2,7 @@ package servers
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"os"
@@ -106,6 +107,28 @@ func (c *KafkaCluster) Kill() { c.each((*Process).Kill) }
 
 // Wipe kills every node and deletes its data.
 func (c *KafkaCluster) Wipe() { c.each((*Process).Wipe) }
+
+// TruncateLog cuts a partition's newest segment file on every node, as a power cut would. The batch
+// that starts at offset is left half written, and the later ones are gone. Kill the cluster first.
+func (c *KafkaCluster) TruncateLog(topic string, partition int, offset int64) {
+	const headerSize = 8 + 4 // A batch starts with its first offset and its length.
+	c.each(func(p *Process) {
+		p.t.Helper()
+		segments, err := filepath.Glob(filepath.Join(p.dataDir(), fmt.Sprintf("%s-%d", topic, partition), "*.log"))
+		require.NoError(p.t, err)
+		require.NotEmpty(p.t, segments, "%s has no partition %d", topic, partition)
+		newest := slices.Max(segments)
+		log, err := os.ReadFile(newest)
+		require.NoError(p.t, err)
+		for at := 0; at+headerSize <= len(log); at += headerSize + int(binary.BigEndian.Uint32(log[at+8:])) {
+			if int64(binary.BigEndian.Uint64(log[at:])) == offset {
+				require.NoError(p.t, os.Truncate(newest, int64(at+headerSize)))
+				return
+			}
+		}
+		require.FailNow(p.t, "no batch starts at the offset", "offset %d of %s", offset, newest)
+	})
+}
 
 // Signal signals every node.
 func (c *KafkaCluster) Signal(signal os.Signal) { c.each(func(p *Process) { p.Signal(signal) }) }
