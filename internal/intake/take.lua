@@ -1,4 +1,4 @@
--- Returns the batch in hand as {stamp, time, records...}, first moving one out of the list if there
+-- Returns the held batch as {stamp, time, records...}, first moving one out of the list if there
 -- is none. Returns {} if the list is empty too, and nil while another worker has the batch.
 local list, held, state = KEYS[1], KEYS[2], KEYS[3]
 local me, stamp = ARGV[1], ARGV[2]

@@ -18,13 +18,11 @@ import (
 	"tidings/internal/broker"
 )
 
-// Run runs the suite. Each subtest calls open for an empty transport, and open arranges its closing.
+// Run runs the suite. It calls open once to see what the transport implements, and again in each
+// subtest for an empty one. open arranges its closing.
 func Run(t *testing.T, open func(t *testing.T) broker.Transport) {
 	t.Helper()
-	for _, test := range []struct {
-		name string
-		run  func(*fixture)
-	}{
+	rules := []rule{
 		{"Topics", topics},
 		{"UnknownTopic", unknownTopic},
 		{"MemberNeedsNoTopicMadeFirst", consumeMissingTopic},
@@ -33,22 +31,33 @@ func Run(t *testing.T, open func(t *testing.T) broker.Transport) {
 		{"OrderAndBatches", orderAndBatches},
 		{"StuckGroupHoldsUpNoOther", stuckGroup},
 		{"ErrorRedelivers", errorRedelivers},
-		{"StopSettlesBatchInHand", stopSettles},
+		{"StopSettlesCurrentBatch", stopSettles},
 		{"UnacknowledgedOutlivesMember", unacknowledgedOutlivesMember},
 		{"MembersComeAndGo", membersComeAndGo},
 		{"Latest", latest},
 		{"Lag", lag},
 		{"Reset", reset},
 		{"Tail", tail},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			f := &fixture{T: t, transport: open(t)}
-			for _, topic := range bothTopics() {
-				require.NoError(t, f.transport.CreateTopic(t.Context(), topic, 0))
-			}
-			test.run(f)
-		})
 	}
+	if _, remote := open(t).(broker.Owners); remote {
+		rules = append(rules, remoteRules()...)
+	}
+	for _, rule := range rules {
+		t.Run(rule.name, func(t *testing.T) { rule.check(t, open(t)) })
+	}
+}
+
+type rule struct {
+	name string
+	run  func(*fixture)
+}
+
+func (r rule) check(t *testing.T, transport broker.Transport) {
+	t.Helper()
+	for _, topic := range bothTopics() {
+		require.NoError(t, transport.CreateTopic(t.Context(), topic, 0))
+	}
+	r.run(&fixture{T: t, transport: transport})
 }
 
 var errHandler = errors.New("the handler failed")

@@ -215,7 +215,7 @@ type gate struct {
 	release context.CancelFunc
 }
 
-// holdFirstBatch returns once the member has a batch in hand.
+// holdFirstBatch returns once the member is handling a batch.
 func (f *fixture) holdFirstBatch(sub broker.Subscription) gate {
 	f.Helper()
 	held, release := context.WithCancel(f.Context())
