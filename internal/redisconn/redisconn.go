@@ -67,7 +67,7 @@ func openSentinel(options *redis.FailoverOptions) *redis.Client {
 	options.MinIdleConns, options.PipelineMinIdleConns = 0, 0 // Nothing may connect before we return.
 	client := redis.NewFailoverClient(options)
 
-	// go-redis leaves a silent Sentinel for another only if asking it times out, twice, before the dial
+	// go-redis is slow to leave a silent Sentinel unless asking it times out, twice, before the dial
 	// that asked does. It has no separate timeouts for Sentinels. But the client has now copied its own,
 	// so these shorter ones reach only the connections to Sentinels.
 	options.DialTimeout = sentinelTimeout
