@@ -214,7 +214,7 @@ type exchange struct {
 	supported bool
 }
 
-func (*exchange) ApiKey() protocol.ApiKey { return protocol.ApiVersions } //nolint:revive,staticcheck // kafka-go's name.
+func (*exchange) ApiKey() protocol.ApiKey { return protocol.ApiVersions } //nolint:revive // kafka-go's name.
 
 func (x *exchange) Required(versions map[protocol.ApiKey]int16) bool {
 	x.supported = versions[protocol.Fetch] >= fetchVersion

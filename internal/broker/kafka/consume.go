@@ -71,7 +71,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	}
 }
 
-// participate joins the group and works through its generations. At the first trouble it leaves and
+// participate joins the group and works through its generations. At the first error it leaves and
 // returns the reason, so that every recovery starts from nothing but the committed offsets.
 func (m *member) participate(ctx context.Context) error {
 	// One missing topic would empty the whole assignment. The topology is taken before joining, so any

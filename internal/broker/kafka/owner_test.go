@@ -1,12 +1,14 @@
 package kafka
 
 import (
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tidings/internal/broker"
 	"tidings/internal/broker/brokertest"
@@ -42,6 +44,32 @@ func TestGroupKeepsItsOwnerUntilItIsTakenOver(t *testing.T) {
 	require.NoError(t, transport.TakeOver(t.Context(), "g", []string{"a"}, "second"))
 	require.ErrorIs(t, transport.Consume(t.Context(), onDatabase("first"), nil), broker.ErrOtherDatabase)
 	assert.ElementsMatch(t, brokertest.Values(later), brokertest.Values(listen(t, transport, onDatabase("second")).awaitAll(later)))
+}
+
+func TestOtherDatabaseIsRefusedBeforeAndAfterJoining(t *testing.T) {
+	cluster := fake(t)
+	transport := open(t, Options{Brokers: cluster.ListenAddrs()})
+	var joins atomic.Int32
+	cluster.ControlKey(int16(kmsg.JoinGroup), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if joins.Add(1) == 1 {
+			cluster.SleepControl(func() { assert.NoError(t, transport.TakeOver(t.Context(), "g", []string{"a"}, "second")) })
+		}
+		return nil, nil, false
+	})
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 1)))
+	require.ErrorIs(t, transport.Consume(t.Context(), onDatabase("first"), nil), broker.ErrOtherDatabase, "taken over while joining")
+
+	before := joins.Load()
+	require.ErrorIs(t, transport.Consume(t.Context(), onDatabase("first"), nil), broker.ErrOtherDatabase)
+	assert.Equal(t, before, joins.Load(), "a join would rebalance the group")
+}
+
+func TestRunningGroupWithoutAnOwnerIsClaimedByTheFirstToNameOne(t *testing.T) {
+	transport := open(t, Options{Partitions: 2})
+	listen(t, transport, on("a"))
+	awaitPosition(t, transport)
+	listen(t, transport, onDatabase("first"))
+	awaitOwner(t, transport, "first")
 }
 
 func TestTakingOverANewGroupGivesItNoPosition(t *testing.T) {
