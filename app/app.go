@@ -16,7 +16,9 @@ import (
 	"tidings/handler"
 	"tidings/internal/broker"
 	"tidings/internal/jobs"
+	"tidings/internal/store"
 	"tidings/producer"
+	"tidings/service/inbox"
 )
 
 // App is a server that has its port and its database, and is ready to Run.
@@ -25,11 +27,13 @@ type App struct {
 	options
 	handler  *handler.Handler
 	listener net.Listener
+	// confirmer is nil on the in-process queue.
+	confirmer *producer.Confirmer
 	// Each stage runs until all the stages before it have stopped.
 	intake, workers, core []part
 }
 
-// part is anything long-running. It returns once ctx is cancelled and its work in hand is settled.
+// part is anything long-running. It returns once ctx is cancelled and its current work is finished.
 type part func(ctx context.Context) error
 
 type options struct {
@@ -86,7 +90,7 @@ func New(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...O
 
 func (a *App) assemble(ctx context.Context) (err error) {
 	cfg := a.Config
-	if err := a.checkTransport(ctx); errors.Is(err, errUnsafeTransport) {
+	if err := errors.Join(a.checkTransport(ctx), a.checkOwner(ctx)); forbidsRunning(err) {
 		return err
 	}
 	operator := a.Operator(a.listeners...)
@@ -105,13 +109,10 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		a.core = append(a.core, a.serveProfiles)
 	}
 	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
-	// Every role stands by for the relay, so events flow while any process lives.
 	if a.Relayed() {
-		relay, err := producer.NewRelay(a.Outbox, a.Transport, runner)
-		if err != nil {
+		if err := a.assembleRelay(ctx, runner); err != nil {
 			return err
 		}
-		a.workers = append(a.workers, a.watchTransport, relay.Run)
 	}
 	if cfg.Role != configs.RoleAPI {
 		if err := a.assembleWorker(runner); err != nil {
@@ -124,6 +125,27 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	return nil
 }
 
+// assembleRelay is for every role. All stand by for the relay, so events flow while any process lives.
+func (a *App) assembleRelay(ctx context.Context, runner *jobs.Runner) error {
+	err := a.Store.Read(ctx, func(tx *store.Tx) error {
+		a.confirmer = producer.NewConfirmer(a.Outbox, tx.Identity().OutboxID)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	relay, err := producer.NewRelay(producer.RelayOptions{
+		Outbox: a.Outbox, Confirmer: a.confirmer, Remote: a.Transport, Jobs: runner, Metrics: a.Metrics,
+		InboxGroup: inbox.Group, InboxTopics: a.inboxTopics(),
+	})
+	if err != nil {
+		return err
+	}
+	a.workers = append(a.workers, relay.Run)
+	a.core = append(a.core, a.confirmer.Run)
+	return nil
+}
+
 // URL returns where the server listens.
 func (a *App) URL() string { return "http://" + a.listener.Addr().String() }
 
@@ -131,7 +153,7 @@ func (a *App) URL() string { return "http://" + a.listener.Addr().String() }
 func (a *App) Handler() *handler.Handler { return a.handler }
 
 // Run serves until ctx is cancelled or a part fails. It then stops in order: it takes nothing new,
-// answers the requests in hand, finishes and acknowledges its batches, and closes the Stack.
+// answers the requests that it has accepted, finishes and acknowledges its batches, and closes the Stack.
 func (a *App) Run(ctx context.Context) error {
 	a.Logger.Info("tidings is running", "url", a.URL(), "role", a.Config.Role, "transport", a.Config.Transport, "version", Version())
 	a.Logger.Debug("settings in use", "settings", a.Config)

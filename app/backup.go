@@ -8,7 +8,6 @@ import (
 
 	"tidings/configs"
 	"tidings/consumer"
-	"tidings/event"
 	"tidings/internal/broker"
 	"tidings/internal/store"
 	"tidings/model"
@@ -42,13 +41,28 @@ func (s *Stack) Restored(ctx context.Context, gap uint32) error {
 	if err := consumer.RenewEpoch(ctx, s.Store); err != nil {
 		return err
 	}
+	// The broker's records carry positions that the outbox is about to give to other events.
+	err := s.Store.Write(ctx, func(tx *store.Tx) error {
+		tx.RenewOutboxID()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	if s.Relayed() {
-		if err := s.Transport.Reset(ctx, inbox.Group, event.Topics(), broker.Position{Latest: true}); err != nil {
-			return fmt.Errorf("move the inbox past the broker's events: %w", err)
-		}
-		if err := s.Outbox.Reset(ctx, producer.RelayGroup, nil, broker.Position{}); err != nil {
-			return fmt.Errorf("rewind the relay: %w", err)
+		if err := s.restartRelay(ctx); err != nil {
+			return err
 		}
 	}
 	return s.Upkeep.SkipIDs(ctx, gap)
+}
+
+func (s *Stack) restartRelay(ctx context.Context) error {
+	if err := consumer.Reset(ctx, s.Transport, s.Store, inbox.Group, s.inboxTopics(), broker.Position{Latest: true}); err != nil {
+		return fmt.Errorf("move the inbox past the broker's events: %w", err)
+	}
+	if err := s.Outbox.Reset(ctx, producer.RelayGroup, nil, broker.Position{}); err != nil {
+		return fmt.Errorf("rewind the relay: %w", err)
+	}
+	return nil
 }

@@ -144,25 +144,23 @@ func (s *Stack) backlog(ctx context.Context) (replaying int64, err error) {
 	return replaying + count, err
 }
 
-// unread counts the events in the outbox and then those in the broker, which is the way they move.
+// unread counts the events that have yet to reach the inbox group. It looks at the outbox and then at the
+// broker, which is the way they move.
 func (s *Stack) unread(ctx context.Context) (int64, error) {
 	count, _, err := s.Outbox.Backlog(ctx, s.outboxReader())
 	if err != nil || !s.Relayed() {
 		return count, err
 	}
+	unconfirmed, err := s.Outbox.Unconfirmed(ctx)
+	if err != nil {
+		return 0, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	lags, err := s.Transport.Lag(ctx, inbox.Group, event.Topics())
+	lags, err := s.Transport.Lag(ctx, inbox.Group, s.inboxTopics())
 	for _, lag := range lags {
 		count += lag.Behind
 	}
-	if count > 0 || err != nil {
-		return count, err
-	}
-	// A broker that has just lost its records has no lag either.
-	if err := s.resendLost(ctx); err != nil {
-		return 0, err
-	}
-	count, _, err = s.Outbox.Backlog(ctx, producer.RelayGroup)
-	return count, err
+	// Only the lag has other producers' records, and only the outbox has those that the broker lost.
+	return max(count, unconfirmed), err
 }

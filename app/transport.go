@@ -7,22 +7,20 @@ import (
 
 	"tidings/internal/broker"
 	"tidings/internal/wait"
+	"tidings/service/inbox"
 )
 
 // prepareTransport checks the broker and creates the topics, whenever it first answers. The API does
 // not wait for that, since it needs only the database.
 func (a *App) prepareTransport(ctx context.Context) error {
 	for warned := false; ; warned = true {
-		err := a.checkTransport(ctx)
+		err := errors.Join(a.checkTransport(ctx), a.checkOwner(ctx))
 		for _, topic := range a.Topics() {
 			if err == nil {
 				err = a.Transport.CreateTopic(ctx, topic, 0)
 			}
 		}
-		if err == nil {
-			err = a.resendLost(ctx)
-		}
-		if err == nil || errors.Is(err, errUnsafeTransport) {
+		if err == nil || forbidsRunning(err) {
 			return err
 		}
 		if !warned && ctx.Err() == nil {
@@ -34,25 +32,33 @@ func (a *App) prepareTransport(ctx context.Context) error {
 	}
 }
 
-// resendLost asks whether the broker has lost a topic, and if so has the relay send it again.
-func (s *Stack) resendLost(ctx context.Context) error {
-	remote, ok := s.Transport.(broker.Remote)
-	if !ok {
-		return nil
-	}
-	ids, err := remote.TopicIDs(ctx, s.Topics())
-	if err != nil {
-		return err
-	}
-	return s.Outbox.ResendLost(ctx, ids)
+// forbidsRunning tells a broker that this process must not use from one that does not answer.
+func forbidsRunning(err error) bool {
+	return errors.Is(err, errUnsafeTransport) || errors.Is(err, broker.ErrOtherDatabase)
 }
 
-// watchTransport looks for lost topics. It logs no failure, since the relay reports every outage.
-func (a *App) watchTransport(ctx context.Context) error {
-	for wait.Pause(ctx, 2*time.Second) {
-		asking, cancel := context.WithTimeout(ctx, 2*brokerTimeout)
-		_ = a.resendLost(asking)
-		cancel()
+// checkOwner fails if the inbox group belongs to another database. The transport turns such a worker away
+// by itself, but an api joins no group, and would relay its events into the other database's inboxes.
+func (a *App) checkOwner(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
+	defer cancel()
+	return a.Operator(a.listeners...).CheckOwner(ctx, inbox.Group)
+}
+
+// brokerName tells one remote transport from another, and is empty for the in-process queue.
+func (s *Stack) brokerName() string {
+	if !s.Relayed() {
+		return ""
 	}
-	return nil
+	return s.Config.Transport + ":" + s.Config.Prefix
+}
+
+// inboxTopics returns the topics that the inbox group reads.
+func (s *Stack) inboxTopics() (topics []string) {
+	for _, listener := range s.Listeners() {
+		if listener.Group == inbox.Group {
+			topics = append(topics, listener.Topics...)
+		}
+	}
+	return topics
 }

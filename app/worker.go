@@ -16,8 +16,8 @@ import (
 	"tidings/internal/wait"
 	"tidings/internal/webhook"
 	"tidings/model"
-	"tidings/producer"
 	"tidings/service"
+	"tidings/service/inbox"
 )
 
 // tasksAtOnce lets a small task pass a large one, and leaves most connections to the inbox.
@@ -28,8 +28,12 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 	if a.source != nil {
 		source = a.source(source)
 	}
+	confirming := consumer.Inbox{Group: inbox.Group}
+	if a.Relayed() {
+		confirming.Confirm = a.confirmer.Confirm
+	}
 	registry := consumer.New(consumer.Options{
-		Transport: source, Store: a.Store, Jobs: runner, Metrics: a.Metrics, Logger: a.Logger,
+		Transport: source, Broker: a.brokerName(), Inbox: confirming, Store: a.Store, Jobs: runner, Metrics: a.Metrics, Logger: a.Logger,
 		Dedup: dedup.New(a.Redis, a.Config.Prefix, a.Logger),
 	})
 	err := errors.Join(
@@ -43,12 +47,13 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 		err = errors.Join(err, registry.Listen(listener))
 	}
 
-	readers := []string{producer.RelayGroup}
+	trim := a.Outbox.TrimConfirmed
 	if !a.Relayed() {
-		readers = slices.Collect(maps.Keys(registry.Groups()))
+		readers := slices.Collect(maps.Keys(registry.Groups()))
+		trim = func(ctx context.Context) error { return a.Outbox.Trim(ctx, readers) }
 	}
 	a.workers = append(a.workers, registry.Run, runner.Run,
-		a.every(10*time.Second, "trim the outbox", func(ctx context.Context) error { return a.Outbox.Trim(ctx, readers) }),
+		a.every(time.Minute, "trim the outbox", trim),
 		a.every(time.Minute, "expire idempotency keys", a.Forum.ExpireIdempotencyKeys),
 	)
 	if a.Config.Webhook.URL != "" {

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,8 +30,13 @@ func groupsCommand() *cobra.Command {
 			return errors.Join(output(cmd, groups, lagTable(groups...)), err)
 		}),
 	}
+	cmd.AddCommand(resetCommand(), takeOverCommand())
+	return withJSON(cmd)
+}
+
+func resetCommand() *cobra.Command {
 	var to string
-	reset := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "reset GROUP --to POSITION",
 		Short: "Move a stopped group",
 		Args:  cobra.ExactArgs(1),
@@ -42,16 +48,38 @@ func groupsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			group, err := op.Reset(cmd.Context(), args[0], position)
+			moved, err := op.Reset(cmd.Context(), args[0], position)
+			if err != nil {
+				return err
+			}
+			return output(cmd, moved, func(t table) {
+				lagTable(moved.Group)(t)
+				if moved.Skipped > 0 {
+					t.row(fmt.Sprintf("Skipped %d unread records", moved.Skipped))
+				}
+				if moved.GivenUp > 0 {
+					t.row(fmt.Sprintf("Gave up %d events that the outbox was keeping for the inbox", moved.GivenUp))
+				}
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&to, "to", "", positionUsage)
+	return cmd
+}
+
+func takeOverCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "take-over GROUP",
+		Short: "Give a stopped group to this database, in place of the one that it belongs to",
+		Args:  cobra.ExactArgs(1),
+		RunE: withOperator(func(cmd *cobra.Command, args []string, op *operate.Operator) error {
+			group, err := op.TakeOver(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			return output(cmd, group, lagTable(group))
 		}),
 	}
-	reset.Flags().StringVar(&to, "to", "", positionUsage)
-	cmd.AddCommand(reset)
-	return withJSON(cmd)
 }
 
 func lagTable(groups ...operate.Group) func(table) {

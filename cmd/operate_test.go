@@ -74,11 +74,11 @@ func TestSendAndReset(t *testing.T) {
 		server.Stop()
 
 		if term.cfg.Transport != configs.TransportMemory {
-			assert.EqualValues(t, 4, behind("groups reset relay --to 5m"))
-			term.fails(exitRefused, "it has 4 to send", "groups reset relay --to latest")
+			term.fails(exitRefused, "the relay cannot be moved", "groups reset relay --to latest")
+			assert.Zero(t, behind("groups take-over inbox"))
 		}
 		assert.EqualValues(t, 4, behind("groups reset inbox --to 2020-01-01T00:00:00+08:00"))
-		assert.Zero(t, behind("groups reset inbox --to latest"))
+		assert.Contains(t, term.do("groups reset inbox --to latest"), "Skipped 4 unread records")
 		assert.EqualValues(t, 4, behind("groups reset inbox --to earliest"))
 		assert.Equal(t, inbox, apptest.StartWith(t, term.cfg).Inbox(1), "delivering again changes nothing")
 	})

@@ -40,8 +40,26 @@ groups:
         annotations:
           summary: "One notification in a hundred takes {{ $value | humanizeDuration }} or more."
 
+      # A worker finds a loss as it starts, often before its first scrape, and increase() misses a count
+      # that it never saw rise. So these two rules also take a count that is new, or is a new process's.
+      - alert: TidingsEventsResent
+        expr: >-
+          sum(
+            increase(tidings_outbox_resent_total[1h]) > 0
+            or (tidings_outbox_resent_total > 0 unless tidings_outbox_resent_total offset 1h)
+            or (tidings_outbox_resent_total > 0 and on (job, instance) time() - process_start_time_seconds < 3600)
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "Events did not reach the inbox, and the outbox sent them again."
+
       - alert: TidingsRecordsExpired
-        expr: sum by (group) (increase(tidings_expired_total[1h])) > 0
+        expr: >-
+          sum by (group) (
+            increase(tidings_expired_total[1h]) > 0
+            or (tidings_expired_total > 0 unless tidings_expired_total offset 1h)
+            or (tidings_expired_total > 0 and on (job, instance) time() - process_start_time_seconds < 3600)
+          )
         labels: {severity: critical}
         annotations:
           summary: "The broker dropped records before the group {{ $labels.group }} read them."

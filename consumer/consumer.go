@@ -11,9 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strconv"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,23 +20,29 @@ import (
 	"tidings/internal/jobs"
 	"tidings/internal/metrics"
 	"tidings/internal/store"
-	"tidings/internal/wait"
 	"tidings/model"
 )
 
-// A batch is acknowledged whole, so one that is handled event by event must be short enough to end
-// within the grace of a stop.
-const maxSerialBatch = 100
-
-// Options are what a Registry stands on. Only Dedup may be nil.
+// Options are what a Registry stands on. Dedup and Inbox are optional.
 type Options struct {
 	Transport broker.Transport
-	Store     *store.Store
+	// Broker names a remote transport and its prefix, so that offsets remembered from one are not compared
+	// with another's. It is empty for the in-process queue, which never forgets a position.
+	Broker string
+	Inbox  Inbox
+	Store  *store.Store
 	// Jobs runs the retries and the pooled listeners. The caller runs it, after the last Listen.
 	Jobs    *jobs.Runner
 	Dedup   *dedup.Cache
 	Metrics *metrics.Metrics
 	Logger  *slog.Logger
+}
+
+// Inbox is the group that the outbox answers to. When it is new, it starts from when the database was made.
+type Inbox struct {
+	Group string
+	// Confirm, if set, is given each batch once every record of it is handled, parked or a dead letter.
+	Confirm func(records []broker.Record)
 }
 
 // Registry holds the listeners, and runs one member of each of their groups.
@@ -102,76 +106,41 @@ func topicsOf(listeners []*listener) (topics []string) {
 	return slices.Compact(topics)
 }
 
-// Run consumes until ctx is cancelled and the batches in hand are settled. It rides out outages, and
+// Run consumes until ctx is cancelled and the current batches are finished. It rides out outages, and
 // fails only for a subscription that can never work.
 func (r *Registry) Run(ctx context.Context) error {
 	r.mu.Lock()
 	r.started = true
 	r.mu.Unlock()
-	epoch, err := r.epoch(ctx)
-	if err != nil && ctx.Err() == nil {
-		return err
-	}
 	members, ctx := errgroup.WithContext(ctx)
-	for group, listeners := range r.groups {
-		members.Go(func() error { return r.consume(ctx, group, listeners, epoch) })
+	for name, listeners := range r.groups {
+		g := &group{name: name, listeners: listeners, options: &r.options, logger: r.options.Logger.With("group", name)}
+		members.Go(func() error { return g.run(ctx) })
 	}
 	<-ctx.Done()
 	return members.Wait()
 }
 
-func (r *Registry) epoch(ctx context.Context) (epoch string, err error) {
-	for {
-		err = r.options.Store.Read(ctx, func(tx *store.Tx) error {
-			epoch = strconv.FormatInt(tx.Head().Epoch, 36)
-			return nil
-		})
-		if model.KindOf(err) != model.Unavailable || !wait.Pause(ctx, time.Second) {
-			return epoch, err
-		}
-		r.options.Logger.Warn("the listeners are waiting for the database", "error", err)
-	}
-}
-
-func (r *Registry) consume(ctx context.Context, group string, listeners []*listener, epoch string) error {
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // A stop is no failure.
-	}
-	m := r.options.Metrics
-	consumed, expired, sizes := m.Consumed.WithLabelValues(group), m.Expired.WithLabelValues(group), m.BatchSize.WithLabelValues(group)
-	sub := broker.Subscription{Group: group, Topics: topicsOf(listeners), Latest: listeners[0].Latest}
-	if slices.ContainsFunc(listeners, func(l *listener) bool { return l.Handle != nil && !l.pooled() }) {
-		sub.MaxBatch = maxSerialBatch
-	}
-	sub.Expired = func(topic string, count int64) {
-		expired.Add(float64(count))
-		r.options.Logger.Error("records expired before the group read them", "group", group, "topic", topic, "count", count)
-	}
-	err := r.options.Transport.Consume(ctx, sub, func(ctx context.Context, records []broker.Record) error {
-		var all errgroup.Group
-		for _, l := range listeners {
-			all.Go(func() error { return l.receive(ctx, records, epoch) })
-		}
-		if err := all.Wait(); err != nil {
-			return err
-		}
-		consumed.Add(float64(len(records)))
-		sizes.Observe(float64(len(records)))
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("group %q: %w", group, err)
-	}
-	return nil
-}
-
-// Reset moves a stopped group, as broker.Admin.Reset does. It first makes the dedup cache forget,
-// which would otherwise hide the very events that are to be delivered again.
+// Reset moves a stopped group, as broker.Admin.Reset does. The database remembers the move, so a broker
+// that forgets the group's offsets does not bring back what it skipped.
 func Reset(ctx context.Context, admin broker.Admin, s *store.Store, group string, topics []string, to broker.Position) error {
+	// The dedup cache would hide the very events that are to be delivered again.
 	if err := RenewEpoch(ctx, s); err != nil {
 		return err
 	}
-	return admin.Reset(ctx, group, topics, to)
+	state := &model.GroupState{Name: group}
+	if to.Latest {
+		state.StartAt = model.Now()
+	} else if !to.Time.IsZero() {
+		state.StartAt = min(model.TimeOf(to.Time), model.Now())
+	}
+	if err := admin.Reset(ctx, group, topics, to); err != nil {
+		return err
+	}
+	return s.Write(ctx, func(tx *store.Tx) error {
+		tx.SaveGroupState(state)
+		return nil
+	})
 }
 
 // RenewEpoch makes the dedup cache forget, for every worker that starts afterwards.

@@ -17,7 +17,7 @@ import (
 // Listener is a function and the events that it wants. The function must be safe for concurrent use,
 // because retries run beside new events, and must return soon after its context is cancelled.
 //
-// An error or a panic parks the event for a retry. See jobs.Permanent and jobs.RetryAfter for other
+// An error or a panic parks the event for a retry. See Permanent and RetryAfter for other
 // outcomes. An error of the kind model.Unavailable holds the event in its place until it succeeds.
 type Listener struct {
 	Group string
@@ -36,7 +36,7 @@ type Listener struct {
 	Rate        float64
 	// Latest starts a new group at the end of its topics, not the beginning.
 	Latest bool
-	Retry  jobs.Retry
+	Retry  Retry
 }
 
 // QueueOf names the queue of a listener's retries, pooled events and dead letters.

@@ -3,6 +3,7 @@ package consumer
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -41,10 +42,21 @@ func eventOf(record *broker.Record) (event.Event, error) {
 	if e.ID == "" {
 		e.ID = record.Origin()
 	}
-	if e.Time.IsZero() {
+	if e.Time.IsZero() || datedAfterArrival(&e, record) {
 		e.Time = time.UnixMilli(record.Time.UnixMilli()).UTC()
 	}
 	return e, nil
+}
+
+// datedAfterArrival reports whether an event claims a later time than its record's. Believing it would let
+// the event outlast every later one that undoes it. The record's time is the limit, and not our clock,
+// because it is the same on every delivery.
+//
+// A relayed event is exempt: the database's clock gave it its order, and the broker's clock may be behind.
+// So is a Kafka record with no timestamp.
+func datedAfterArrival(e *event.Event, record *broker.Record) bool {
+	arrival := record.Time.UnixMilli()
+	return record.Outbox.Position == 0 && arrival > 0 && e.Time.UnixMilli() > arrival
 }
 
 // jobOf keeps the record's raw bytes, so that a replay decodes them afresh.
@@ -56,15 +68,22 @@ func jobOf(record *broker.Record, e *event.Event) model.Job {
 	if len(key) > maxKey || !utf8.Valid(key) {
 		key = fmt.Appendf(nil, "%x", sha256.Sum256(key))
 	}
-	return model.Job{Key: string(key), Origin: record.Origin(), Payload: record.Value}
+	origin := record.Origin()
+	if record.Outbox.Position != 0 {
+		origin += "#" + strconv.FormatInt(record.Outbox.Position, 10)
+	}
+	return model.Job{Key: string(key), Origin: origin, Payload: record.Value}
 }
 
-// recordOf undoes jobOf, but for the key.
+// recordOf undoes jobOf, but for the key and the id of the outbox.
 func recordOf(job model.Job) (broker.Record, error) {
 	topic, place, _ := strings.Cut(job.Origin, "/")
 	record := broker.Record{Topic: topic, Value: job.Payload}
+	if !strings.Contains(place, "#") {
+		place += "#0" // It was not relayed.
+	}
 	var millis int64
-	if _, err := fmt.Sscanf(place, "%d/%d@%d", &record.Partition, &record.Offset, &millis); err != nil {
+	if _, err := fmt.Sscanf(place, "%d/%d@%d#%d", &record.Partition, &record.Offset, &millis, &record.Outbox.Position); err != nil {
 		return record, jobs.Permanent(fmt.Errorf("the origin %q is not a record's: %w", job.Origin, err))
 	}
 	record.Time = time.UnixMilli(millis)

@@ -65,6 +65,6 @@ type Cursor struct {
 	Position   int64
 	Owner      string
 	LeaseUntil Time
-	// Remote is what the relay knows of the broker's topics, as JSON. Other groups leave it empty.
-	Remote string
+	// Blocked lists the topics that the relay has had to leave behind, and how far it has sent each.
+	Blocked string `gorm:"column:remote"`
 }

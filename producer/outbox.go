@@ -40,7 +40,7 @@ type Outbox struct {
 	logger *slog.Logger
 
 	lease time.Duration
-	// retention lets the relay go back after a broker has lost what it acknowledged.
+	// retention is how long the in-process queue keeps what every group has read, as a broker would.
 	retention time.Duration
 }
 
@@ -69,37 +69,60 @@ func (o *Outbox) Publish(ctx context.Context, records []broker.Record) error {
 	})
 }
 
-// Backlog counts the records, on all topics, that follow a group's saved position, and gives the
-// time of the first. Its cost does not depend on their number.
+// Backlog counts the records, on all topics, that a group has yet to handle, and gives the time of the
+// first. Unless a topic is blocked, its cost does not depend on their number.
 func (o *Outbox) Backlog(ctx context.Context, group string) (count int64, oldest time.Time, err error) {
 	err = o.store.View(ctx, func(tx *store.Tx) error {
-		position := positionOf(tx, group)
-		if next := tx.ChunkAfter(position); next != nil {
-			count, oldest = tx.Head().Position-max(position, next.Position-next.Size), next.CreatedAt.Std()
+		p := progressOf(tx.Cursor(group))
+		if next := tx.ChunkAfter(p.position); next != nil {
+			count = tx.Head().Position - max(p.position, next.Position-next.Size)
+		}
+		for _, waiting := range countBlocked(tx, p) {
+			count += waiting
+		}
+		if first := tx.ChunkAfter(p.complete()); first != nil && count > 0 {
+			oldest = first.CreatedAt.Std()
 		}
 		return nil
 	})
 	return count, oldest, err
 }
 
-func positionOf(tx *store.Tx, group string) int64 {
-	if cursor := tx.Cursor(group); cursor != nil {
-		return cursor.Position
+// countBlocked counts, by topic, the records that the relay has passed and not sent.
+func countBlocked(tx *store.Tx, p progress) map[string]int64 {
+	counts := map[string]int64{}
+	for topic, sent := range p.blocked {
+		counts[topic] = tx.CountRecordsAfter(sent)[topic] - tx.CountRecordsAfter(p.position)[topic]
 	}
-	return 0
+	return counts
 }
 
-// Trim deletes the records that all the groups have passed and that are over ten minutes old. A
-// group that has never run has passed none. Any group not named may lose records, and is told so
-// through Subscription.Expired.
+// Trim is for the in-process queue. It deletes the records that all the groups have passed and that are
+// over ten minutes old. A group that has never run has passed none. Any group not named may lose records,
+// and is told so through Subscription.Expired.
 func (o *Outbox) Trim(ctx context.Context, groups []string) error {
+	return o.trim(ctx, func(tx *store.Tx) int64 {
+		through := tx.PositionBefore(model.Now().Add(-o.retention))
+		for _, group := range groups {
+			through = min(through, progressOf(tx.Cursor(group)).position)
+		}
+		return through
+	})
+}
+
+// TrimConfirmed is for an outbox that is relayed. It deletes the records up to the first that is not
+// both sent and confirmed.
+func (o *Outbox) TrimConfirmed(ctx context.Context) error {
+	return o.trim(ctx, func(tx *store.Tx) int64 {
+		return min(tx.Confirmations().Mark(), progressOf(tx.Cursor(RelayGroup)).complete())
+	})
+}
+
+func (o *Outbox) trim(ctx context.Context, lastUnneeded func(tx *store.Tx) int64) error {
 	const step = 2000 // records a transaction, so that no action waits long behind one on SQLite
 	var from, through int64
 	err := o.store.View(ctx, func(tx *store.Tx) error {
-		from, through = tx.PositionBefore(0), tx.PositionBefore(model.Now().Add(-o.retention))
-		for _, group := range groups {
-			through = min(through, positionOf(tx, group))
-		}
+		from, through = tx.PositionBefore(0), lastUnneeded(tx)
 		return nil
 	})
 	for err == nil && from < through {

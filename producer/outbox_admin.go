@@ -46,7 +46,8 @@ func (o *Outbox) Groups(ctx context.Context) (groups []string, err error) {
 func (o *Outbox) Lag(ctx context.Context, group string, topics []string) (lags []broker.Lag, err error) {
 	err = o.store.View(ctx, func(tx *store.Tx) error {
 		position := tx.PositionBefore(0)
-		if cursor := tx.Cursor(group); cursor != nil {
+		cursor := tx.Cursor(group)
+		if cursor != nil {
 			position = max(position, cursor.Position)
 			if len(topics) == 0 {
 				topics = cursor.Topics.Members()
@@ -55,9 +56,9 @@ func (o *Outbox) Lag(ctx context.Context, group string, topics []string) (lags [
 				topics = tx.Topics()
 			}
 		}
-		behind := tx.CountRecordsAfter(position)
+		behind, blocked := tx.CountRecordsAfter(position), countBlocked(tx, progressOf(cursor))
 		for _, topic := range topics {
-			lags = append(lags, broker.Lag{Topic: topic, Offset: position + 1, End: tx.Head().Position + 1, Behind: behind[topic]})
+			lags = append(lags, broker.Lag{Topic: topic, Offset: position + 1, End: tx.Head().Position + 1, Behind: behind[topic] + blocked[topic]})
 		}
 		return nil
 	})
@@ -78,7 +79,7 @@ func (o *Outbox) Reset(ctx context.Context, group string, topics []string, to br
 		if cursor.Topics == "" && group != RelayGroup {
 			cursor.Topics = model.NewSet(topics...)
 		}
-		cursor.Position, cursor.Owner, cursor.Remote = position, "", ""
+		cursor.Position, cursor.Owner, cursor.Blocked = position, "", ""
 		tx.SaveCursor(cursor)
 		return nil
 	})

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,11 +36,24 @@ type member struct {
 	handle broker.Handler
 	id     string
 	logger *slog.Logger
-	// handled is the position up to which records are acknowledged. The cursor trails it.
-	handled atomic.Int64
-	// remote is the cursor's, as of when the lease was taken.
-	remote remoteTopics
+	// betweenReads, if set, is called before each read of the outbox, and never during a call of handle.
+	betweenReads func(ctx context.Context)
+	// whileLeading, if set, runs for as long as the member holds the lease.
+	whileLeading func(ctx context.Context)
+	// handled is how far records are acknowledged. The cursor trails it.
+	handled atomic.Pointer[progress]
 }
+
+func (o *Outbox) newMember(sub broker.Subscription) *member {
+	id := fmt.Sprintf("%d-%s", os.Getpid(), rand.Text()) // The pid shows an operator who holds a lease.
+	m := &member{outbox: o, sub: sub, id: id, logger: o.logger.With("group", sub.Group)}
+	m.setProgress(progress{})
+	return m
+}
+
+func (m *member) progress() progress { return *m.handled.Load() }
+
+func (m *member) setProgress(p progress) { m.handled.Store(&p) }
 
 // Consume implements broker.Transport. The member that holds the group's lease reads, and the others
 // stand by. After a crash another takes over within the lease, and repeats about a second of records.
@@ -49,15 +61,21 @@ func (o *Outbox) Consume(ctx context.Context, sub broker.Subscription, handle br
 	if sub.Group == "" {
 		return errors.New("a subscription needs a group")
 	}
-	id := fmt.Sprintf("%d-%s", os.Getpid(), rand.Text()) // The pid shows an operator who holds a lease.
-	m := &member{outbox: o, sub: sub, handle: handle, id: id, logger: o.logger.With("group", sub.Group)}
-	released, unsubscribe := o.bus.Subscribe(m.releaseTopic())
+	m := o.newMember(sub)
+	m.handle = handle
+	m.run(ctx)
+	return nil
+}
+
+func (m *member) run(ctx context.Context) {
+	released, unsubscribe := m.outbox.bus.Subscribe(m.releaseTopic())
 	defer unsubscribe()
 	trouble := outage.New(m.logger, "joining a group on the outbox")
 	for ctx.Err() == nil {
-		until := time.Now().Add(o.lease)
+		until := time.Now().Add(m.outbox.lease)
 		held, err := m.acquire(ctx, until)
-		if trouble.ReportContext(ctx, err); held {
+		trouble.ReportContext(ctx, err)
+		if held {
 			m.lead(ctx, until)
 			continue
 		}
@@ -67,7 +85,6 @@ func (o *Outbox) Consume(ctx context.Context, sub broker.Subscription, handle br
 		case <-ctx.Done():
 		}
 	}
-	return nil
 }
 
 func (m *member) releaseTopic() string { return "cursor:" + m.sub.Group }
@@ -83,8 +100,9 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 	var position int64
 	err = m.outbox.store.Read(ctx, func(tx *store.Tx) error {
 		cursor := tx.Cursor(m.sub.Group)
-		if held = m.mayTake(cursor); cursor == nil {
-			position = positionAt(tx, broker.Position{Latest: m.sub.Latest})
+		held = m.mayTake(cursor)
+		if cursor == nil {
+			position = positionAt(tx, broker.Position{Time: m.sub.Since, Latest: m.sub.Latest})
 		}
 		return nil
 	})
@@ -97,52 +115,55 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 	var cursor *model.Cursor
 	err = m.outbox.store.Write(ctx, func(tx *store.Tx) error {
 		cursor = tx.LockCursor(m.sub.Group, position)
-		if held = m.mayTake(cursor); !held {
+		held = m.mayTake(cursor)
+		if !held {
 			return nil
 		}
-		if cursor.Owner == m.id { // Nobody took over during an outage, so there is nothing to repeat.
-			cursor.Position = max(cursor.Position, m.handled.Load())
+		if p := m.progress(); cursor.Owner == m.id && p.position >= cursor.Position {
+			p.writeTo(cursor) // Nobody took over during an outage, so there is nothing to repeat.
 		}
 		cursor.Topics, cursor.Owner, cursor.LeaseUntil = model.NewSet(m.sub.Topics...), m.id, model.TimeOf(until)
 		tx.SaveCursor(cursor)
-		m.remote, err = remoteOf(cursor)
-		return err
+		return nil
 	})
 	if err != nil || !held {
 		return false, err
 	}
-	m.handled.Store(cursor.Position)
+	m.setProgress(progressOf(cursor))
 	return true, nil
 }
 
 // lead reads until ctx is cancelled or the lease is lost, and then gives the lease up.
 func (m *member) lead(ctx context.Context, until time.Time) {
-	term, end := context.WithCancel(ctx)
+	leading, end := context.WithCancel(ctx)
 	defer end()
-	handling, abandon := wait.WithGrace(term)
+	handling, abandon := wait.WithGrace(leading)
 	defer abandon()
 	expiry := time.AfterFunc(time.Until(until), end)
 	defer expiry.Stop()
 	rested := time.NewTimer(m.outbox.lease)
 	defer rested.Stop()
 
-	var keeper sync.WaitGroup
-	keeper.Go(func() {
+	var background sync.WaitGroup
+	background.Go(func() {
 		defer end()
-		m.keep(handling, expiry, rested.C)
+		m.renew(handling, expiry, rested.C)
 	})
-	reader := logReader{outbox: m.outbox, sub: m.sub, position: m.handled.Load()}
+	if m.whileLeading != nil {
+		background.Go(func() { m.whileLeading(leading) })
+	}
+	reader := logReader{outbox: m.outbox, sub: m.sub, position: m.progress().position, betweenReads: m.betweenReads}
 	reader.deliver = func(batch []broker.Record, through int64) error {
-		if batch = slices.DeleteFunc(batch, m.remote.holds); len(batch) > 0 && !m.insist(term, handling, batch) {
-			return term.Err()
+		if len(batch) > 0 && !m.deliver(leading, handling, batch) {
+			return leading.Err()
 		}
-		m.handled.Store(through)
+		m.setProgress(progress{position: through, blocked: m.progress().blocked})
 		rested.Reset(saveAfter)
 		return nil
 	}
-	_ = reader.follow(term) // It fails only because the term has ended.
+	_ = reader.follow(leading) // It fails only because the member has stopped leading.
 	abandon()
-	keeper.Wait()
+	background.Wait()
 
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
@@ -151,24 +172,25 @@ func (m *member) lead(ctx context.Context, until time.Time) {
 	}
 }
 
-// insist offers a batch until the handler takes it, and reports false if the term ended first.
-func (m *member) insist(term, handling context.Context, batch []broker.Record) bool {
+// deliver offers a batch until the handler takes it, and reports false if the member stopped leading first.
+func (m *member) deliver(leading, handling context.Context, batch []broker.Record) bool {
 	trouble := outage.New(m.logger, "delivering from the outbox")
 	pauses := wait.Growing(50*time.Millisecond, time.Second)
 	for {
 		err := m.handle(handling, batch)
-		if trouble.ReportContext(term, err); err == nil {
+		trouble.ReportContext(leading, err)
+		if err == nil {
 			return true
 		}
-		if !wait.Pause(term, pauses.NextBackOff()) {
+		if !wait.Pause(leading, pauses.NextBackOff()) {
 			return false
 		}
 	}
 }
 
-// keep renews the lease and saves the position, however long the handler takes. It returns when ctx
+// renew extends the lease and saves the position, however long the handler takes. It returns when ctx
 // is cancelled or another member has the lease.
-func (m *member) keep(ctx context.Context, expiry *time.Timer, rested <-chan time.Time) {
+func (m *member) renew(ctx context.Context, expiry *time.Timer, rested <-chan time.Time) {
 	trouble := outage.New(m.logger, "renewing a lease on the outbox")
 	for {
 		select {
@@ -179,7 +201,8 @@ func (m *member) keep(ctx context.Context, expiry *time.Timer, rested <-chan tim
 		}
 		until := time.Now().Add(m.outbox.lease)
 		err := m.save(ctx, m.id, model.TimeOf(until))
-		if trouble.ReportContext(ctx, err); err == nil {
+		trouble.ReportContext(ctx, err)
+		if err == nil {
 			expiry.Reset(time.Until(until))
 		} else if errors.Is(err, errLeaseLost) {
 			return
@@ -194,8 +217,10 @@ func (m *member) save(ctx context.Context, owner string, until model.Time) error
 		if cursor == nil || cursor.Owner != m.id {
 			return errLeaseLost
 		}
-		cursor.Position, cursor.Owner, cursor.LeaseUntil = m.handled.Load(), owner, until
-		if tx.SaveCursor(cursor); owner == "" {
+		m.progress().writeTo(cursor)
+		cursor.Owner, cursor.LeaseUntil = owner, until
+		tx.SaveCursor(cursor)
+		if owner == "" {
 			tx.Wake(m.releaseTopic())
 		}
 		return nil

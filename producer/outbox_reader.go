@@ -30,6 +30,8 @@ type logReader struct {
 	// deliver is given each batch, which may be empty, and the position that follows it. An error
 	// ends the reading.
 	deliver func(batch []broker.Record, through int64) error
+	// betweenReads, if set, is called before each read, at least every idlePoll.
+	betweenReads func(ctx context.Context)
 }
 
 // follow rides out outages, and returns nil once ctx is cancelled. It holds no connection while it
@@ -40,6 +42,9 @@ func (r *logReader) follow(ctx context.Context) error {
 	poll := wake.Poll{Idle: idlePoll}
 	trouble := outage.New(r.outbox.logger.With("group", r.sub.Group), "reading the outbox")
 	for {
+		if r.betweenReads != nil {
+			r.betweenReads(ctx)
+		}
 		var records []store.Record
 		var more bool
 		err := r.outbox.store.Read(ctx, func(tx *store.Tx) error {
@@ -70,8 +75,9 @@ func (r *logReader) pass(ctx context.Context, records []store.Record) error {
 		batch := make([]broker.Record, 0, min(limit, len(records)))
 		for ; len(records) > 0 && len(batch) < limit; records = records[1:] {
 			next := &records[0]
-			if r.position = next.Position; len(r.sub.Topics) == 0 || slices.Contains(r.sub.Topics, next.Topic) {
-				batch = append(batch, broker.Record{Topic: next.Topic, Key: next.Key, Value: next.Value, Offset: next.Position, Time: next.Time.Std()})
+			r.position = next.Position
+			if len(r.sub.Topics) == 0 || slices.Contains(r.sub.Topics, next.Topic) {
+				batch = append(batch, recordOf(next))
 			}
 		}
 		if err := r.deliver(batch, r.position); err != nil {
@@ -79,6 +85,10 @@ func (r *logReader) pass(ctx context.Context, records []store.Record) error {
 		}
 	}
 	return nil
+}
+
+func recordOf(r *store.Record) broker.Record {
+	return broker.Record{Topic: r.Topic, Key: r.Key, Value: r.Value, Offset: r.Position, Time: r.Time.Std()}
 }
 
 // expired names no topic, because nothing remembers what the trimmed records were.

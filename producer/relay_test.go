@@ -38,9 +38,12 @@ func holdsValue(records []broker.Record, value string) bool {
 }
 
 func startRelay(t *testing.T, o *Outbox, remote broker.Transport) {
-	runner := jobs.New(o.store, o.bus, metrics.New(), o.logger)
-	relay, err := NewRelay(o, remote, runner)
+	instruments := metrics.New()
+	runner := jobs.New(o.store, o.bus, instruments, o.logger)
+	confirmer := NewConfirmer(o, "ours")
+	relay, err := NewRelay(RelayOptions{Outbox: o, Confirmer: confirmer, Remote: remote, Jobs: runner, Metrics: instruments, InboxGroup: "inbox"})
 	require.NoError(t, err)
+	testenv.Run(t, confirmer.Run)
 	testenv.Run(t, relay.Run)
 	testenv.Run(t, runner.Run)
 }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"fmt"
 
 	"tidings/internal/store"
 	"tidings/model"
@@ -9,6 +10,18 @@ import (
 
 // MaxPage is the most dead letters in one page.
 const MaxPage = 500
+
+// maxPayload is the most bytes that a letter keeps. It is more than any valid event has, so a letter that
+// was cut cannot pass for one when it is replayed.
+const maxPayload = 256 << 10
+
+// cutPayload makes a letter small enough for any database to store, and says so in its reason.
+func cutPayload(letter *model.Job) {
+	if size := len(letter.Payload); size > maxPayload {
+		letter.Payload = letter.Payload[:maxPayload]
+		letter.LastError += fmt.Sprintf(" (only the first %d of its %d bytes are kept)", maxPayload, size)
+	}
+}
 
 // Letter is a job that was given up.
 type Letter struct {

@@ -132,6 +132,9 @@ func (r *Runner) Park(ctx context.Context, queue string, failures []Failure) err
 	for i, f := range failures {
 		f.Job.Queue = queue
 		parked[i] = q.Retry.after(f.Job, f.Err)
+		if parked[i].State == model.JobDead {
+			cutPayload(&parked[i])
+		}
 	}
 	err := r.store.Write(ctx, func(tx *store.Tx) error {
 		for _, job := range parked {

@@ -17,6 +17,7 @@ type Metrics struct {
 	DeliveryDelay prometheus.Histogram
 	OpenStreams   prometheus.Gauge
 	FanoutReached prometheus.Counter
+	Resent        prometheus.Counter
 
 	Consumed    *prometheus.CounterVec // group
 	Duplicates  *prometheus.CounterVec // group, by
@@ -47,6 +48,7 @@ func New() *Metrics {
 		}),
 		OpenStreams:   with.NewGauge(prometheus.GaugeOpts{Name: "open_streams", Help: "Live streams open now."}),
 		FanoutReached: with.NewCounter(prometheus.CounterOpts{Name: "fanout_recipients_total", Help: "Recipients that fan-outs have reached."}),
+		Resent:        with.NewCounter(prometheus.CounterOpts{Name: "outbox_resent_total", Help: "Events that did not reach the inbox, and were sent again."}),
 		Consumed:      counter("consumed_total", "Records that a group has acknowledged.", "group"),
 		Duplicates:    counter("duplicates_skipped_total", "Repeats skipped, by the cache or by the database.", "group", "by"),
 		Expired:       counter("expired_total", "Records that the broker dropped before the group read them.", "group"),

@@ -2,13 +2,11 @@ package operate
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"tidings/consumer"
 	"tidings/internal/broker"
 	"tidings/model"
 	"tidings/producer"
@@ -24,7 +22,7 @@ type Group struct {
 	Partitions []broker.Lag `json:"partitions"`
 }
 
-func standing(ctx context.Context, admin broker.Admin, name string, topics []string) (Group, error) {
+func lagOf(ctx context.Context, admin broker.Admin, name string, topics []string) (Group, error) {
 	lags, err := admin.Lag(ctx, name, topics)
 	group := Group{Name: name, Partitions: append([]broker.Lag{}, lags...)}
 	for _, lag := range lags {
@@ -69,7 +67,7 @@ func (o *Operator) relay(ctx context.Context) ([]Group, error) {
 	if !o.opts.Relayed {
 		return []Group{}, nil
 	}
-	group, err := standing(ctx, o.opts.Outbox, producer.RelayGroup, o.opts.Topics)
+	group, err := lagOf(ctx, o.opts.Outbox, producer.RelayGroup, o.opts.Topics)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +95,7 @@ func (o *Operator) survey(ctx context.Context, wanted func(group string) bool) (
 		all.SetLimit(groupsAtOnce)
 		for i, name := range names {
 			all.Go(func() (err error) {
-				groups[i], err = standing(ctx, o.opts.Transport, name, existing(topics, o.opts.Groups[name]))
+				groups[i], err = lagOf(ctx, o.opts.Transport, name, existing(topics, o.opts.Groups[name]))
 				return err
 			})
 		}
@@ -107,43 +105,4 @@ func (o *Operator) survey(ctx context.Context, wanted func(group string) bool) (
 		return nil, nil, err
 	}
 	return append([]broker.Topic{}, topics...), groups, nil
-}
-
-// Reset moves a stopped group, and returns where it then stands. A listener's group can be placed
-// before it has ever run.
-func (o *Operator) Reset(ctx context.Context, name string, to broker.Position) (Group, error) {
-	move := o.resetListeners
-	if o.isRelay(name) {
-		move = o.rewindRelay
-	}
-	err := move(ctx, name, to)
-	if errors.Is(err, broker.ErrGroupActive) {
-		err = model.Errorf(model.Conflict, "group_active", "the group %s is running: stop every process that runs it, and try again", name)
-	}
-	if err != nil {
-		return Group{}, err
-	}
-	return o.Group(ctx, name)
-}
-
-func (o *Operator) resetListeners(ctx context.Context, name string, to broker.Position) error {
-	if _, err := o.Group(ctx, name); err != nil {
-		return err
-	}
-	return o.ask(ctx, func(ctx context.Context) error {
-		return consumer.Reset(ctx, o.opts.Transport, o.opts.Store, name, o.opts.Groups[name], to)
-	})
-}
-
-// rewindRelay refuses to pass events that are not yet in the broker, since every group would lose
-// them. It leaves the dedup cache as it is: what the groups have handled is still handled.
-func (o *Operator) rewindRelay(ctx context.Context, name string, to broker.Position) error {
-	unsent, oldest, err := o.opts.Outbox.Backlog(ctx, name)
-	if err != nil {
-		return err
-	}
-	if unsent > 0 && (to.Latest || to.Time.After(oldest)) {
-		return model.Errorf(model.Conflict, "relay_would_skip", "that would skip events that the relay has not sent: it has %d to send", unsent)
-	}
-	return o.opts.Outbox.Reset(ctx, name, nil, to)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"tidings/model"
 )
@@ -16,19 +15,7 @@ func (tx *Tx) Cursors() (cursors []model.Cursor) {
 }
 
 // Cursor returns a group's cursor, or nil. In a write it is locked.
-func (tx *Tx) Cursor(name string) *model.Cursor {
-	var cursor model.Cursor
-	found := tx.orm(func(db *gorm.DB) *gorm.DB {
-		if tx.writing {
-			db = db.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate})
-		}
-		return db.Where("name = ?", name).Limit(1).Find(&cursor)
-	})
-	if found == 0 {
-		return nil
-	}
-	return &cursor
-}
+func (tx *Tx) Cursor(name string) *model.Cursor { return named[model.Cursor](tx, name) }
 
 // LockCursor returns a group's cursor, locked. A new group's starts at the position.
 func (tx *Tx) LockCursor(name string, position int64) *model.Cursor {

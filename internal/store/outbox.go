@@ -13,10 +13,10 @@ import (
 // OutboxTopic is the wake-up topic for new events in the outbox.
 const OutboxTopic = "outbox"
 
-// A read of the outbox holds at most chunksPerRead chunks, each under chunkBytes plus one event.
+// A read of the outbox holds at most ChunksPerRead chunks, each under chunkBytes plus one event.
 const (
 	chunkBytes    = 64 << 10
-	chunksPerRead = 256
+	ChunksPerRead = 256
 )
 
 // Record is an event in the outbox. Position and Time are set when it is read.
@@ -80,8 +80,22 @@ func (tx *Tx) cutField(packed []byte) (field, rest []byte) {
 func (tx *Tx) RecordsAfter(position int64) (records []Record, more bool) {
 	var chunks []model.OutboxChunk
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return db.Where("position > ?", position).Order("position").Limit(chunksPerRead).Find(&chunks)
+		return db.Where("position > ?", position).Order("position").Limit(ChunksPerRead).Find(&chunks)
 	})
+	return tx.unpack(chunks, position), len(chunks) == ChunksPerRead
+}
+
+// RecordsOf returns, in order, the records of a topic's first chunks after one position and up to another.
+func (tx *Tx) RecordsOf(topic string, after, through int64, maxChunks int) []Record {
+	var chunks []model.OutboxChunk
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return db.Where("position > ? AND topic = ?", after, topic).Order("position").Limit(maxChunks).Find(&chunks)
+	})
+	return slices.DeleteFunc(tx.unpack(chunks, after), func(r Record) bool { return r.Position > through })
+}
+
+// unpack returns the chunks' records that follow a position.
+func (tx *Tx) unpack(chunks []model.OutboxChunk, position int64) (records []Record) {
 	for _, chunk := range chunks {
 		packed := chunk.Records
 		for at := chunk.Position - chunk.Size + 1; at <= chunk.Position; at++ {
@@ -93,7 +107,7 @@ func (tx *Tx) RecordsAfter(position int64) (records []Record, more bool) {
 			}
 		}
 	}
-	return records, len(chunks) == chunksPerRead
+	return records
 }
 
 // ChunkAfter returns the first chunk with a record after the position, without its records, or nil.

@@ -52,9 +52,9 @@ func TestTheCheckerReportsWhatAWrongDesignLoses(t *testing.T) {
 		file, passage, replacement string
 		meanwhile                  func(c *crowd)
 	}{
-		"the offset is committed before the write": {
-			"consumer/consumer.go", "l.receive(ctx, records, epoch)",
-			"func() error { go l.receive(context.Background(), records, epoch); return nil }()",
+		"a batch is acknowledged and confirmed before the write": {
+			"consumer/group.go", "l.receive(ctx, records, g.epoch)",
+			"func() error { go l.receive(context.Background(), records, g.epoch); return nil }()",
 			func(c *crowd) { c.settle() },
 		},
 		"dedup is marked before the write": {

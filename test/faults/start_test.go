@@ -82,14 +82,13 @@ func TestTheOutboxJobsKeysAndCacheDoNotPileUp(t *testing.T) {
 	}
 
 	// A day passes.
-	for _, table := range []string{"outbox_chunks", "receipts"} {
-		require.Positive(t, s.number("SELECT COUNT(*) FROM "+table))
-		_, err := s.db.ExecContext(t.Context(), "UPDATE "+table+" SET created_at = created_at - ?", (25 * time.Hour).Microseconds())
-		require.NoError(t, err)
-	}
+	require.Positive(t, s.number("SELECT COUNT(*) FROM receipts"))
+	_, err = s.db.ExecContext(t.Context(), "UPDATE receipts SET created_at = created_at - ?", (25 * time.Hour).Microseconds())
+	require.NoError(t, err)
 	await(t, "the worker's chores", func() bool {
 		return s.number("SELECT (SELECT COUNT(*) FROM outbox_chunks) + (SELECT COUNT(*) FROM receipts)") == 0
 	})
+	assert.LessOrEqual(t, s.number("SELECT COUNT(*) FROM confirmed_blocks"), int64(1))
 	c.work(100)
 	c.verify()
 }

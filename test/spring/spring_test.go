@@ -97,7 +97,6 @@ func TestKafkaTemplateRecordsBecomeNotifications(t *testing.T) {
 	}
 	// The cut-over of docs/spring.md: what the forum fired before it notifies nobody.
 	require.Equal(t, []string{"rolled back"}, forum(t, cfg, "fire", "110"))
-	require.NoError(t, transport.Reset(t.Context(), "inbox", event.Topics(), broker.Position{Latest: true}))
 	server := apptest.StartWith(t, cfg)
 	require.Equal(t, []string{"rolled back"}, forum(t, cfg, "fire", "111"))
 
