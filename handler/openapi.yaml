@@ -1023,6 +1023,15 @@ components:
         username: {type: string, nullable: true}
         displayName: {type: string, nullable: true}
         avatarUrl: {type: string, nullable: true}
+    Mention:
+      type: object
+      required: [id, username, displayName, avatarUrl, name]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        username: {type: string, nullable: true}
+        displayName: {type: string, nullable: true}
+        avatarUrl: {type: string, nullable: true}
+        name: {type: string, nullable: true, description: "The name after the `@`, case-folded. It differs from `username` after a rename, and is null for a mention given by id."}
     User:
       type: object
       required: [id, username, displayName, avatarUrl, followerCount, followingCount, likesReceived, following]
@@ -1084,7 +1093,7 @@ components:
         mentionIds: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/IDInput"}, description: Replaces the `@username` mentions found in `content`.}
     Comment:
       type: object
-      required: [id, postId, rootId, parentId, author, replyTo, content, likeCount, liked, replyCount, createdAt, editedAt, deleted]
+      required: [id, postId, rootId, parentId, author, replyTo, content, mentions, likeCount, liked, replyCount, createdAt, editedAt, deleted]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         postId: {$ref: "#/components/schemas/ID"}
@@ -1093,6 +1102,7 @@ components:
         author: {allOf: [{$ref: "#/components/schemas/Actor"}], nullable: true, description: Null in a placeholder.}
         replyTo: {allOf: [{$ref: "#/components/schemas/Actor"}], nullable: true, description: The author of the comment answered.}
         content: {type: string, description: "The text as typed, which the forum must escape or render. Empty in a placeholder."}
+        mentions: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Mention"}, description: "Whom it mentions, so that a page can highlight only those."}
         likeCount: {type: integer, format: int64, minimum: 0}
         liked: {type: boolean, description: Whether the caller likes it.}
         replyCount: {type: integer, format: int64, minimum: 0}
@@ -1108,6 +1118,7 @@ components:
         author: {id: "112", username: bob, displayName: null, avatarUrl: null}
         replyTo: null
         content: Thanks, @alice!
+        mentions: [{id: "111", username: alice, displayName: null, avatarUrl: null, name: alice}]
         likeCount: 0
         liked: false
         replyCount: 0

@@ -90,10 +90,14 @@ type Comment struct {
 	// Audience is a copy of the post's, for finding a user's comments. It can lag, so it grants nothing.
 	Audience string
 	Content  string
-	// Mentioned holds the ids of the users mentioned, so that an edit can tell who is new.
-	Mentioned  Set
-	LikeCount  int64
-	ReplyCount int64
+	// Mentioned holds the ids of the users whom it mentions now. MentionNames holds "id name" for each
+	// of them that the text names.
+	Mentioned    Set
+	MentionNames Set
+	// EverMentioned holds the ids of all who were told of a mention, also if an edit has taken it out.
+	EverMentioned Set
+	LikeCount     int64
+	ReplyCount    int64
 	// Deleted marks a placeholder, which has no author or content and stays while it has replies.
 	Deleted   bool
 	CreatedAt Time

@@ -103,6 +103,23 @@ func (s Set) Members() []string {
 // Has reports whether member is in the set.
 func (s Set) Has(member string) bool { return slices.Contains(s.Members(), member) }
 
+// Union returns the members of either set.
+func (s Set) Union(other Set) Set { return NewSet(append(s.Members(), other.Members()...)...) }
+
+// Without returns the members that the other set lacks.
+func (s Set) Without(other Set) Set { return NewSet(slices.DeleteFunc(s.Members(), other.Has)...) }
+
+// IDs lists a set of ids, lowest first.
+func (s Set) IDs() (ids []ID) {
+	for _, member := range s.Members() {
+		if id, err := ParseID(member); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
 // Optional is a field of a partial update: omitted keeps the stored value, and null clears it.
 type Optional[T any] struct {
 	Given bool

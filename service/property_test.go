@@ -211,7 +211,7 @@ func (h *history) edit(model.ID) {
 		return
 	}
 	text, mentions := h.text()
-	if h.allowed(r.author, a, failure(h.f.EditComment(h.f.ctx, as(r.author), a.comment, text))) {
+	if h.allowed(r.author, a, failure(h.f.editAs(as(r.author), a.comment, text))) {
 		added := slices.DeleteFunc(slices.Clone(mentions), func(id model.ID) bool { return slices.Contains(r.mentions, id) })
 		a.kind, r.mentions = model.TypeComment, mentions
 		h.fired(&deed{news: news{about: a, actor: r.author, edit: true}, owner: r.answers, mentions: added})

@@ -341,7 +341,7 @@ func TestTheLargestUserAndCommentAreStoredWhole(t *testing.T) {
 		text.MentionIDs = append(text.MentionIDs, math.MaxInt64-i)
 	}
 	id := must(f.AddComment(f.ctx, as(bob), 1, forum.CommentInput{CommentText: text})).ID
-	assert.Zero(t, must(f.EditComment(f.ctx, as(bob), id, text)).EditedAt, "the same text and mentions are no edit")
+	assert.Zero(t, must(f.editAs(as(bob), id, text)).EditedAt, "the same text and mentions are no edit")
 }
 
 func TestACommentMentionsTwentyAtMost(t *testing.T) {

@@ -3,6 +3,7 @@ package service_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -184,8 +185,20 @@ func (f *site) say(user, parent model.ID, content string) model.ID {
 	return must(f.AddComment(f.ctx, as(user), 1, forum.CommentInput{CommentText: forum.CommentText{Content: content}, ParentID: parent})).ID
 }
 
+func (f *site) editAs(caller service.Caller, comment model.ID, in forum.CommentText) (forum.Comment, error) {
+	return f.EditComment(f.ctx, caller, comment, in)
+}
+
 func (f *site) edit(user, comment model.ID, content string) {
-	f.ok(f.EditComment(f.ctx, as(user), comment, forum.CommentText{Content: content}))
+	f.ok(f.editAs(as(user), comment, forum.CommentText{Content: content}))
+}
+
+// codeOf returns the code of a refusal.
+func codeOf(err error) string {
+	if refusal, ok := errors.AsType[*model.Error](err); ok {
+		return refusal.Code
+	}
+	return fmt.Sprint("no refusal: ", err)
 }
 
 func (f *site) readThrough(user model.ID, seq int64) inbox.Summary {

@@ -36,8 +36,8 @@ func TestTheSchemaHasTheColumnsOfTheModels(t *testing.T) {
 }
 
 var (
-	tableLine  = regexp.MustCompile(`^CREATE TABLE (?:IF NOT EXISTS )?(\w+)`)
-	columnLine = regexp.MustCompile(`^  ([a-z_]+) `)
+	tableLine  = regexp.MustCompile(`^(?:CREATE|ALTER) TABLE (?:IF NOT EXISTS )?(\w+)`)
+	columnLine = regexp.MustCompile(`(?:^  |ADD COLUMN )([a-z_]+) `)
 	keyLine    = regexp.MustCompile(`^  PRIMARY KEY (\(.*\))`)
 	indexLine  = regexp.MustCompile(`(UNIQUE )?(?:KEY|INDEX) (\w+) (?:ON \w+ )?(\(.*\))`)
 )

@@ -3,7 +3,6 @@ package forum
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"tidings/event"
 	"tidings/internal/slicesx"
@@ -12,18 +11,7 @@ import (
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/internal/idempotency"
-	"tidings/service/internal/validate"
 )
-
-// MaxMentions is how many people a comment can mention.
-const MaxMentions = 20
-
-// CommentText is what a comment says, and to whom.
-type CommentText struct {
-	Content string `json:"content"`
-	// MentionIDs, unless nil, replaces the mentions found in Content.
-	MentionIDs []model.ID `json:"mentionIds"`
-}
 
 // CommentInput is a new comment, or with a ParentID a reply.
 type CommentInput struct {
@@ -31,14 +19,12 @@ type CommentInput struct {
 	ParentID model.ID `json:"parentId"`
 }
 
+var errPostLocked = model.Errorf(model.Forbidden, "post_locked", "this post is locked: it takes no comments or edits")
+
 // AddComment comments on a post, or replies to one of its comments.
 func (s *Service) AddComment(ctx context.Context, caller service.Caller, postID model.ID, in CommentInput) (Comment, error) {
-	mentioned, err := s.checkComment(ctx, caller, in.CommentText)
-	if err != nil {
-		return Comment{}, err
-	}
 	request, err := idempotency.NewRequest(caller, "comment", postID, in)
-	if err != nil {
+	if err = cmp.Or(s.checkCommentWriter(caller), in.Check(), err); err != nil {
 		return Comment{}, err
 	}
 	preload := func(tx *store.Tx) {
@@ -49,32 +35,70 @@ func (s *Service) AddComment(ctx context.Context, caller service.Caller, postID 
 			tx.Users.Preload(parent.AuthorID)
 		}
 	}
-	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (Comment, error) {
+	if len(in.Content) > shortComment {
+		_, err = view(ctx, s, caller, func(tx *store.Tx, v viewer) (model.Comment, error) {
+			preload(tx)
+			if request.Answered(tx) {
+				return model.Comment{}, nil
+			}
+			return v.newComment(tx, postID, in.ParentID)
+		})
+		if err != nil {
+			return Comment{}, err
+		}
+	}
+	d, err := s.parse(ctx, in.CommentText, nil)
+	if err != nil {
+		return Comment{}, err
+	}
+
+	preloadAll := func(tx *store.Tx) {
+		preload(tx)
+		for _, mention := range d.mentions {
+			tx.Users.Preload(mention.UserID)
+		}
+	}
+	return act(ctx, s, caller, preloadAll, func(tx *store.Tx, v viewer) (Comment, error) {
 		comment, err := idempotency.Once(tx, request, func() (model.Comment, error) {
-			comment, err := v.addComment(tx, postID, in, mentioned)
-			comment.Content = "" // The saved answer outlives a deletion, so it keeps no text.
+			comment, err := v.addComment(tx, postID, in.ParentID, d)
+			comment.Content, comment.MentionNames = "", "" // The saved answer outlives a deletion, so it keeps no text.
 			return comment, err
 		})
-		comment.Content = in.Content
+		if err != nil {
+			return Comment{}, err
+		}
+		comment, err = d.applyTo(comment)
 		return showComment(tx, &comment), err
 	})
 }
 
-func (v viewer) addComment(tx *store.Tx, postID model.ID, in CommentInput, mentioned []model.ID) (model.Comment, error) {
+// newComment checks that the viewer may comment there, and returns an empty comment in that place.
+func (v viewer) newComment(tx *store.Tx, postID, parentID model.ID) (model.Comment, error) {
 	post, err := v.post(tx, postID)
 	if err = cmp.Or(err, v.checkNotSuspended()); err != nil {
 		return model.Comment{}, err
 	}
 	if post.Locked {
-		return model.Comment{}, model.Errorf(model.Forbidden, "post_locked", "this post is locked, and takes no comments")
+		return model.Comment{}, errPostLocked
 	}
-	comment := model.Comment{PostID: postID, AuthorID: v.UserID, Content: in.Content, Mentioned: setOf(mentioned)}
-	if in.ParentID != 0 {
-		parent := tx.Comments.Get(in.ParentID)
+	comment := model.Comment{PostID: postID, AuthorID: v.UserID}
+	if parentID != 0 {
+		parent := tx.Comments.Get(parentID)
 		if parent == nil || parent.Deleted || parent.PostID != postID {
 			return model.Comment{}, model.Errorf(model.NotFound, "parent_not_found", "parentId names no comment on this post")
 		}
 		comment.ParentID, comment.ReplyToID, comment.RootID = parent.ID, parent.AuthorID, cmp.Or(parent.RootID, parent.ID)
+	}
+	return comment, nil
+}
+
+func (v viewer) addComment(tx *store.Tx, postID, parentID model.ID, d draft) (model.Comment, error) {
+	comment, err := v.newComment(tx, postID, parentID)
+	if err == nil {
+		comment, err = d.applyTo(comment)
+	}
+	if err != nil {
+		return model.Comment{}, err
 	}
 	head := tx.Head()
 	if head.CommentID == service.End {
@@ -83,12 +107,13 @@ func (v viewer) addComment(tx *store.Tx, postID model.ID, in CommentInput, menti
 
 	head.CommentID++
 	comment.ID, comment.CreatedAt = head.CommentID, tx.Tick()
+	post := tx.Posts.Get(postID)
 	storeComment(tx, post, comment)
-	return comment, fireComment(tx, event.Comment, comment.CreatedAt, post, &comment, mentioned)
+	return comment, fireComment(tx, event.Comment, comment.CreatedAt, post, &comment, comment.Mentioned.IDs())
 }
 
 func storeComment(tx *store.Tx, post *model.Post, comment model.Comment) {
-	comment.Audience = post.Audience
+	comment.Audience, comment.EverMentioned = post.Audience, comment.Mentioned
 	tx.Comments.Add(comment)
 	post.CommentCount++
 	post.LastCommentAt = max(post.LastCommentAt, comment.CreatedAt)
@@ -115,26 +140,48 @@ func fireComment(tx *store.Tx, topic string, at model.Time, post *model.Post, co
 
 // EditComment replaces a comment's text, and notifies only those whom it newly mentions.
 func (s *Service) EditComment(ctx context.Context, caller service.Caller, id model.ID, in CommentText) (Comment, error) {
-	mentioned, err := s.checkComment(ctx, caller, in)
+	if err := cmp.Or(s.checkCommentWriter(caller), in.Check()); err != nil {
+		return Comment{}, err
+	}
+	before, err := view(ctx, s, caller, func(tx *store.Tx, v viewer) (*model.Comment, error) { return v.editableComment(tx, id) })
+	if err != nil {
+		return Comment{}, err
+	}
+	d, err := s.parse(ctx, in, before)
 	if err != nil {
 		return Comment{}, err
 	}
 	return act(ctx, s, caller, nil, func(tx *store.Tx, v viewer) (Comment, error) {
-		comment, post, err := v.ownComment(tx, id)
-		if err = cmp.Or(err, v.checkNotSuspended()); err != nil {
+		comment, err := v.editableComment(tx, id)
+		if err != nil {
 			return Comment{}, err
 		}
-		if comment.Content != in.Content || comment.Mentioned != setOf(mentioned) {
-			added := slices.DeleteFunc(slices.Clone(mentioned), func(id model.ID) bool { return comment.Mentioned.Has(id.String()) })
-			reworded := excerpt(comment.Content) != excerpt(in.Content)
-			comment.Content, comment.Mentioned, comment.EditedAt = in.Content, setOf(mentioned), tx.Tick()
-			if reworded {
-				task.Enqueue(tx, textChangeOf(comment))
-			}
-			err = fireComment(tx, event.Edit, comment.EditedAt, post, comment, added)
+		edited, err := d.applyTo(*comment)
+		if err != nil {
+			return Comment{}, err
+		}
+		if edited.Content != comment.Content || edited.Mentioned != comment.Mentioned {
+			added := edited.Mentioned.Without(comment.Mentioned)
+			edited.EverMentioned, edited.EditedAt = edited.EverMentioned.Union(added), tx.Tick()
+			*comment = edited
+			task.Enqueue(tx, textChangeOf(comment))
+			err = fireComment(tx, event.Edit, comment.EditedAt, tx.Posts.Get(comment.PostID), comment, added.IDs())
 		}
 		return v.showComments(tx, []*model.Comment{comment})[0], err
 	})
+}
+
+// editableComment returns a comment whose text the viewer may change. On a locked post only the forum
+// may, so that an author cannot undo its redaction.
+func (v viewer) editableComment(tx *store.Tx, id model.ID) (*model.Comment, error) {
+	comment, post, err := v.ownComment(tx, id)
+	if err = cmp.Or(err, v.checkNotSuspended()); err != nil {
+		return nil, err
+	}
+	if post.Locked && !v.IsForum() {
+		return nil, errPostLocked
+	}
+	return comment, nil
 }
 
 // DeleteComment deletes a comment. One with replies leaves a placeholder until they are gone too.
@@ -191,32 +238,3 @@ func (s *Service) checkCommentWriter(caller service.Caller) error {
 	}
 	return nil
 }
-
-// checkComment validates a comment and returns whom it mentions. It runs before the action, so that
-// parsing Markdown never holds up a group commit.
-func (s *Service) checkComment(ctx context.Context, caller service.Caller, in CommentText) (mentioned []model.ID, err error) {
-	if err := cmp.Or(s.checkCommentWriter(caller), in.Check()); err != nil {
-		return nil, err
-	}
-	if in.MentionIDs != nil {
-		return in.MentionIDs, nil
-	}
-	if found := FindMentions(in.Content); len(found) > 0 {
-		err = s.store.Read(ctx, func(tx *store.Tx) error {
-			mentioned = found.resolve(tx)
-			return nil
-		})
-	}
-	return mentioned, err
-}
-
-// Check refuses a text that is empty or past a limit.
-func (in CommentText) Check() error {
-	return cmp.Or(
-		validate.Required("content", in.Content),
-		validate.Text("content", in.Content, validate.MaxContent),
-		validate.IDs("mentionIds", in.MentionIDs, MaxMentions),
-	)
-}
-
-func setOf(ids []model.ID) model.Set { return model.NewSet(slicesx.Map(ids, model.ID.String)...) }

@@ -7,6 +7,7 @@ import (
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/text"
 )
 
 // Reader answers the inbox's questions about the forum, in the inbox's transaction. Preload a whole
@@ -95,7 +96,7 @@ func (r Reader) Describe(ref Ref) Description {
 	}
 	d := Description{PostTitle: post.Title, URL: strings.ReplaceAll(post.URL, "{commentId}", commentID)}
 	if comment := r.comment(ref); comment != nil {
-		d.Excerpt = excerpt(comment.Content)
+		d.Excerpt = text.Excerpt(comment.Content)
 	}
 	return d
 }
@@ -135,13 +136,4 @@ func (r Reader) IsLatest(change TextChange) bool {
 func (r Reader) CheckCaller(caller service.Caller) error {
 	_, err := identify(r.tx, caller)
 	return err
-}
-
-func excerpt(content string) string {
-	const excerptLength = 200
-	line := []rune(strings.Join(strings.Fields(content), " "))
-	if len(line) > excerptLength {
-		line = append(line[:excerptLength-1], '…')
-	}
-	return string(line)
 }

@@ -9,6 +9,7 @@ import (
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/text"
 )
 
 const firstReplies = 3
@@ -22,6 +23,7 @@ type Comment struct {
 	Author     *Actor     `json:"author"`
 	ReplyTo    *Actor     `json:"replyTo"`
 	Content    string     `json:"content"`
+	Mentions   []Mention  `json:"mentions"`
 	LikeCount  int64      `json:"likeCount"`
 	Liked      bool       `json:"liked"`
 	ReplyCount int64      `json:"replyCount"`
@@ -156,6 +158,9 @@ func (v viewer) preloadComments(tx *store.Tx, comments []*model.Comment) {
 	for _, c := range comments {
 		tx.Users.Preload(c.AuthorID)
 		tx.Users.Preload(c.ReplyToID)
+		for _, id := range c.Mentioned.IDs() {
+			tx.Users.Preload(id)
+		}
 		tx.Likes.Preload(likeKey(v.UserID, model.EntityComment.Of(c.ID)))
 	}
 }
@@ -179,5 +184,6 @@ func showComment(tx *store.Tx, c *model.Comment) Comment {
 	return Comment{
 		ID: c.ID, PostID: c.PostID, RootID: c.RootID, ParentID: c.ParentID, Author: actor(c.AuthorID), ReplyTo: actor(c.ReplyToID),
 		Content: c.Content, LikeCount: c.LikeCount, ReplyCount: c.ReplyCount, CreatedAt: c.CreatedAt, EditedAt: c.EditedAt, Deleted: c.Deleted,
+		Mentions: slicesx.Map(mentionsOf(c), func(m text.Mention) Mention { return Mention{actorOf(tx, m.UserID), model.Text(m.Key)} }),
 	}
 }

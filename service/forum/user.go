@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"tidings/event"
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
@@ -17,11 +14,11 @@ import (
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/internal/validate"
+	"tidings/service/text"
 )
 
 // The limits on a profile. Lengths are in characters, and raising one takes a migration.
 const (
-	maxUsername    = 64
 	maxDisplayName = 100
 	maxLocale      = 35
 	maxAudience    = 64
@@ -65,15 +62,10 @@ type Account struct {
 	Suspended bool       `json:"suspended"`
 }
 
-// nameKey is the same for two usernames that differ only in letter case.
-func nameKey(username string) string {
-	return norm.NFC.String(cases.Fold().String(username))
-}
-
 // ApplyTo returns the user with the input's changes, or why that is no valid user.
 func (in UserInput) ApplyTo(user model.User) (model.User, error) {
 	user.Username = in.Username.Or(user.Username)
-	user.UsernameKey = sql.NullString{String: nameKey(user.Username), Valid: true}
+	user.UsernameKey = sql.NullString{String: text.NameKey(user.Username), Valid: true}
 	user.DisplayName = in.DisplayName.Or(user.DisplayName)
 	user.AvatarURL = in.AvatarURL.Or(user.AvatarURL)
 	user.Locale = in.Locale.Or(user.Locale)
@@ -82,7 +74,7 @@ func (in UserInput) ApplyTo(user model.User) (model.User, error) {
 
 	err := cmp.Or(
 		validate.Required("username", user.Username),
-		validate.Name("username", user.Username, maxUsername),
+		validate.Name("username", user.Username, text.MaxUsername),
 		validate.Name("displayName", user.DisplayName, maxDisplayName),
 		validate.URL("avatarUrl", user.AvatarURL),
 		validate.Name("locale", user.Locale, maxLocale),

@@ -102,7 +102,7 @@ func exportComment(c model.Comment) exported {
 	if c.RootID != 0 {
 		e.ReplyToID = &c.ReplyToID
 	}
-	if c.Mentioned != "" || strings.ContainsAny(c.Content, "@＠") {
+	if c.Mentioned != "" || strings.ContainsAny(c.Content, atSigns) {
 		e.MentionIDs = c.Mentioned.Members()
 	}
 	return e

@@ -3,13 +3,11 @@ package transfer
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
 
-	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/service/forum"
+	"tidings/service/text"
 )
 
 type commentLine struct {
@@ -24,6 +22,7 @@ type commentLine struct {
 	EditedAt  json.RawMessage          `json:"editedAt"`
 	Deleted   bool                     `json:"deleted"`
 	editedAt  model.Time
+	mentions  []text.Mention
 }
 
 // placeholder is what replies need of a deleted comment.
@@ -72,9 +71,10 @@ func (l *commentLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 	}
 
 	comment := model.Comment{
-		ID: l.ID, PostID: l.PostID, AuthorID: l.AuthorID, Content: l.Content, Mentioned: model.NewSet(slicesx.Map(l.MentionIDs, model.ID.String)...),
+		ID: l.ID, PostID: l.PostID, AuthorID: l.AuthorID, Content: l.Content,
 		CreatedAt: l.time(tx), EditedAt: l.editedAt,
 	}
+	forum.SetMentions(&comment, l.mentions)
 	root, err := l.place(tx, h, &comment)
 	if l.Deleted || forum.IsDeleted(tx, entity) || forum.IsDeleted(tx, model.EntityUser.Of(l.AuthorID)) {
 		if err == nil { // Where it belongs matters only to its replies.
@@ -144,27 +144,4 @@ func (h *importState) comment(tx *store.Tx, id model.ID) *model.Comment {
 
 func errConflict(id model.ID) error {
 	return model.Errorf(model.Conflict, "id_taken", "the line of comment %d was rejected, and the database has another comment with that id", id)
-}
-
-// findAllMentions fills in whom the comments mention, where their lines do not say. An edit then
-// notifies only those who are new.
-func findAllMentions(tx *store.Tx, lines []line) {
-	const keysPerQuery = 10_000 // With one more comment's, still under SQLite's limit on parameters.
-	waiting, keys := map[*commentLine]forum.Mentions{}, map[string]bool{}
-	for i, line := range lines {
-		if l, ok := line.record.(*commentLine); ok && l.MentionIDs == nil && !l.Deleted {
-			waiting[l] = forum.FindMentions(l.Content)
-			for _, key := range slices.Concat(waiting[l]...) {
-				keys[key] = true
-			}
-		}
-		if len(keys) >= keysPerQuery || i == len(lines)-1 {
-			owners := forum.OwnersOf(tx, slices.Collect(maps.Keys(keys)))
-			for l, found := range waiting {
-				l.MentionIDs = found.Among(owners)
-			}
-			clear(waiting)
-			clear(keys)
-		}
-	}
 }

@@ -1,4 +1,5 @@
--- MySQL commits each statement by itself, so every one is safe to run again after a crash.
+-- MySQL commits each statement by itself, so every one is safe to run again after a crash. It has no
+-- ADD COLUMN IF NOT EXISTS, so each ALTER is prepared only if a column that it adds is missing.
 
 -- +goose NO TRANSACTION
 -- +goose Up
@@ -39,3 +40,14 @@ CREATE TABLE IF NOT EXISTS group_states (
 -- again those that the outbox still holds.
 UPDATE cursors SET remote = '', position = LEAST(position, COALESCE((SELECT MIN(position - size) FROM outbox_chunks), position))
 WHERE name = 'relay';
+
+-- Mentions keep their names, and a comment remembers all whom it has mentioned.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'comments' AND column_name = 'ever_mentioned'), 'DO 0', "
+ALTER TABLE comments
+  ADD COLUMN mention_names VARCHAR(5600) NOT NULL DEFAULT '',
+  ADD COLUMN ever_mentioned VARCHAR(400) NOT NULL DEFAULT ''
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+UPDATE comments SET ever_mentioned = mentioned WHERE mentioned <> '' AND ever_mentioned = '';

@@ -35,3 +35,8 @@ CREATE TABLE group_states (
 
 UPDATE cursors SET remote = '', position = min(position, COALESCE((SELECT MIN(position - size) FROM outbox_chunks), position))
 WHERE name = 'relay';
+
+-- Mentions keep their names, and a comment remembers all whom it has mentioned.
+ALTER TABLE comments ADD COLUMN mention_names TEXT NOT NULL DEFAULT '';
+ALTER TABLE comments ADD COLUMN ever_mentioned TEXT NOT NULL DEFAULT '';
+UPDATE comments SET ever_mentioned = mentioned WHERE mentioned <> '' AND ever_mentioned = '';
