@@ -46,6 +46,9 @@ func (h *Handler) Routes() []Route {
 		{put, "/users/:id/mute", User, ok, toggle(inbox.Mute)},
 		{del, "/users/:id/mute", User, ok, toggle(inbox.Mute)},
 		{get, "/mutes", User, ok, list(inbox.Mutes)},
+		{put, "/users/:id/block", User, ok, toggle(inbox.Block)},
+		{del, "/users/:id/block", User, ok, toggle(inbox.Block)},
+		{get, "/blocks", User, ok, list(inbox.Blocks)},
 
 		{put, "/posts/:id", Forum, ok, byIDWithBody(forum.PutPost)},
 		{del, "/posts/:id", Forum, noContent, removal(forum.DeletePost)},

@@ -22,9 +22,13 @@ type Entity struct {
 // Of returns the entity of this type with the id.
 func (t EntityType) Of(id ID) Entity { return Entity{EntityType: t, EntityID: id} }
 
-// Tombstone is all that stays of a deleted entity. It keeps late events from bringing it back.
+// Tombstone keeps late events from bringing back what was deleted.
 type Tombstone struct {
 	Entity
+	// Permanent is true once the entity has been deleted through the API. Its id is never used again.
+	Permanent bool
+	// RemovedThrough is the time of the latest delete event. Notifications up to then are removed.
+	RemovedThrough Time
 }
 
 // Key returns the primary key.
@@ -61,8 +65,10 @@ type Post struct {
 	Title    string
 	URL      string
 	// Audience is empty for a public post.
-	Audience      string
-	Locked        bool
+	Audience string
+	Locked   bool
+	// Hidden makes the post exist for the forum alone.
+	Hidden        bool
 	LikeCount     int64
 	CommentCount  int64
 	WatcherCount  int64
@@ -76,7 +82,16 @@ func (p Post) Key() ID { return p.ID }
 // VisibleTo reports whether the post exists for the user, who is nil if unknown. Every channel asks
 // this one question.
 func (p *Post) VisibleTo(user *User) bool {
-	return p.Audience == "" || user != nil && user.Audiences.Has(p.Audience)
+	return !p.Hidden && (p.Audience == "" || user != nil && user.Audiences.Has(p.Audience))
+}
+
+// CommentAudience returns the Audience of the post's comments. A hidden post's is one that no user
+// can be in, since the name of an audience holds no control character.
+func (p *Post) CommentAudience() string {
+	if p.Hidden {
+		return "\thidden"
+	}
+	return p.Audience
 }
 
 // Comment is a top-level comment, or a reply under the one that RootID names.
@@ -87,7 +102,7 @@ type Comment struct {
 	ParentID  ID
 	AuthorID  ID
 	ReplyToID ID
-	// Audience is a copy of the post's, for finding a user's comments. It can lag, so it grants nothing.
+	// Audience is a copy of the post's CommentAudience, for finding a user's comments. It can lag, so it grants nothing.
 	Audience string
 	Content  string
 	// Mentioned holds the ids of the users whom it mentions now. MentionNames holds "id name" for each
@@ -177,6 +192,21 @@ type Mute struct {
 
 // Key returns the primary key.
 func (m Mute) Key() MuteKey { return m.MuteKey }
+
+// BlockKey says who blocks whom.
+type BlockKey struct {
+	UserID    ID `gorm:"primaryKey"`
+	BlockedID ID `gorm:"primaryKey"`
+}
+
+// Block is a mute that also keeps the blocked user from commenting on, replying to or following the other.
+type Block struct {
+	BlockKey
+	CreatedAt Time
+}
+
+// Key returns the primary key.
+func (b Block) Key() BlockKey { return b.BlockKey }
 
 // Announcement is a message from the forum to many users, with the progress of sending it.
 type Announcement struct {

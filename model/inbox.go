@@ -20,7 +20,7 @@ type Inbox struct {
 	// InboxOff and WebhookOff hold the types that the user has turned off.
 	InboxOff   TypeSet
 	WebhookOff TypeSet
-	// HasMuted spares delivery the lookup for the many users who never muted anybody.
+	// HasMuted spares delivery the lookup for the many users who never muted or blocked anybody.
 	HasMuted bool
 }
 
@@ -70,6 +70,14 @@ func (b *Inbox) Promote(n *Notification, at Time) {
 	})
 }
 
+// Retype gives the item another type, and leaves its place as it is. If it was read, it stays read.
+func (b *Inbox) Retype(n *Notification, to Type) {
+	b.change(n, func() { n.MarkedRead, n.Type = b.IsRead(n), to })
+}
+
+// SetAway puts the item away, or brings it back to its old place.
+func (b *Inbox) SetAway(n *Notification, away bool) { b.change(n, func() { n.Away = away }) }
+
 // Leave takes an actor out of the item.
 func (b *Inbox) Leave(n *Notification) { b.change(n, func() { n.ActorCount-- }) }
 
@@ -92,7 +100,7 @@ func (b *Inbox) change(n *Notification, edit func()) {
 	before := *n
 	b.Count(n, -1)
 	edit()
-	n.Hidden = n.Dismissed || n.ActorCount == 0
+	n.Hidden = n.Dismissed || n.Away || n.ActorCount == 0
 	b.Count(n, +1)
 	if *n != before {
 		b.Version++

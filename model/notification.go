@@ -107,6 +107,8 @@ type Delivery struct {
 	Seq            int64
 	// Active is true while the actor is in the item.
 	Active bool
+	// Away is true while the actor is out of it only because of a mute, a block or a suspension.
+	Away bool
 	// EventTime is the time of the latest event about this activity.
 	EventTime Time
 }
@@ -148,7 +150,9 @@ type Notification struct {
 	// MarkedRead is set when the item is read by id. Inbox.IsRead also knows the watermarks.
 	MarkedRead bool
 	Dismissed  bool
-	// Hidden is true when the item is dismissed or has no actors. It is stored for the index.
+	// Away is true while its post or comment is kept from the user, or its mention is edited out.
+	Away bool
+	// Hidden is true when the item is dismissed, is away or has no actors. It is stored for the index.
 	Hidden    bool
 	CreatedAt Time
 	UpdatedAt Time

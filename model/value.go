@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,9 @@ func (id *ID) UnmarshalJSON(value []byte) (err error) {
 // Time is microseconds since 1970 in UTC, and 0 is none. As an integer, it means the same in every
 // database and time zone.
 type Time int64
+
+// Forever is later than every time.
+const Forever Time = math.MaxInt64
 
 // TimeOf converts t.
 func TimeOf(t time.Time) Time { return Time(t.UnixMicro()) }

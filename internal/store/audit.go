@@ -110,9 +110,9 @@ func (tx *Tx) activeDeliveries() string {
 func (tx *Tx) RecountItems(users Range, visit func(item model.Notification, actors int64)) {
 	var n model.Notification
 	var actors int64
-	tx.each("SELECT user_id, id, type, seq, actor_count, marked_read, dismissed, hidden, "+tx.activeDeliveries()+
+	tx.each("SELECT user_id, id, type, seq, actor_count, marked_read, dismissed, away, hidden, "+tx.activeDeliveries()+
 		" FROM notifications"+tx.dialect.using(primary)+" WHERE "+users.on("user_id"),
-		nil, []any{&n.UserID, &n.ID, &n.Type, &n.Seq, &n.ActorCount, &n.MarkedRead, &n.Dismissed, &n.Hidden, &actors},
+		nil, []any{&n.UserID, &n.ID, &n.Type, &n.Seq, &n.ActorCount, &n.MarkedRead, &n.Dismissed, &n.Away, &n.Hidden, &actors},
 		func() { visit(n, actors) })
 }
 
@@ -139,5 +139,5 @@ func (tx *Tx) RecountRanges(user model.ID, ranges []IndexRange) []int64 {
 
 // ErasedIn counts 1 for each erased user.
 func (tx *Tx) ErasedIn(users Range) Counts {
-	return tx.counts(tx.grouped("COUNT(*)", "tombstones", primary, "entity_id", users, numbers("entity_type = %d", model.EntityUser)))
+	return tx.counts(tx.grouped("COUNT(*)", "tombstones", primary, "entity_id", users, numbers("entity_type = %d AND permanent = 1", model.EntityUser)))
 }

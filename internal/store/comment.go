@@ -80,7 +80,7 @@ func (tx *Tx) LatestCommentsBy(user, before model.ID, limit int) []*model.Commen
 func (tx *Tx) LatestCommentsFor(audiences model.Set, user, before model.ID, limit int) []*model.Comment {
 	tx.sync()
 	text := "SELECT id FROM comments" + tx.dialect.using("comments_by_audience") +
-		" WHERE audience = ? AND audience = (SELECT p.audience FROM posts p WHERE p.id = post_id)" +
+		" WHERE audience = ? AND audience = (SELECT p.audience FROM posts p WHERE p.id = post_id AND p.hidden = 0)" +
 		numbers(" AND author_id = %d AND id < %d ORDER BY id DESC LIMIT %d", user, before, limit)
 	var ids []model.ID
 	var queries []query

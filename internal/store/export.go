@@ -10,7 +10,7 @@ import (
 // conditions are scalar subqueries, which MySQL cannot turn into a join that leaves the key's order.
 
 func notErased(user string) string {
-	return "(SELECT 1 FROM tombstones t WHERE t.entity_type = " + numbers("%d", model.EntityUser) + " AND t.entity_id = " + user + ") IS NULL"
+	return "(SELECT 1 FROM tombstones t WHERE t.entity_type = " + numbers("%d", model.EntityUser) + " AND t.entity_id = " + user + " AND t.permanent = 1) IS NULL"
 }
 
 func postExists(post string) string {

@@ -54,15 +54,3 @@ func (tx *Tx) SubscriptionsBy(user model.ID, limit int) []*model.Subscription {
 func (tx *Tx) SubscriptionsTo(post model.ID, limit int) []*model.Subscription {
 	return tx.Subscriptions.find(primary, func(db *gorm.DB) *gorm.DB { return db.Where("post_id = ?", post).Limit(limit) })
 }
-
-// MutesBy returns whom a user has muted, in id order, after an id.
-func (tx *Tx) MutesBy(user, after model.ID, limit int) []*model.Mute {
-	return tx.Mutes.find(primary, func(db *gorm.DB) *gorm.DB {
-		return db.Where("user_id = ? AND muted_id > ?", user, after).Order("muted_id").Limit(limit)
-	})
-}
-
-// MutesOf returns some of the mutes that name a user.
-func (tx *Tx) MutesOf(user model.ID, limit int) []*model.Mute {
-	return tx.Mutes.find("mutes_by_muted", func(db *gorm.DB) *gorm.DB { return db.Where("muted_id = ?", user).Limit(limit) })
-}

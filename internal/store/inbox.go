@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"maps"
 	"slices"
 
 	"gorm.io/gorm"
@@ -93,12 +94,26 @@ func (tx *Tx) LatestItems(groups []Group) map[Group]*model.Notification {
 
 // Actors returns, for each item, its actors' deliveries below a seq, newest first.
 func (tx *Tx) Actors(items []model.NotificationKey, below int64, limit int) map[model.NotificationKey][]*model.Delivery {
+	return tx.actors(items, func(model.NotificationKey) string {
+		return numbers("seq < %d ORDER BY seq DESC LIMIT %d", below, limit)
+	})
+}
+
+// ActorsThrough returns, for each item, some of its actors' deliveries whose events are no later than
+// the time given for it.
+func (tx *Tx) ActorsThrough(times map[model.NotificationKey]model.Time, limit int) map[model.NotificationKey][]*model.Delivery {
+	return tx.actors(slices.Collect(maps.Keys(times)), func(item model.NotificationKey) string {
+		return numbers("event_time <= %d LIMIT %d", times[item], limit)
+	})
+}
+
+func (tx *Tx) actors(items []model.NotificationKey, rest func(model.NotificationKey) string) map[model.NotificationKey][]*model.Delivery {
 	tx.flush()
 	actors := make(map[model.NotificationKey][]*model.Delivery, len(items))
 	queries := make([]query, len(items))
 	for i, item := range items {
-		where := numbers("user_id = %d AND notification_id = %d AND active = 1 AND seq < %d ORDER BY seq DESC LIMIT %d", item.UserID, item.ID, below, limit)
-		queries[i] = tx.Deliveries.selecting("notices_by_notification", where, func(n *model.Delivery) { actors[item] = append(actors[item], n) })
+		where := numbers("user_id = %d AND notification_id = %d AND active = 1 AND ", item.UserID, item.ID) + rest(item)
+		queries[i] = tx.Deliveries.selecting("notices_by_notification", where, func(d *model.Delivery) { actors[item] = append(actors[item], d) })
 	}
 	tx.load(queries...)
 	return actors

@@ -22,6 +22,7 @@ type Tx struct {
 	Notifications      Table[model.NotificationKey, model.Notification]
 	Deliveries         Table[model.DeliveryKey, model.Delivery]
 	Mutes              Table[model.MuteKey, model.Mute]
+	Blocks             Table[model.BlockKey, model.Block]
 	Users              Table[model.ID, model.User]
 	Posts              Table[model.ID, model.Post]
 	Comments           Table[model.ID, model.Comment]
@@ -58,7 +59,7 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	tx := &Tx{store: s, pipeline: pipeline{ctx: ctx, conn: s.traced(conn), dialect: s.dialect}}
 	// Tables load in this order, so locks are taken before the rows that they guard are read.
 	tx.tables = []table{
-		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Deliveries.open(tx), tx.Mutes.open(tx),
+		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Deliveries.open(tx), tx.Mutes.open(tx), tx.Blocks.open(tx),
 		tx.Users.open(tx), tx.Posts.open(tx), tx.Comments.open(tx), tx.Likes.open(tx), tx.Follows.open(tx),
 		tx.Subscriptions.open(tx), tx.Announcements.open(tx), tx.Tombstones.open(tx), tx.IdempotencyRecords.open(tx),
 	}

@@ -54,6 +54,24 @@ func (v viewer) checkNotSuspended() error {
 	return nil
 }
 
+// checkNotBlocked refuses a viewer whom any of the users has blocked.
+func (v viewer) checkNotBlocked(tx *store.Tx, by ...model.ID) error {
+	for _, id := range by {
+		if tx.Blocks.Get(blockKey(id, v.UserID)) != nil {
+			return model.Errorf(model.Forbidden, "blocked", "this user has blocked you")
+		}
+	}
+	return nil
+}
+
+// blockKey returns the zero key, which costs no lookup, if there can be no such block.
+func blockKey(user, blocked model.ID) model.BlockKey {
+	if user == 0 || user == blocked {
+		return model.BlockKey{}
+	}
+	return model.BlockKey{UserID: user, BlockedID: blocked}
+}
+
 // post returns a post. One that the viewer may not see fails exactly as a missing one does.
 func (v viewer) post(tx *store.Tx, id model.ID) (*model.Post, error) {
 	post := tx.Posts.Get(id)

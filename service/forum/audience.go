@@ -9,9 +9,10 @@ import (
 	"tidings/model"
 )
 
-// changeAudience follows a change to a post's audience, which has taken effect for the post itself.
+// changeAudience follows a change to who may see a post, which has taken effect for the post itself.
 func changeAudience(tx *store.Tx, post *model.Post) error {
-	recheckIfPrivate(tx, post)
+	// Even a new post can have items, since other producers' events may name it before it is registered.
+	task.Enqueue(tx, VisibilityChange{model.EntityPost.Of(post.ID)})
 	switch copying := (&copyAudience{PostID: post.ID}); {
 	case post.CommentCount == 0:
 	case tx.Comments.Held() < task.RowsPerStep:
@@ -20,14 +21,6 @@ func changeAudience(tx *store.Tx, post *model.Post) error {
 		task.Enqueue(tx, copying)
 	}
 	return nil
-}
-
-// recheckIfPrivate has a private post's items removed from outsiders' inboxes. Even a new post can have some,
-// since other producers' events may name it before it is registered.
-func recheckIfPrivate(tx *store.Tx, post *model.Post) {
-	if post.Audience != "" {
-		task.Enqueue(tx, VisibilityChange{model.EntityPost.Of(post.ID)})
-	}
 }
 
 // copyAudience gives a post's comments the audience that it has now. Until its turn, a comment is
@@ -57,7 +50,7 @@ func (c *copyAudience) Step(tx *store.Tx) (bool, error) {
 	}
 	positions := tx.ThreadPositions(post.ID, c.After, commentsPerStep)
 	for _, comment := range tx.Comments.GetAll(slicesx.Map(positions, func(p store.ThreadPosition) model.ID { return p.ID })) {
-		comment.Audience = post.Audience
+		comment.Audience = post.CommentAudience()
 		c.After = store.ThreadPosition{RootID: comment.RootID, ID: comment.ID}
 	}
 	return len(positions) < commentsPerStep, nil

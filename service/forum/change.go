@@ -18,6 +18,14 @@ type VisibilityChange struct {
 // Spec implements task.Request.
 func (VisibilityChange) Spec() task.Spec { return task.Spec{Name: "recheck", Kind: task.SweepsInboxes} }
 
+// ActorChange asks that what a user did be checked again in all inboxes, as after a suspension.
+type ActorChange struct {
+	ActorID model.ID `json:",omitzero"`
+}
+
+// Spec implements task.Request.
+func (ActorChange) Spec() task.Spec { return task.Spec{Name: "mute", Kind: task.SweepsInboxes} }
+
 // TextChange asks that the open lists which show a comment be refreshed.
 type TextChange struct {
 	CommentID model.ID
@@ -47,7 +55,7 @@ func MarkDeleted(tx *store.Tx, entity model.Entity) bool {
 	if IsDeleted(tx, entity) {
 		return false
 	}
-	tx.Tombstones.Add(model.Tombstone{Entity: entity})
+	tx.Tombstones.Ensure(model.Tombstone{Entity: entity}).Permanent = true
 	if entity.EntityType == model.EntityUser {
 		task.Enqueue(tx, Erasure{UserID: entity.EntityID})
 	} else {
@@ -56,7 +64,21 @@ func MarkDeleted(tx *store.Tx, entity model.Entity) bool {
 	return true
 }
 
-// IsDeleted reports whether an entity has been deleted.
+// IsDeleted reports whether an entity has been deleted for good.
 func IsDeleted(tx *store.Tx, entity model.Entity) bool {
-	return entity.EntityID != 0 && tx.Tombstones.Get(entity) != nil
+	return removedThrough(tx, entity) == model.Forever
+}
+
+func removedThrough(tx *store.Tx, entity model.Entity) model.Time {
+	if entity.EntityID == 0 {
+		return 0
+	}
+	switch tombstone := tx.Tombstones.Get(entity); {
+	case tombstone == nil:
+		return 0
+	case tombstone.Permanent:
+		return model.Forever
+	default:
+		return tombstone.RemovedThrough
+	}
 }

@@ -28,11 +28,14 @@ func (s *Service) AddComment(ctx context.Context, caller service.Caller, postID 
 		return Comment{}, err
 	}
 	preload := func(tx *store.Tx) {
-		tx.Posts.Preload(postID)
+		if post := tx.Posts.Preload(postID); post != nil {
+			tx.Blocks.Preload(blockKey(post.AuthorID, caller.UserID))
+		}
 		request.Preload(tx)
 		if parent := tx.Comments.Preload(in.ParentID); parent != nil {
 			tx.Comments.Preload(parent.RootID)
 			tx.Users.Preload(parent.AuthorID)
+			tx.Blocks.Preload(blockKey(parent.AuthorID, caller.UserID))
 		}
 	}
 	if len(in.Content) > shortComment {
@@ -89,7 +92,7 @@ func (v viewer) newComment(tx *store.Tx, postID, parentID model.ID) (model.Comme
 		}
 		comment.ParentID, comment.ReplyToID, comment.RootID = parent.ID, parent.AuthorID, cmp.Or(parent.RootID, parent.ID)
 	}
-	return comment, nil
+	return comment, v.checkNotBlocked(tx, post.AuthorID, comment.ReplyToID)
 }
 
 func (v viewer) addComment(tx *store.Tx, postID, parentID model.ID, d draft) (model.Comment, error) {
@@ -113,7 +116,7 @@ func (v viewer) addComment(tx *store.Tx, postID, parentID model.ID, d draft) (mo
 }
 
 func storeComment(tx *store.Tx, post *model.Post, comment model.Comment) {
-	comment.Audience, comment.EverMentioned = post.Audience, comment.Mentioned
+	comment.Audience, comment.EverMentioned = post.CommentAudience(), comment.Mentioned
 	tx.Comments.Add(comment)
 	post.CommentCount++
 	post.LastCommentAt = max(post.LastCommentAt, comment.CreatedAt)
@@ -161,6 +164,9 @@ func (s *Service) EditComment(ctx context.Context, caller service.Caller, id mod
 			return Comment{}, err
 		}
 		if edited.Content != comment.Content || edited.Mentioned != comment.Mentioned {
+			if edited.Mentioned != comment.Mentioned {
+				task.Enqueue(tx, VisibilityChange{model.EntityComment.Of(id)})
+			}
 			added := edited.Mentioned.Without(comment.Mentioned)
 			edited.EverMentioned, edited.EditedAt = edited.EverMentioned.Union(added), tx.Tick()
 			*comment = edited

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"tidings/event"
 	"tidings/internal/store"
@@ -39,7 +40,7 @@ func (s *Service) FireJSON(ctx context.Context, caller service.Caller, values []
 }
 
 // Fire puts another producer's events in the outbox, all or none. Each gets an id and a time if it
-// has none.
+// has none, and no time is left later than its arrival.
 func (s *Service) Fire(ctx context.Context, caller service.Caller, events []event.Event) (Accepted, error) {
 	request, err := idempotency.NewRequest(caller, "events", events)
 	if err != nil {
@@ -59,7 +60,11 @@ func (s *Service) Fire(ctx context.Context, caller service.Caller, events []even
 		return idempotency.Once(tx, request, func() (Accepted, error) {
 			accepted := Accepted{IDs: make([]string, len(events))}
 			for i, e := range events {
-				e.Stamp(tx.Tick().Std())
+				now := tx.Tick().Std()
+				if e.Time.After(now) {
+					e.Time = time.Time{} // A time in the future would overrule every later event.
+				}
+				e.Stamp(now)
 				if err := producer.Fire(tx, &e); err != nil {
 					return Accepted{}, fmt.Errorf("fire event %d: %w", i+1, err)
 				}

@@ -1,6 +1,7 @@
 package forum
 
 import (
+	"cmp"
 	"context"
 
 	"tidings/event"
@@ -29,11 +30,12 @@ func (s *Service) Follow(ctx context.Context, caller service.Caller, id model.ID
 	preload := func(tx *store.Tx) {
 		tx.Users.Preload(id)
 		tx.Follows.Preload(key)
+		tx.Blocks.Preload(blockKey(id, caller.UserID))
 	}
 	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (FollowState, error) {
 		followee, err := registered(tx, id)
 		if err == nil && following {
-			err = v.checkNotSuspended()
+			err = cmp.Or(v.checkNotSuspended(), v.checkNotBlocked(tx, id))
 		}
 		if err != nil {
 			return FollowState{}, err

@@ -2,6 +2,7 @@ package forum
 
 import (
 	"tidings/internal/store"
+	"tidings/internal/task"
 	"tidings/model"
 )
 
@@ -17,11 +18,19 @@ func ImportUser(tx *store.Tx, id model.ID, in UserInput, at model.Time) error {
 	user.CreatedAt = at
 	tx.Users.Add(user)
 	tx.Head().UserCount++
+	if user.Suspended {
+		task.Enqueue(tx, ActorChange{ActorID: id})
+	}
 	return nil
 }
 
 // ImportPost registers a post.
-func ImportPost(tx *store.Tx, post model.Post) { recheckIfPrivate(tx, tx.Posts.Add(post)) }
+func ImportPost(tx *store.Tx, post model.Post) {
+	tx.Posts.Add(post)
+	if !post.VisibleTo(nil) {
+		task.Enqueue(tx, VisibilityChange{model.EntityPost.Of(post.ID)})
+	}
+}
 
 // ImportComment stores a comment whose post and top-level comment are stored.
 func ImportComment(tx *store.Tx, comment model.Comment) {

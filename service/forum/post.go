@@ -19,6 +19,7 @@ type PostInput struct {
 	URL      model.Optional[string]   `json:"url"`
 	Audience model.Optional[string]   `json:"audience"`
 	Locked   model.Optional[bool]     `json:"locked"`
+	Hidden   model.Optional[bool]     `json:"hidden"`
 	// NotifyFollowers counts only when the post is created.
 	NotifyFollowers bool `json:"notifyFollowers"`
 }
@@ -31,6 +32,7 @@ type Post struct {
 	URL           model.Text  `json:"url"`
 	Audience      model.Text  `json:"audience"`
 	Locked        bool        `json:"locked"`
+	Hidden        bool        `json:"hidden"`
 	LikeCount     int64       `json:"likeCount"`
 	CommentCount  int64       `json:"commentCount"`
 	LastCommentAt model.Time  `json:"lastCommentAt"`
@@ -46,6 +48,7 @@ func (in PostInput) ApplyTo(post model.Post) (model.Post, error) {
 	post.URL = in.URL.Or(post.URL)
 	post.Audience = in.Audience.Or(post.Audience)
 	post.Locked = in.Locked.Or(post.Locked)
+	post.Hidden = in.Hidden.Or(post.Hidden)
 	if post.AuthorID == 0 {
 		return post, validate.Missing("authorId")
 	}
@@ -77,7 +80,7 @@ func (s *Service) PutPost(ctx context.Context, caller service.Caller, id model.I
 			UserRow(tx, before.AuthorID).LikesReceived -= post.LikeCount
 			UserRow(tx, post.AuthorID).LikesReceived += post.LikeCount
 		}
-		if post.Audience != before.Audience {
+		if post.CommentAudience() != before.CommentAudience() {
 			err = changeAudience(tx, post)
 		}
 		if created {
@@ -136,7 +139,7 @@ func (s *Service) Posts(ctx context.Context, caller service.Caller, ids []model.
 func (v viewer) showPost(tx *store.Tx, post *model.Post) Post {
 	return Post{
 		ID: post.ID, AuthorID: post.AuthorID, Title: post.Title, URL: model.Text(post.URL),
-		Audience: model.Text(post.Audience), Locked: post.Locked, CreatedAt: post.CreatedAt,
+		Audience: model.Text(post.Audience), Locked: post.Locked, Hidden: post.Hidden, CreatedAt: post.CreatedAt,
 		LikeCount: post.LikeCount, CommentCount: post.CommentCount, LastCommentAt: post.LastCommentAt,
 		Liked:        tx.Likes.Get(likeKey(v.UserID, model.EntityPost.Of(post.ID))) != nil,
 		Subscription: levelOf(tx, post, v.UserID),

@@ -32,7 +32,7 @@ func (ref Ref) entities() [5]model.Entity {
 	}
 }
 
-// Preload asks for the rows that Deleted and Concealed read. Some depend on others, so call it again
+// Preload asks for the rows that RemovedThrough, Concealed and MentionWithdrawn read. Some depend on others, so call it again
 // once the first have loaded, as store.Tx.PreloadAll does.
 func (r Reader) Preload(ref Ref) {
 	for _, entity := range ref.entities() {
@@ -40,28 +40,58 @@ func (r Reader) Preload(ref Ref) {
 			r.tx.Tombstones.Preload(entity)
 		}
 	}
+	r.tx.Users.Preload(ref.ActorID)
+	r.tx.Comments.Preload(ref.CommentID)
 	if post := r.tx.Posts.Preload(ref.PostID); post != nil && post.Audience != "" {
 		r.tx.Users.Preload(ref.UserID)
 	}
 }
 
-// Deleted reports whether anything that the reference names has been deleted.
-func (r Reader) Deleted(ref Ref) bool {
+// RemovedThrough returns the time up to which notifications with this reference are removed. It is 0
+// if none is, and model.Forever if anything that it names has been deleted for good.
+func (r Reader) RemovedThrough(ref Ref) (through model.Time) {
 	for _, entity := range ref.entities() {
-		if IsDeleted(r.tx, entity) {
-			return true
-		}
+		through = max(through, removedThrough(r.tx, entity))
 	}
-	return false
+	return through
 }
 
-// Concealed reports whether the recipient may not see the post. One that was never registered is public.
+// Concealed reports whether the forum keeps the actor, the post or the comment from the recipient for
+// now. What was never registered is public.
 func (r Reader) Concealed(ref Ref) bool {
+	if actor := r.tx.Users.Get(ref.ActorID); actor != nil && actor.Suspended {
+		return true
+	}
 	post := r.tx.Posts.Get(ref.PostID)
-	return post != nil && post.Audience != "" && !post.VisibleTo(r.tx.Users.Get(ref.UserID))
+	if post == nil || post.VisibleTo(nil) {
+		return false
+	}
+	return post.Hidden || !post.VisibleTo(r.tx.Users.Get(ref.UserID))
 }
 
-// PreloadSubscription asks for the row that Subscription reads.
+// MentionWithdrawn reports whether an edit has taken the recipient's name out of the comment.
+func (r Reader) MentionWithdrawn(ref Ref) bool {
+	comment, user := r.comment(ref), ref.UserID.String()
+	return comment != nil && comment.EverMentioned.Has(user) && !comment.Mentioned.Has(user)
+}
+
+// Author returns the author of a registered post, or 0.
+func (r Reader) Author(postID model.ID) model.ID {
+	if post := r.tx.Posts.Get(postID); post != nil {
+		return post.AuthorID
+	}
+	return 0
+}
+
+// Watches reports whether the recipient watches the post, and has done so since a time or earlier.
+func (r Reader) Watches(ref Ref, since model.Time) bool {
+	if chosen := r.Subscription(ref); chosen != nil {
+		return chosen.Level == model.LevelWatch && chosen.Since <= since
+	}
+	return r.Author(ref.PostID) == ref.UserID
+}
+
+// PreloadSubscription asks for the row that Subscription and Watches read.
 func (r Reader) PreloadSubscription(ref Ref) {
 	r.tx.Subscriptions.Preload(subscriptionKey(ref.PostID, ref.UserID))
 }

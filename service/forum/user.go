@@ -110,8 +110,12 @@ func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.I
 			tx.Head().UserCount++
 		}
 		tx.Users.Add(user)
-		if slices.ContainsFunc(before.Audiences.Members(), func(audience string) bool { return !user.Audiences.Has(audience) }) {
+		// A user who is only now registered was in no audience, so private posts' items were kept out.
+		if user.Audiences != before.Audiences && before.Registered() {
 			task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(id)})
+		}
+		if user.Suspended != before.Suspended {
+			task.Enqueue(tx, ActorChange{ActorID: id})
 		}
 		return v.showUsers(tx, []model.ID{id})[0], nil
 	})

@@ -22,6 +22,8 @@ type deliveryBatch struct {
 	latest map[store.Group]*model.Notification
 	// alerted lists the items that took a new seq, with repeats.
 	alerted []*model.Notification
+	// unmatched lists the unlikes of posts that took nobody out of an item.
+	unmatched []activity
 	deliveryResult
 }
 
@@ -33,6 +35,7 @@ func (s *Service) deliver(tx *store.Tx, planned []plannedDelivery) deliveryResul
 	for i := range planned {
 		b.apply(&planned[i])
 	}
+	retractElsewhere(tx, b.unmatched)
 	s.queueMessages(tx, b.alerted)
 	return b.deliveryResult
 }
@@ -42,10 +45,9 @@ func (b *deliveryBatch) load(planned []plannedDelivery) {
 	var groups []store.Group
 	for i := range planned {
 		d := &planned[i]
-		b.tx.Inboxes.Preload(d.to)
+		preloadReasons(b.tx, d.ref(d.to))
 		b.tx.Deliveries.Preload(d.key())
 		b.tx.Deliveries.Preload(d.editKey())
-		b.forum.Preload(d.ref(d.to))
 		b.forum.PreloadSubscription(d.ref(d.to))
 		if d.Kind.Grouped() {
 			groups = append(groups, store.Group{Subject: d.Subject, UserID: d.to})
@@ -55,8 +57,8 @@ func (b *deliveryBatch) load(planned []plannedDelivery) {
 
 	for i := range planned {
 		d := &planned[i]
-		b.forum.Preload(d.ref(d.to))
-		b.tx.Mutes.Preload(b.muteKey(d))
+		preloadReasons(b.tx, d.ref(d.to))
+		b.tx.Deliveries.Preload(b.laterUnlikeKey(d))
 		if record := b.tx.Deliveries.Get(d.key()); record != nil && record.OverruledBy(d.Time, d.mode == modeUndo) {
 			b.tx.Notifications.Preload(itemKeyOf(record))
 		}
@@ -65,53 +67,94 @@ func (b *deliveryBatch) load(planned []plannedDelivery) {
 
 // apply makes one delivery. The latest event about an activity decides whether its actor is in the item.
 func (b *deliveryBatch) apply(d *plannedDelivery) {
-	if b.forum.Deleted(d.ref(d.to)) {
+	if isRemoved(b.tx, d.ref(d.to), d.Time) {
 		return
 	}
-	box := b.tx.Inbox(d.to)
-	active := d.mode != modeUndo && !b.keptOut(box, d)
-	if d.mode == modeEdit {
-		edit := b.record(d.editKey(), d)
-		if edit == nil || !active {
-			return
+	switch d.mode {
+	case modeUndo:
+		b.undo(d)
+	case modeEdit:
+		b.addMention(d)
+	default:
+		if ref := d.ref(d.to); d.as == model.TypeMention && b.forum.MentionWithdrawn(ref) && b.forum.Watches(ref, d.Time) {
+			d.as = model.TypeComment // The mention is gone already, and they are told as a watcher.
 		}
+		b.add(d, !b.keptOut(d))
 	}
+}
+
+// add records a delivery and, if the recipient wants it, puts its actor in an item. It returns that item.
+func (b *deliveryBatch) add(d *plannedDelivery, wanted bool) *model.Notification {
 	record := b.record(d.key(), d)
 	if record == nil {
-		b.repeats++
-		return
+		return nil
+	}
+	if !wanted {
+		setActor(b.tx, record, false)
+		return nil
 	}
 
+	box := b.tx.Inbox(d.to)
 	item := b.tx.Notifications.Get(itemKeyOf(record))
 	switch {
-	case active == record.Active:
-	case item == nil && active:
+	case item != nil: // They were in it before, so it is no news.
+		setActor(b.tx, record, true)
+	case record.Active: // The item has expired.
+		return nil
+	default:
 		item = b.itemFor(box, d)
 		box.Join(item, d.Time)
-		record.NotificationID, record.Seq = item.ID, item.Seq
+		record.NotificationID, record.Seq, record.Active, record.Away = item.ID, item.Seq, true, false
 		b.alerted, b.joined = append(b.alerted, item), append(b.joined, d.Time)
-	case item == nil:
-	case active:
-		box.Rejoin(item)
-	default:
-		box.Leave(item)
 	}
-	record.Active = active
-	if active && d.mode == modeEdit && item != nil && item.Type == model.TypeComment {
-		box.Promote(item, d.Time)
+	box.SetAway(item, false) // Its reason has just gone, and the sweep has yet to come.
+	return item
+}
+
+func (b *deliveryBatch) undo(d *plannedDelivery) {
+	found := false
+	if record := b.record(d.key(), d); record != nil {
+		found = record.Active || record.Away
+		setActor(b.tx, record, false)
+	}
+	if !found && d.Kind == model.KindPostLikes {
+		b.unmatched = append(b.unmatched, d.activity)
+	}
+}
+
+// addMention delivers a mention that an edit has added. A "comment" item becomes a mention, which is
+// news only the first time: editing a name in and out must not keep alerting its owner.
+func (b *deliveryBatch) addMention(d *plannedDelivery) {
+	first := b.tx.Deliveries.Get(d.editKey()) == nil
+	edit := b.record(d.editKey(), d)
+	if edit == nil || b.keptOut(d) {
+		return
+	}
+	item := b.add(d, true)
+	switch {
+	case item == nil || item.Type != model.TypeComment:
+	case first:
+		b.tx.Inbox(d.to).Promote(item, d.Time)
 		b.alerted = append(b.alerted, item)
+	default:
+		b.tx.Inbox(d.to).Retype(item, model.TypeMention)
 	}
 }
 
 // record notes the delivery's time in its row and returns the row. It returns nil if the row already
 // holds this event or a later one.
 func (b *deliveryBatch) record(key model.DeliveryKey, d *plannedDelivery) *model.Delivery {
+	b.tx.Inbox(d.to) // Its row is the lock on this one, so it must exist.
 	record := b.tx.Deliveries.Get(key)
 	if record == nil {
 		return b.tx.Deliveries.Add(model.Delivery{DeliveryKey: key, EventTime: d.Time})
 	}
 	if !record.OverruledBy(d.Time, d.mode == modeUndo) {
+		b.repeats++
 		return nil
+	}
+	if isRemoved(b.tx, d.ref(d.to), record.EventTime) {
+		detach(b.tx, record)
 	}
 	record.EventTime = d.Time
 	return record
@@ -140,28 +183,37 @@ func (b *deliveryBatch) itemFor(box *model.Inbox, d *plannedDelivery) *model.Not
 	return item
 }
 
-// keptOut reports whether the recipient may not, or has chosen not to, be told.
-func (b *deliveryBatch) keptOut(box *model.Inbox, d *plannedDelivery) bool {
-	if box.InboxOff.Has(d.as) || b.tx.Mutes.Get(b.muteKey(d)) != nil || b.forum.Concealed(d.ref(d.to)) {
+// keptOut reports whether the recipient may not, or has chosen not to, be told. What is kept out stays
+// out when the reason goes.
+func (b *deliveryBatch) keptOut(d *plannedDelivery) bool {
+	ref := d.ref(d.to)
+	if b.tx.Inbox(d.to).InboxOff.Has(d.as) || reasonToHide(b.tx, ref) {
 		return true
 	}
-	chosen := b.forum.Subscription(d.ref(d.to))
+	if d.as == model.TypeMention && b.forum.MentionWithdrawn(ref) {
+		return true
+	}
+	if unlike := b.tx.Deliveries.Get(b.laterUnlikeKey(d)); unlike != nil && unlike.EventTime >= d.Time {
+		return true
+	}
+	chosen := b.forum.Subscription(ref)
 	switch {
 	case chosen == nil:
 		return false
 	case d.mode == modeAuthor:
-		return chosen.Level != model.LevelWatch || chosen.Since > d.Time
+		return !b.forum.Watches(ref, d.Time)
 	default:
 		return chosen.Level == model.LevelMute && chosen.Since <= d.Time
 	}
 }
 
-// muteKey returns the key of the mute that would keep the actor out, or the zero key if there can be none.
-func (b *deliveryBatch) muteKey(d *plannedDelivery) model.MuteKey {
-	if box := b.tx.Inboxes.Get(d.to); box == nil || !box.HasMuted {
-		return model.MuteKey{}
+// laterUnlikeKey returns where to look for an unlike that went to another author. It is the zero key,
+// which costs no lookup, if the post's author is known not to have changed.
+func (b *deliveryBatch) laterUnlikeKey(d *plannedDelivery) model.DeliveryKey {
+	if d.Kind != model.KindPostLikes || !d.foreign && b.forum.Author(d.PostID) == d.to {
+		return model.DeliveryKey{}
 	}
-	return model.MuteKey{UserID: d.to, MutedID: d.ActorID}
+	return unlikeKey(&d.activity)
 }
 
 // itemKeyOf returns the key of a delivery's item, or the zero key if it has none.

@@ -14,8 +14,15 @@ type erase struct {
 }
 
 func (e *erase) Step(tx *store.Tx) (bool, error) {
+	if !forum.IsDeleted(tx, model.EntityUser.Of(e.UserID)) {
+		// Format version 1 also queued this task for a delete event, which erases nobody.
+		sweepRemoved(tx, model.EntityUser.Of(e.UserID))
+		return true, nil
+	}
 	if keys := tx.DeliveriesBy(e.UserID, task.RowsPerStep); len(keys) > 0 {
-		retract(tx, keys, func(*model.Delivery) bool { return true })
+		for _, record := range lockDeliveries(tx, keys) {
+			setActor(tx, record, false)
+		}
 		tx.Deliveries.DeleteAll(keys)
 		return false, nil
 	}
@@ -27,6 +34,8 @@ func (e *erase) Step(tx *store.Tx) (bool, error) {
 		func() bool { return tx.Deliveries.DeleteAll(tx.DeliveriesTo(e.UserID, task.RowsPerStep)) },
 		func() bool { return tx.Mutes.DeleteAll(store.Keys(tx.MutesBy(e.UserID, 0, task.RowsPerStep))) },
 		func() bool { return tx.Mutes.DeleteAll(store.Keys(tx.MutesOf(e.UserID, task.RowsPerStep))) },
+		func() bool { return tx.Blocks.DeleteAll(store.Keys(tx.BlocksBy(e.UserID, 0, task.RowsPerStep))) },
+		func() bool { return tx.Blocks.DeleteAll(store.Keys(tx.BlocksOf(e.UserID, task.RowsPerStep))) },
 	} {
 		if found := deleteSome(); found {
 			return false, nil

@@ -47,9 +47,8 @@ func fanOutPath(subject model.Subject) string {
 
 func (f *fanOut) Step(tx *store.Tx) (bool, error) {
 	tx.BeginDelivery()
-	reader, ref := forum.Read(tx), f.Activity.ref(0)
-	reader.Preload(ref)
-	if reader.Deleted(ref) {
+	forum.Read(tx).Preload(f.Activity.ref(0))
+	if isRemoved(tx, f.Activity.ref(0), f.Activity.Time) {
 		return true, nil
 	}
 	size := f.service.fanout.Burst()

@@ -45,8 +45,7 @@ func (s *Service) present(tx *store.Tx, caller service.Caller, items []*model.No
 	reader := forum.Read(tx)
 	var grouped []model.NotificationKey
 	for _, item := range items {
-		tx.Inboxes.Preload(item.UserID)
-		reader.Preload(refOf(item))
+		preloadReasons(tx, refOf(item))
 		reader.PreloadDescription(refOf(item))
 		if item.Kind == model.KindAnnouncement {
 			tx.Announcements.Preload(item.SubjectID)

@@ -12,7 +12,6 @@ import (
 	"tidings/internal/store"
 	"tidings/internal/task"
 	"tidings/model"
-	"tidings/service/forum"
 )
 
 // Group is the consumer group whose listener is Receive, and the queue of its retries.
@@ -72,13 +71,12 @@ func (s *Service) receive(ctx context.Context, events []*event.Event) error {
 // plan records the batch's deletions, starts its fan-outs, and returns the deliveries left to make.
 func plan(tx *store.Tx, events []*event.Event) []plannedDelivery {
 	var fanOuts []*fanOut
-	var deletions []model.Entity
+	var deletions []activity
 	planned := make([]plannedDelivery, 0, len(events))
 	for _, e := range events {
 		a := activityOf(e)
 		if e.Topic == event.Delete {
-			tx.Tombstones.Preload(a.Entity)
-			deletions = append(deletions, a.Entity)
+			deletions = append(deletions, a)
 			continue
 		}
 		var others recipientSet
@@ -88,9 +86,7 @@ func plan(tx *store.Tx, events []*event.Event) []plannedDelivery {
 			fanOuts = append(fanOuts, &fanOut{Activity: a, Recipients: others})
 		}
 	}
-	for _, entity := range deletions {
-		forum.MarkDeleted(tx, entity)
-	}
+	applyDeletions(tx, deletions)
 	// The users whom an event names come first, so that a watcher's "comment" finds them told already.
 	return append(planned, startFanOuts(tx, fanOuts)...)
 }

@@ -15,6 +15,8 @@ type plannedDelivery struct {
 	to   model.ID
 	as   model.Type
 	mode deliveryMode
+	// foreign is true for another producer's event.
+	foreign bool
 }
 
 type deliveryMode int8
@@ -44,8 +46,9 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 	start, owner := len(planned), model.ID(e.EntityUserID)
 	tell := func(to model.ID, as model.Type, mode deliveryMode) {
 		told := slices.ContainsFunc(planned[start:], func(d plannedDelivery) bool { return d.to == to })
-		if to != a.ActorID && !told {
-			planned = append(planned, plannedDelivery{activity: a, to: to, as: as, mode: mode})
+		// An undo tells nobody anything, and an author's own may concern the post's former author.
+		if (to != a.ActorID || mode == modeUndo) && !told {
+			planned = append(planned, plannedDelivery{activity: a, to: to, as: as, mode: mode, foreign: e.Source != event.Source})
 		}
 	}
 	isReply := a.EntityType == model.EntityComment

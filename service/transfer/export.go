@@ -36,6 +36,7 @@ type exported struct {
 	URL         string     `json:"url,omitzero"`
 	Audience    string     `json:"audience,omitzero"`
 	Locked      bool       `json:"locked,omitzero"`
+	Hidden      bool       `json:"hidden,omitzero"`
 	Content     string     `json:"content,omitzero"`
 	MentionIDs  []string   `json:"mentionIds,omitzero"`
 	Deleted     bool       `json:"deleted,omitzero"`
@@ -89,7 +90,7 @@ func exportUser(u model.User) exported {
 func exportPost(p model.Post) exported {
 	return exported{
 		Kind: "post", ID: p.ID, AuthorID: p.AuthorID, Title: p.Title, URL: p.URL, Audience: p.Audience,
-		Locked: p.Locked, CreatedAt: p.CreatedAt,
+		Locked: p.Locked, Hidden: p.Hidden, CreatedAt: p.CreatedAt,
 	}
 }
 

@@ -169,9 +169,9 @@ func auditComments(tx *store.Tx, ids store.Range, r *CheckResult) {
 		expect := r.row("comment", comment.ID, 0)
 		expect("likeCount", &comment.LikeCount, likes[comment.ID])
 		expect("replyCount", &comment.ReplyCount, replies[comment.ID])
-		if comment.Audience != post.Audience && !comment.Deleted && !forum.CopyingAudience(tx, post.ID) {
+		if comment.Audience != post.CommentAudience() && !comment.Deleted && !forum.CopyingAudience(tx, post.ID) {
 			expect("wrongAudience", new(int64(1)), 0)
-			comment.Audience = post.Audience
+			comment.Audience = post.CommentAudience()
 		}
 	}
 }

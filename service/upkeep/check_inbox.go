@@ -96,7 +96,7 @@ func auditInboxes(tx *store.Tx, users store.Range, r *CheckResult) inboxAudit {
 // auditItem sets an item right, and reports whether it was wrong.
 func auditItem(item *model.Notification, actors int64, r *CheckResult) bool {
 	before, hidden, expect := r.Drifted, flag(item.Hidden), r.row("notification", item.ID, item.UserID)
-	item.Hidden = item.Dismissed || actors == 0
+	item.Hidden = item.Dismissed || item.Away || actors == 0
 	expect("actorCount", &item.ActorCount, actors)
 	expect("hidden", &hidden, flag(item.Hidden))
 	return r.Drifted > before

@@ -51,3 +51,63 @@ ALTER TABLE comments
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
 UPDATE comments SET ever_mentioned = mentioned WHERE mentioned <> '' AND ever_mentioned = '';
+
+-- A delete event removes what came before it, and only a deletion through the API is permanent.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'tombstones' AND column_name = 'permanent'), 'DO 0', "
+ALTER TABLE tombstones
+  ADD COLUMN permanent BOOLEAN NOT NULL DEFAULT 1,
+  ADD COLUMN removed_through BIGINT NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+SET @now = TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6));
+
+-- Version 1 took another producer's delete event for a final deletion. Such a tombstone is known by its
+-- entity, which is still there, or by a comment id that Tidings never gave.
+UPDATE tombstones SET permanent = 0, removed_through = @now
+WHERE permanent = 1 AND CASE entity_type
+  WHEN 1 THEN EXISTS (SELECT 1 FROM posts WHERE id = entity_id)
+  WHEN 2 THEN EXISTS (SELECT 1 FROM comments WHERE id = entity_id AND deleted = 0) OR entity_id > (SELECT comment_id FROM heads)
+  WHEN 3 THEN EXISTS (SELECT 1 FROM users WHERE id = entity_id)
+  ELSE 0 END;
+
+-- Version 1 trusted times in the future, which then overruled every later event.
+UPDATE notices SET event_time = @now WHERE event_time > @now;
+UPDATE notifications SET created_at = @now WHERE created_at > @now;
+UPDATE notifications SET updated_at = @now WHERE updated_at > @now;
+
+-- Actors and items can be put away, and brought back.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'notices' AND column_name = 'away'), 'DO 0', "
+ALTER TABLE notices
+  ADD COLUMN away BOOLEAN NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+-- The same for whole items.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'notifications' AND column_name = 'away'), 'DO 0', "
+ALTER TABLE notifications
+  ADD COLUMN away BOOLEAN NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+-- A post can be hidden.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'posts' AND column_name = 'hidden'), 'DO 0', "
+ALTER TABLE posts
+  ADD COLUMN hidden BOOLEAN NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+CREATE TABLE IF NOT EXISTS blocks (
+  user_id    BIGINT NOT NULL,
+  blocked_id BIGINT NOT NULL,
+  created_at BIGINT NOT NULL DEFAULT 0,
+  PRIMARY KEY (user_id, blocked_id),
+  KEY blocks_by_blocked (blocked_id)
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;

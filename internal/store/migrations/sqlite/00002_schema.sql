@@ -40,3 +40,38 @@ WHERE name = 'relay';
 ALTER TABLE comments ADD COLUMN mention_names TEXT NOT NULL DEFAULT '';
 ALTER TABLE comments ADD COLUMN ever_mentioned TEXT NOT NULL DEFAULT '';
 UPDATE comments SET ever_mentioned = mentioned WHERE mentioned <> '' AND ever_mentioned = '';
+
+-- A delete event removes what came before it, and only a deletion through the API is permanent.
+ALTER TABLE tombstones ADD COLUMN permanent INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE tombstones ADD COLUMN removed_through INTEGER NOT NULL DEFAULT 0;
+
+-- Version 1 took another producer's delete event for a final deletion. Such a tombstone is known by its
+-- entity, which is still there, or by a comment id that Tidings never gave.
+UPDATE tombstones SET permanent = 0, removed_through = CAST(unixepoch('subsec') * 1000000 AS INTEGER)
+WHERE permanent = 1 AND CASE entity_type
+  WHEN 1 THEN EXISTS (SELECT 1 FROM posts WHERE id = entity_id)
+  WHEN 2 THEN EXISTS (SELECT 1 FROM comments WHERE id = entity_id AND deleted = 0) OR entity_id > (SELECT comment_id FROM heads)
+  WHEN 3 THEN EXISTS (SELECT 1 FROM users WHERE id = entity_id)
+  ELSE 0 END;
+
+-- Version 1 trusted times in the future, which then overruled every later event.
+UPDATE notices SET event_time = CAST(unixepoch('subsec') * 1000000 AS INTEGER) WHERE event_time > CAST(unixepoch('subsec') * 1000000 AS INTEGER);
+UPDATE notifications SET created_at = CAST(unixepoch('subsec') * 1000000 AS INTEGER) WHERE created_at > CAST(unixepoch('subsec') * 1000000 AS INTEGER);
+UPDATE notifications SET updated_at = CAST(unixepoch('subsec') * 1000000 AS INTEGER) WHERE updated_at > CAST(unixepoch('subsec') * 1000000 AS INTEGER);
+
+-- Actors and items can be put away, and brought back.
+ALTER TABLE notices ADD COLUMN away INTEGER NOT NULL DEFAULT 0;
+
+-- The same for whole items.
+ALTER TABLE notifications ADD COLUMN away INTEGER NOT NULL DEFAULT 0;
+
+-- A post can be hidden.
+ALTER TABLE posts ADD COLUMN hidden INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE blocks (
+  user_id    INTEGER NOT NULL,
+  blocked_id INTEGER NOT NULL,
+  created_at INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (user_id, blocked_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX blocks_by_blocked ON blocks (blocked_id);
