@@ -18,13 +18,13 @@ import (
 	"tidings/internal/jobs"
 	"tidings/internal/store"
 	"tidings/producer"
+	"tidings/service/channel"
 	"tidings/service/inbox"
 )
 
 // App is a server that has its port and its database, and is ready to Run.
 type App struct {
 	*Stack
-	options
 	handler  *handler.Handler
 	listener net.Listener
 	// confirmer is nil on the in-process queue.
@@ -39,6 +39,7 @@ type part func(ctx context.Context) error
 type options struct {
 	wrap      func(http.Handler) http.Handler
 	listeners []consumer.Listener
+	channels  []channel.Channel
 	decorate  func(*consumer.Listener)
 	source    func(broker.Transport) broker.Transport
 }
@@ -74,14 +75,11 @@ func New(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...O
 	if err := cfg.EnsureSecrets(); err != nil {
 		return nil, err
 	}
-	stack, err := Open(ctx, cfg, logger)
+	stack, err := Open(ctx, cfg, logger, opts...)
 	if err != nil {
 		return nil, err
 	}
 	a := &App{Stack: stack}
-	for _, option := range opts {
-		option(&a.options)
-	}
 	if err := a.assemble(ctx); err != nil {
 		return nil, errors.Join(err, stack.Close())
 	}
@@ -96,7 +94,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	operator := a.Operator(a.listeners...)
 	a.Metrics.Registry.MustRegister(operator.Gauges())
 	a.handler = handler.New(handler.Options{
-		Forum: a.Forum, Inbox: a.Inbox, Upkeep: a.Upkeep,
+		Forum: a.Forum, Inbox: a.Inbox, Upkeep: a.Upkeep, Catalog: a.Catalog,
 		Operator: operator, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ready, API: cfg.Role != configs.RoleWorker,
 		JWTSecrets: cfg.JWTSecret, ServiceKeys: cfg.ServiceKey, MetricsKey: cfg.MetricsKey,
 		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,

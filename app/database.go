@@ -18,11 +18,11 @@ var errNoDatabase = errors.New("there is no database")
 
 // OpenExisting is Open, but does not create the SQLite file. A command that is run in the wrong folder
 // must not succeed on an empty database.
-func OpenExisting(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack, error) {
+func OpenExisting(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*Stack, error) {
 	if err := requireDatabase(cfg); err != nil {
 		return nil, err
 	}
-	return Open(ctx, cfg, logger)
+	return Open(ctx, cfg, logger, opts...)
 }
 
 // OpenNamed is Open, but creates the SQLite file only in a folder that a setting names.

@@ -8,7 +8,6 @@ import (
 	"tidings/internal/operate"
 	"tidings/internal/task"
 	"tidings/producer"
-	"tidings/service/inbox"
 )
 
 // Operator returns the operator's view of the installation, which runs these listeners beside its own.
@@ -20,8 +19,8 @@ func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
 	if s.Config.IntakeList != "" {
 		queues = append(queues, intake.QueueName)
 	}
-	if s.Config.Webhook.URL != "" {
-		queues = append(queues, inbox.WebhookQueue)
+	for _, c := range s.channels {
+		queues = append(queues, c.Name)
 	}
 	for _, l := range append(s.Listeners(), listeners...) {
 		groups[l.Group] = slices.Compact(slices.Sorted(slices.Values(append(groups[l.Group], l.Topics...))))

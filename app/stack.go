@@ -10,7 +10,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"tidings/configs"
-	"tidings/event"
 	"tidings/internal/broker"
 	"tidings/internal/broker/kafka"
 	"tidings/internal/broker/redisstream"
@@ -23,6 +22,7 @@ import (
 	"tidings/producer"
 	"tidings/service/forum"
 	"tidings/service/inbox"
+	"tidings/service/text"
 	"tidings/service/upkeep"
 )
 
@@ -44,16 +44,22 @@ type Stack struct {
 	Transport broker.Transport
 	Outbox    *producer.Outbox
 	Tasks     *task.Runner
+	Catalog   *text.Catalog
+	Types     *inbox.Types
 	Forum     *forum.Service
 	Inbox     *inbox.Service
 	Upkeep    *upkeep.Service
 
+	options
 	closers []func() error
 }
 
 // Open connects to the database and migrates it. It needs neither the broker nor Redis to be up.
-func Open(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack, error) {
+func Open(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*Stack, error) {
 	s := &Stack{Config: cfg, Logger: logger, Metrics: metrics.New()}
+	for _, option := range opts {
+		option(&s.options)
+	}
 	if err := s.open(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -62,6 +68,9 @@ func Open(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack,
 
 func (s *Stack) open(ctx context.Context) (err error) {
 	cfg := s.Config
+	if s.Catalog, err = loadCatalog(cfg); err != nil {
+		return err
+	}
 	if cfg.RedisURL != "" {
 		if s.Redis, err = redisconn.Open(cfg.RedisURL); err != nil {
 			return err
@@ -85,8 +94,7 @@ func (s *Stack) open(ctx context.Context) (err error) {
 	}
 	s.closers = append(s.closers, s.Transport.Close)
 
-	s.openServices()
-	return nil
+	return s.openServices(ctx)
 }
 
 func (s *Stack) openTransport() (broker.Transport, error) {
@@ -114,9 +122,9 @@ func (s *Stack) Close() (err error) {
 	return err
 }
 
-// Topics returns the built-in and the custom topics, sorted.
+// Topics returns the built-in topics, those of declared types and the custom ones, sorted.
 func (s *Stack) Topics() []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(event.Topics(), s.Config.Topics...))))
+	return slices.Compact(slices.Sorted(slices.Values(append(s.Types.Topics(), s.Config.Topics...))))
 }
 
 // Relayed reports whether events travel through a broker, and so whether the relay runs.

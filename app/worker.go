@@ -14,7 +14,6 @@ import (
 	"tidings/internal/jobs"
 	"tidings/internal/task"
 	"tidings/internal/wait"
-	"tidings/internal/webhook"
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/inbox"
@@ -56,8 +55,8 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 		a.every(time.Minute, "trim the outbox", trim),
 		a.every(time.Minute, "expire idempotency keys", a.Forum.ExpireIdempotencyKeys),
 	)
-	if a.Config.Webhook.URL != "" {
-		err = errors.Join(err, a.addWebhook(runner))
+	for _, c := range a.channels {
+		err = errors.Join(err, a.addChannel(runner, c))
 	}
 	if a.Config.Retention > 0 {
 		a.workers = append(a.workers, a.every(time.Minute, "expire notifications", a.Inbox.ExpireNotifications))
@@ -66,15 +65,6 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 		err = errors.Join(err, a.addListIntake(runner))
 	}
 	return err
-}
-
-func (a *App) addWebhook(runner *jobs.Runner) error {
-	sender, err := webhook.New(a.Config.Webhook, a.Inbox)
-	if err != nil {
-		return err
-	}
-	a.core = append(a.core, sender.Run)
-	return runner.Add(sender.Queue())
 }
 
 func (a *App) addListIntake(runner *jobs.Runner) error {

@@ -44,9 +44,9 @@ func (s *site) verify(ctx context.Context, sent []load.Action) error {
 func (s *site) verifyNotifications(ctx context.Context, sent []load.Action) error {
 	told := rows{}
 	for _, a := range sent {
-		told[row{a.Actor, a.Recipient, int64(a.Type), a.Post}]++
+		told[row{a.Actor, a.Recipient, int64(a.Type.BuiltInNumber()), a.Post}]++
 		if a.Type == model.TypeReply && !s.isBaseline() {
-			told[row{a.Actor, s.forum.Author(a.Post), int64(model.TypeComment), a.Post}]++
+			told[row{a.Actor, s.forum.Author(a.Post), int64(model.TypeComment.BuiltInNumber()), a.Post}]++
 		}
 	}
 	if s.isBaseline() {
@@ -56,7 +56,7 @@ func (s *site) verifyNotifications(ctx context.Context, sent []load.Action) erro
 	for _, count := range told {
 		actors += count
 	}
-	items := fmt.Sprintf("notifications i WHERE i.hidden = 0 AND i.type <> %d", model.TypeAnnouncement)
+	items := fmt.Sprintf("notifications i WHERE i.hidden = 0 AND i.type <> %d", model.TypeAnnouncement.BuiltInNumber())
 	return errors.Join(
 		s.expect(ctx, "notifications", "SELECT n.actor_id, n.user_id, i.type, i.post_id FROM notices n, "+items+
 			" AND i.user_id = n.user_id AND i.id = n.notification_id AND n.active = 1", told),

@@ -52,7 +52,7 @@ func operating(run operatorFunc) stackFunc {
 	}
 }
 
-func onStack(open func(context.Context, configs.Config, *slog.Logger) (*app.Stack, error), run stackFunc) runFunc {
+func onStack(open func(context.Context, configs.Config, *slog.Logger, ...app.Option) (*app.Stack, error), run stackFunc) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		cfg, logger, err := settings(cmd)
 		if err != nil {

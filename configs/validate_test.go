@@ -11,7 +11,7 @@ import (
 // This package imports nothing of ours, so it keeps a copy of the names.
 func TestNotificationTypesAreTheModels(t *testing.T) {
 	var names []string
-	for _, kind := range model.Types() {
+	for _, kind := range model.BuiltInTypes() {
 		names = append(names, kind.String())
 	}
 	assert.ElementsMatch(t, names, notificationTypes)

@@ -16,6 +16,14 @@ const (
 // Data is an event's open-ended part. Values stay as JSON, because a float64 would round large ids.
 type Data map[string]json.RawMessage
 
+// Encode returns the data as JSON, with its keys sorted and no spaces.
+func (d Data) Encode() ([]byte, error) {
+	if d == nil {
+		d = Data{}
+	}
+	return encodeJSON(d)
+}
+
 // ID returns the id under key, written as a number or a string, or 0 if there is none.
 func (d Data) ID(key string) int64 {
 	return toID(d[key])

@@ -2,6 +2,7 @@
 package event
 
 import (
+	"slices"
 	"strconv"
 	"time"
 )
@@ -25,10 +26,13 @@ const (
 	Post     = "post"
 )
 
-// Topics returns the built-in topics.
-func Topics() []string {
-	return []string{Comment, Like, Follow, Unlike, Unfollow, Edit, Delete, Post}
-}
+var builtInTopics = []string{Comment, Like, Follow, Unlike, Unfollow, Edit, Delete, Post}
+
+// Topics returns the built-in topics of actions.
+func Topics() []string { return slices.Clone(builtInTopics) }
+
+// IsBuiltIn reports whether the topic is among Topics.
+func IsBuiltIn(topic string) bool { return slices.Contains(builtInTopics, topic) }
 
 // The values of Event.EntityType.
 const (

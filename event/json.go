@@ -34,18 +34,23 @@ func Encode(e *Event) ([]byte, error) {
 	if plain.Data == nil {
 		plain.Data = Data{} // Java listeners call getData().get(…) unchecked.
 	}
-	var out bytes.Buffer
-	out.Grow(256)
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // Escaping would take an event that is under the limit past it.
-	if err := encoder.Encode(&plain); err != nil {
+	value, err := encodeJSON(&plain)
+	if err != nil {
 		return nil, fmt.Errorf("encode event: %w", err)
 	}
-	value := out.Bytes()[:out.Len()-1]
 	if len(value) > MaxSize {
 		return nil, ErrTooLarge
 	}
 	return value, nil
+}
+
+func encodeJSON(value any) ([]byte, error) {
+	var out bytes.Buffer
+	out.Grow(256)
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // Escaping would take a value that is under a limit past it.
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // wire is an Event as other producers write it, with numbers that may be quoted or null.

@@ -25,6 +25,7 @@ import (
 	"tidings/model"
 	"tidings/service/forum"
 	"tidings/service/inbox"
+	"tidings/service/text"
 	"tidings/service/upkeep"
 )
 
@@ -35,6 +36,7 @@ const Prefix = "/api/v1"
 type Options struct {
 	Forum    *forum.Service
 	Inbox    *inbox.Service
+	Catalog  *text.Catalog
 	Upkeep   *upkeep.Service
 	Operator *operate.Operator
 	Metrics  *metrics.Metrics

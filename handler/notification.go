@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"tidings/internal/slicesx"
 	"tidings/model"
 	"tidings/service/inbox"
 )
@@ -10,10 +11,7 @@ func (h *Handler) notifications(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	types, err := parseAll(r.values("type"), model.ParseType)
-	if err != nil {
-		return nil, err
-	}
+	types := slicesx.Map(r.values("type"), func(name string) model.Type { return model.Type(name) })
 	unread := r.DefaultQuery("unread", "false")
 	if unread != "true" && unread != "false" {
 		return nil, invalidParameter("unread", "true or false")

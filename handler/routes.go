@@ -69,6 +69,7 @@ func (h *Handler) Routes() []Route {
 
 		{get, "/notifications", User, ok, h.notifications},
 		{get, "/notifications/summary", User, ok, plain(inbox.Summary)},
+		{get, "/notifications/types", User, ok, plain(inbox.TypeLabels)},
 		{get, "/notifications/:id/actors", User, ok, listByID(inbox.Actors)},
 		{del, "/notifications/:id", User, noContent, removal(inbox.Dismiss)},
 		{post, "/notifications/read", User, ok, withBody(inbox.MarkRead)},

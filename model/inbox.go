@@ -1,12 +1,5 @@
 package model
 
-import (
-	"database/sql/driver"
-	"encoding/binary"
-	"errors"
-	"fmt"
-)
-
 // Inbox is a user's counters and watermarks. Whoever changes the user's notifications locks this
 // row first, so Seq rises in commit order.
 type Inbox struct {
@@ -17,9 +10,7 @@ type Inbox struct {
 	Version     int64
 	SeenThrough int64
 	Tallies     Tallies
-	// InboxOff and WebhookOff hold the types that the user has turned off.
-	InboxOff   TypeSet
-	WebhookOff TypeSet
+	Preferences Preferences
 	// HasMuted spares delivery the lookup for the many users who never muted or blocked anybody.
 	HasMuted bool
 }
@@ -27,19 +18,9 @@ type Inbox struct {
 // Key returns the primary key.
 func (b Inbox) Key() ID { return b.UserID }
 
-// Tally counts the visible items of one type.
-type Tally struct {
-	Total  int64
-	Unread int64
-	// Unseen counts the unread items above the inbox's SeenThrough.
-	Unseen int64
-	// ReadThrough is the watermark: items at or below it are read.
-	ReadThrough int64
-}
-
 // IsRead reports whether the item was read, by id or under a watermark.
 func (b *Inbox) IsRead(n *Notification) bool {
-	return n.MarkedRead || n.Seq <= b.Tallies[n.Type].ReadThrough
+	return n.MarkedRead || n.Seq <= b.Tallies.Get(n.Type).ReadThrough
 }
 
 // Joinable reports whether a new actor joins the item. If not, they start another.
@@ -65,13 +46,13 @@ func (b *Inbox) Join(n *Notification, at Time) {
 // Promote turns a comment into a mention, which is news even if the comment was read or dismissed.
 func (b *Inbox) Promote(n *Notification, at Time) {
 	b.change(n, func() {
-		n.Type, n.MarkedRead, n.Dismissed = TypeMention, false, false
+		n.Type, n.MarkedRead, n.Dismissed = TypeMention.BuiltInNumber(), false, false
 		b.alert(n, at)
 	})
 }
 
 // Retype gives the item another type, and leaves its place as it is. If it was read, it stays read.
-func (b *Inbox) Retype(n *Notification, to Type) {
+func (b *Inbox) Retype(n *Notification, to TypeNumber) {
 	b.change(n, func() { n.MarkedRead, n.Type = b.IsRead(n), to })
 }
 
@@ -112,7 +93,7 @@ func (b *Inbox) Count(n *Notification, delta int64) {
 	if n.Hidden {
 		return
 	}
-	tally := &b.Tallies[n.Type]
+	tally := b.Tallies.Get(n.Type)
 	tally.Total += delta
 	if !b.IsRead(n) {
 		tally.Unread += delta
@@ -120,44 +101,5 @@ func (b *Inbox) Count(n *Notification, delta int64) {
 			tally.Unseen += delta
 		}
 	}
+	b.Tallies.Set(n.Type, tally)
 }
-
-// Tallies holds a Tally for each Type. It is stored as one run of varints, so that a new type needs
-// no new columns and the row that every delivery rewrites stays small.
-type Tallies [typeCount]Tally
-
-// Value implements driver.Valuer.
-func (t Tallies) Value() (driver.Value, error) {
-	packed := make([]byte, 0, 8*len(t))
-	for _, tally := range t {
-		for _, n := range [...]int64{tally.Total, tally.Unread, tally.Unseen, tally.ReadThrough} {
-			packed = binary.AppendVarint(packed, n)
-		}
-	}
-	return packed, nil
-}
-
-// Scan implements sql.Scanner.
-func (t *Tallies) Scan(value any) error {
-	packed, ok := value.([]byte)
-	if !ok && value != nil {
-		return fmt.Errorf("tallies are stored as %T, not bytes", value)
-	}
-	*t = Tallies{}
-	for i := 0; i < len(t) && len(packed) > 0; i++ {
-		for _, n := range [...]*int64{&t[i].Total, &t[i].Unread, &t[i].Unseen, &t[i].ReadThrough} {
-			var size int
-			if *n, size = binary.Varint(packed); size <= 0 {
-				return errors.New("the stored tallies are damaged")
-			}
-			packed = packed[size:]
-		}
-	}
-	if len(packed) > 0 {
-		return errors.New("the stored tallies hold a type that this binary does not know")
-	}
-	return nil
-}
-
-// GormDataType tells GORM that the array is one column.
-func (Tallies) GormDataType() string { return "bytes" }

@@ -12,7 +12,7 @@ import (
 )
 
 func joined(box *model.Inbox, t model.Type) *model.Notification {
-	item := &model.Notification{NotificationKey: model.NotificationKey{UserID: box.UserID, ID: box.NextID()}, Type: t, Hidden: true}
+	item := &model.Notification{NotificationKey: model.NotificationKey{UserID: box.UserID, ID: box.NextID()}, Type: t.BuiltInNumber(), Hidden: true}
 	box.Join(item, 1)
 	return item
 }
@@ -20,13 +20,15 @@ func joined(box *model.Inbox, t model.Type) *model.Notification {
 func TestTalliesAlwaysEqualARecount(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	box := &model.Inbox{UserID: 7, SeenThrough: 40}
-	box.Tallies[model.TypeComment].ReadThrough = 20
+	box.Tallies.Set(model.TypeComment.BuiltInNumber(), model.Tally{ReadThrough: 20})
 	items := []*model.Notification{joined(box, model.TypeLike)}
 	changes := []func(*model.Notification){
 		box.MarkRead, box.Dismiss, box.Rejoin,
 		func(*model.Notification) { items = append(items, joined(box, model.TypeComment)) },
 		func(n *model.Notification) { box.Join(n, 1) },
 		func(n *model.Notification) { box.Promote(n, 1) },
+		func(n *model.Notification) { box.Retype(n, 20) },
+		func(n *model.Notification) { box.SetAway(n, !n.Away) },
 		func(n *model.Notification) {
 			if n.ActorCount > 0 {
 				box.Leave(n)
@@ -35,10 +37,10 @@ func TestTalliesAlwaysEqualARecount(t *testing.T) {
 	}
 	for range 1000 {
 		changes[random.IntN(len(changes))](items[random.IntN(len(items))])
-		var want model.Tallies
-		want[model.TypeComment].ReadThrough = 20
+		var want [model.MaxTypes]model.Tally
+		want[model.TypeComment.BuiltInNumber()].ReadThrough = 20
 		for _, n := range items {
-			if tally := &want[n.Type]; !n.Dismissed && n.ActorCount > 0 {
+			if tally := &want[n.Type]; !n.Dismissed && !n.Away && n.ActorCount > 0 {
 				tally.Total++
 				if !n.MarkedRead && n.Seq > tally.ReadThrough {
 					tally.Unread++
@@ -48,14 +50,16 @@ func TestTalliesAlwaysEqualARecount(t *testing.T) {
 				}
 			}
 		}
-		require.Equal(t, want, box.Tallies)
+		for number, tally := range want[:22] {
+			require.Equal(t, tally, box.Tallies.Get(model.TypeNumber(number)))
+		}
 	}
 }
 
 func TestOnlyAnUnreadItemCanBeJoined(t *testing.T) {
 	box := &model.Inbox{UserID: 7}
 	underMark, empty, read, dismissed := joined(box, model.TypeLike), joined(box, model.TypeLike), joined(box, model.TypeLike), joined(box, model.TypeLike)
-	box.Tallies[model.TypeLike].ReadThrough = underMark.Seq
+	box.Tallies.Set(underMark.Type, model.Tally{ReadThrough: underMark.Seq})
 	box.Leave(empty)
 	box.MarkRead(read)
 	box.Dismiss(dismissed)
@@ -86,21 +90,27 @@ func TestItemIDsArePositiveAndDistinct(t *testing.T) {
 	assert.Len(t, ids, 500)
 }
 
-// FuzzTallies checks that stored bytes either are refused or read back the same once written again.
+// FuzzTallies checks that stored bytes are refused, or else can be read, and changed one type at a time.
 func FuzzTallies(f *testing.F) {
-	full, err := model.Tallies{{Total: 1, ReadThrough: math.MaxInt64}, {Unread: 300, Unseen: 2}}.Value()
-	require.NoError(f, err)
-	f.Add(full.([]byte))
-	f.Add([]byte{2, 2, 0, 0})
-	f.Add([]byte{0x80})
-	f.Fuzz(func(t *testing.T, stored []byte) {
-		var first, second model.Tallies
-		if first.Scan(stored) != nil {
+	f.Add([]byte{2, 2, 0, 0}, uint8(0), int64(math.MaxInt64))
+	f.Add([]byte{2, 2, 0, 0, 0xd8, 4, 0, 0, 0}, uint8(9), int64(300))
+	f.Add([]byte{0x80}, uint8(1), int64(0))
+	f.Fuzz(func(t *testing.T, stored []byte, which uint8, total int64) {
+		var before, after model.Tallies
+		if before.Scan(stored) != nil {
 			return
 		}
-		written, err := first.Value()
+		changed, number := before, model.TypeNumber(which%model.MaxTypes)
+		changed.Set(number, model.Tally{Total: total})
+		written, err := changed.Value()
 		require.NoError(t, err)
-		require.NoError(t, second.Scan(written))
-		assert.Equal(t, first, second)
+		require.NoError(t, after.Scan(written))
+		for other := range model.TypeNumber(model.MaxTypes) {
+			want := before.Get(other)
+			if other == number {
+				want = model.Tally{Total: total}
+			}
+			require.Equal(t, want, after.Get(other))
+		}
 	})
 }

@@ -1,88 +1,27 @@
 package model
 
-import (
-	"slices"
-	"strings"
-)
-
-// Type is a notification's type. The numbers are stored, so a new type goes last, and comes with a
-// migration, even an empty one, that keeps older binaries away.
-type Type int8
-
-// The types. For one comment, the first that applies to a person wins.
-const (
-	TypeReply Type = iota
-	TypeMention
-	TypeComment
-	TypeLike
-	TypeFollow
-	TypePost
-	TypeAnnouncement
-	typeCount
-)
-
-var typeNames = [typeCount]string{"reply", "mention", "comment", "like", "follow", "post", "announcement"}
-
-// Types returns every type.
-func Types() []Type {
-	types := make([]Type, typeCount)
-	for i := range types {
-		types[i] = Type(i)
-	}
-	return types
-}
-
-// ParseType returns the type with the name.
-func ParseType(name string) (Type, error) {
-	i := slices.Index(typeNames[:], name)
-	if i < 0 {
-		return 0, Errorf(Invalid, "unknown_type", "%.40q is not a notification type: use %s", name, strings.Join(typeNames[:], ", "))
-	}
-	return Type(i), nil
-}
-
-func (t Type) String() string { return typeNames[t] }
-
-// MarshalText implements encoding.TextMarshaler.
-func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (t *Type) UnmarshalText(name []byte) (err error) {
-	*t, err = ParseType(string(name))
-	return err
-}
-
-// TypeSet is a set of types, one bit each.
-type TypeSet int64
-
-// Has reports whether t is in the set.
-func (s TypeSet) Has(t Type) bool { return s&(1<<t) != 0 }
-
-// With returns the set with t in it or out of it.
-func (s TypeSet) With(t Type, in bool) TypeSet {
-	if in {
-		return s | 1<<t
-	}
-	return s &^ (1 << t)
-}
-
 // SubjectKind says what a subject's id refers to. The numbers are stored, so new kinds go last.
 type SubjectKind int8
 
 // The kinds of subject.
 const (
-	KindPostLikes    SubjectKind = iota + 1 // Likes of the post.
-	KindCommentLikes                        // Likes of the comment.
-	KindFollows                             // Follows of the user.
-	KindComment                             // The comment.
-	KindBareComment                         // A comment known only by a digest of its event's id.
-	KindEdit                                // Edits of the comment. Its deliveries only stop repeats.
-	KindPost                                // The post.
-	KindAnnouncement                        // The announcement.
+	KindPostLikes     SubjectKind = iota + 1 // Likes of the post.
+	KindCommentLikes                         // Likes of the comment.
+	KindFollows                              // Follows of the user.
+	KindComment                              // The comment.
+	KindBareComment                          // A comment known only by a digest of its event's id.
+	KindEdit                                 // Edits of the comment. Its deliveries only stop repeats.
+	KindPost                                 // The post.
+	KindAnnouncement                         // The announcement.
+	KindDeclared                             // An event of a declared type.
+	KindDeclaredGroup                        // Events of a declared type that groups them.
 )
 
 // Grouped reports whether several actors share one notification.
-func (k SubjectKind) Grouped() bool { return k <= KindFollows }
+func (k SubjectKind) Grouped() bool { return k <= KindFollows || k == KindDeclaredGroup }
+
+// Declared reports whether the subject is that of a type which the forum has declared.
+func (k SubjectKind) Declared() bool { return k == KindDeclared || k == KindDeclaredGroup }
 
 // Subject is what a notification is about.
 type Subject struct {
@@ -111,6 +50,9 @@ type Delivery struct {
 	Away bool
 	// EventTime is the time of the latest event about this activity.
 	EventTime Time
+	// For a declared type, EventID is a digest of that event's id, and Data is its data as JSON.
+	EventID ID
+	Data    string
 }
 
 // Key returns the primary key.
@@ -136,7 +78,7 @@ type NotificationKey struct {
 type Notification struct {
 	NotificationKey
 	Subject
-	Type       Type
+	Type       TypeNumber
 	Seq        int64
 	EntityType EntityType
 	EntityID   ID

@@ -62,7 +62,7 @@ func TestAnAnnouncementToAllReachesThoseRegisteredBeforeIt(t *testing.T) {
 	f := newSite(t)
 	f.like(99, firstPost, true)
 	f.follow(99, ann, true)
-	f.prefer(bob, model.TypeAnnouncement, inbox.Channels{Inbox: new(false)})
+	f.prefer(bob, model.TypeAnnouncement, inbox.Switches{"inbox": new(false)})
 	id := must(f.Announce(f.ctx, backend, inbox.AnnouncementInput{Title: "Hello", Body: "to all", URL: "/news", All: true})).ID
 	f.register(1)
 	require.NoError(t, f.DeleteUser(f.ctx, backend, cat))
@@ -94,7 +94,7 @@ func TestAPostReachesTheFollowersWhoMayAndWantToHear(t *testing.T) {
 	f.atOnce(many, func(user model.ID) error { return failure(f.Follow(f.ctx, as(user), ann, true)) })
 	const muter, quiet, leaver, late = 1001, 1002, 1000 + many, 2000
 	f.ok(f.Mute(f.ctx, as(muter), ann, true))
-	f.prefer(quiet, model.TypePost, inbox.Channels{Inbox: new(false)})
+	f.prefer(quiet, model.TypePost, inbox.Switches{"inbox": new(false)})
 	f.admit(bob, "staff")
 	f.follow(bob, ann, true)
 	f.settle()

@@ -10,6 +10,7 @@ import (
 
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/channel"
 	"tidings/service/forum"
 	"tidings/service/inbox"
 )
@@ -30,21 +31,21 @@ func TestSeenClearsTheBadgeAndLeavesItemsUnread(t *testing.T) {
 
 func TestPreferencesApplyToWhatIsDeliveredFromThenOn(t *testing.T) {
 	f := newSite(t, withWebhooks)
-	f.prefer(ann, model.TypeLike, inbox.Channels{Inbox: new(false)})
-	f.prefer(ann, model.TypeFollow, inbox.Channels{Webhook: new(false)})
+	f.prefer(ann, model.TypeLike, inbox.Switches{"inbox": new(false)})
+	f.prefer(ann, model.TypeFollow, inbox.Switches{"webhook": new(false)})
 	f.like(bob, firstPost, true)
 	f.follow(bob, ann, true)
 	f.settle()
 	f.expect(ann, "follow by [2]")
-	assert.Empty(t, f.jobs(inbox.WebhookQueue))
+	assert.Empty(t, f.jobs(channel.WebhookName))
 
-	f.prefer(ann, model.TypeLike, inbox.Channels{Inbox: new(true)})
+	f.prefer(ann, model.TypeLike, inbox.Switches{"inbox": new(true)})
 	f.replay()
 	f.like(cat, firstPost, true)
 	f.settle()
 	f.expect(ann, "like p1 by [3]", "follow by [2]")
-	assert.Len(t, f.jobs(inbox.WebhookQueue), 1)
-	assert.Equal(t, inbox.Channels{Inbox: new(true), Webhook: new(false)}, must(f.Preferences(f.ctx, as(ann))).Types[model.TypeFollow])
+	assert.Len(t, f.jobs(channel.WebhookName), 1)
+	assert.Equal(t, inbox.Switches{"inbox": new(true), "webhook": new(false)}, must(f.Preferences(f.ctx, as(ann))).Types[model.TypeFollow])
 }
 
 func TestFiltersAndPagesAgreeWithTheWholeList(t *testing.T) {

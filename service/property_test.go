@@ -265,9 +265,9 @@ func (h *history) mute(user model.ID) {
 }
 
 func (h *history) prefer(user model.ID) {
-	p, t := h.people[user], pick(h, model.Types())
+	p, t := h.people[user], pick(h, model.BuiltInTypes())
 	p.off[t] = !p.off[t]
-	h.f.prefer(user, t, inbox.Channels{Inbox: new(!p.off[t])})
+	h.f.prefer(user, t, inbox.Switches{"inbox": new(!p.off[t])})
 }
 
 func (h *history) markItem(user model.ID) {
@@ -295,7 +295,7 @@ func (h *history) markThrough(user model.ID) {
 	}
 	in := inbox.ReadInput{Through: &l.seq}
 	if h.flip() {
-		in.Type = new(pick(h, model.Types()))
+		in.Type = new(pick(h, model.BuiltInTypes()))
 	}
 	h.f.ok(h.f.MarkRead(h.f.ctx, as(user), in))
 	for _, e := range p.inbox {
@@ -377,7 +377,7 @@ func (h *history) finish() {
 			h.f.ok(h.f.Mute(h.f.ctx, as(user), other, false))
 		}
 		for t := range h.people[user].off {
-			h.f.prefer(user, t, inbox.Channels{Inbox: new(true)})
+			h.f.prefer(user, t, inbox.Switches{"inbox": new(true)})
 		}
 	}
 	for batch := range slices.Chunk(rapid.Permutation(h.letters).Draw(h.rt, "order"), 16) {

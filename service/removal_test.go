@@ -10,6 +10,7 @@ import (
 	"tidings/internal/task"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/channel"
 	"tidings/service/forum"
 	"tidings/service/inbox"
 )
@@ -71,7 +72,7 @@ func TestAnOutsiderHearsNothingOfAPrivatePost(t *testing.T) {
 	f.like(bob, firstPost, true)
 	f.settle()
 	assert.Zero(t, f.count("notifications"))
-	assert.Empty(t, f.jobs(inbox.WebhookQueue))
+	assert.Empty(t, f.jobs(channel.WebhookName))
 	assert.Zero(t, f.count("inboxes WHERE seq > 0 OR version > 0"), "not even a stream stirs")
 
 	f.restrict(1, "")
@@ -100,7 +101,7 @@ func TestLosingAccessRemovesThePostsItems(t *testing.T) {
 			assert.Equal(t, "This is no longer available", waiting.Text, "until the sweep comes")
 			assert.Empty(t, waiting.Excerpt+waiting.PostTitle+waiting.URL)
 			key := inbox.MessageKey{NotificationKey: model.NotificationKey{UserID: cat, ID: item.ID}, Seq: item.Seq}
-			assert.Nil(t, must(f.Messages(f.ctx, []inbox.MessageKey{key}))[0])
+			assert.Nil(t, must(f.Messages(f.ctx, webhook, []inbox.MessageKey{key}))[0])
 
 			f.settle()
 			f.restrict(1, "")

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tidings/model"
+	"tidings/service/channel"
 	"tidings/service/forum"
 	"tidings/service/inbox"
 )
@@ -98,7 +99,7 @@ func TestTwentyLikesAndUnlikesGiveOneAlert(t *testing.T) {
 			}
 			f.expect(ann, "like p1 by [2]")
 			assert.EqualValues(t, 1, f.summary(ann).Seq)
-			assert.Len(t, f.jobs(inbox.WebhookQueue), 1)
+			assert.Len(t, f.jobs(channel.WebhookName), 1)
 		})
 	}
 }

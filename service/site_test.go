@@ -24,8 +24,10 @@ import (
 	"tidings/internal/wake"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/channel"
 	"tidings/service/forum"
 	"tidings/service/inbox"
+	"tidings/service/text"
 	"tidings/service/upkeep"
 )
 
@@ -38,8 +40,10 @@ type (
 
 // settings are what a test may change before its site starts.
 type settings struct {
-	forum forum.Options
-	inbox inbox.Options
+	forum   forum.Options
+	inbox   inbox.Options
+	types   []inbox.TypeRule
+	wording map[string]text.Wording
 }
 
 // site is the services with no consumer and no job runner, so that a test decides when, in what order
@@ -103,12 +107,15 @@ func (f *site) start(t *testing.T, options ...func(*settings)) {
 	t.Helper()
 	f.tasks = task.NewRunner(f.store)
 	opts := settings{
-		forum: forum.Options{Store: f.store, Tasks: f.tasks, Metrics: metrics.New(), Topics: event.Topics()},
+		forum: forum.Options{Store: f.store, Tasks: f.tasks, Metrics: metrics.New()},
 		inbox: inbox.Options{Store: f.store, Tasks: f.tasks, Metrics: metrics.New(), Bus: wake.New(nil, "", slog.New(slog.DiscardHandler))},
 	}
 	for _, option := range options {
 		option(&opts)
 	}
+	opts.inbox.Types = must(inbox.LoadTypes(f.ctx, f.store, opts.types))
+	opts.inbox.Catalog = must(text.NewCatalog("", opts.wording))
+	opts.forum.Topics, opts.forum.CheckEvent = opts.inbox.Types.Topics(), opts.inbox.Types.CheckEvent
 	f.forumService, f.inboxService, f.upkeepService = forum.New(opts.forum), inbox.New(opts.inbox), upkeep.New(f.store, nil)
 	testenv.Run(t, f.forumService.Run)
 }
@@ -123,11 +130,9 @@ func newSite(t *testing.T, options ...func(*settings)) *site {
 	return f
 }
 
-func withWebhooks(opts *settings) {
-	for _, t := range model.Types() {
-		opts.inbox.WebhookTypes = opts.inbox.WebhookTypes.With(t, true)
-	}
-}
+var webhook = channel.Channel{Name: channel.WebhookName}.Route()
+
+func withWebhooks(opts *settings) { opts.inbox.Routes = []inbox.Route{webhook} }
 
 func (f *site) ok(_ any, err error) { require.NoError(f.t, err) }
 
@@ -176,8 +181,8 @@ func (f *site) subscribe(user, post model.ID, level model.Level) {
 	f.ok(f.Subscribe(f.ctx, as(user), post, forum.Subscription{Level: level}))
 }
 
-func (f *site) prefer(user model.ID, t model.Type, channels inbox.Channels) {
-	f.ok(f.ChangePreferences(f.ctx, as(user), inbox.Preferences{Types: map[model.Type]inbox.Channels{t: channels}}))
+func (f *site) prefer(user model.ID, t model.Type, channels inbox.Switches) {
+	f.ok(f.ChangePreferences(f.ctx, as(user), inbox.Preferences{Types: map[model.Type]inbox.Switches{t: channels}}))
 }
 
 // say comments on the first post.
@@ -345,7 +350,10 @@ func (f *site) items(user model.ID) []inbox.Notification {
 		}
 		counted[item.Type] = tally
 	}
-	for _, t := range model.Types() {
+	for t := range counted {
+		require.Contains(f.t, summary.Types, t)
+	}
+	for t := range summary.Types {
 		require.Equal(f.t, counted[t], summary.Types[t], "the summary of %s", t)
 	}
 	require.Len(f.t, unread, int(summary.Unread))

@@ -18,7 +18,7 @@ func Announce(ctx context.Context, dsn string, users int64, limit time.Duration)
 	began := time.Now()
 	for ; err == nil && told < users && took < limit; took = time.Since(began) {
 		told++
-		row := &message{UserID: told, Type: model.TypeAnnouncement, EntityType: int(model.EntityAnnouncement), EntityID: 1}
+		row := &message{UserID: told, Type: model.TypeAnnouncement.BuiltInNumber(), EntityType: int(model.EntityAnnouncement), EntityID: 1}
 		if err = ctx.Err(); err == nil {
 			err = db.Create(row).Error
 		}

@@ -108,13 +108,13 @@ func messageOf(e *event.Event) *message {
 	m := &message{UserID: e.EntityUserID, ActorID: e.UserID, EntityType: e.EntityType, EntityID: e.EntityID, PostID: e.Data.ID(event.PostID)}
 	switch {
 	case e.Topic == event.Like:
-		m.Type = model.TypeLike
+		m.Type = model.TypeLike.BuiltInNumber()
 	case e.Topic == event.Follow:
-		m.Type = model.TypeFollow
+		m.Type = model.TypeFollow.BuiltInNumber()
 	case e.EntityType == event.EntityComment:
-		m.Type = model.TypeReply
+		m.Type = model.TypeReply.BuiltInNumber()
 	default:
-		m.Type = model.TypeComment
+		m.Type = model.TypeComment.BuiltInNumber()
 	}
 	return m
 }

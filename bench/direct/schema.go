@@ -36,7 +36,7 @@ type comment struct {
 // message is the baseline's notification: one row for each event.
 type message struct {
 	ID, UserID, ActorID int64
-	Type                model.Type
+	Type                model.TypeNumber
 	EntityType          int
 	EntityID, PostID    int64
 	CreatedAt           int64

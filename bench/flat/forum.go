@@ -80,10 +80,12 @@ func (s Size) head() int64 { return s.Actors + s.Thread + s.mentions() }
 func (s Size) names() *strings.Replacer {
 	var readers, crowds model.Tallies
 	unread := func(n int64) model.Tally { return model.Tally{Total: n, Unread: n, Unseen: n} }
-	readers[model.TypeLike], readers[model.TypeComment] = unread(1), unread(s.Thread)
-	readers[model.TypeMention] = unread(s.mentions() - s.read())
-	readers[model.TypeMention].Total += s.read()
-	crowds[model.TypePost] = unread(starPosts)
+	mentions := unread(s.mentions() - s.read())
+	mentions.Total += s.read()
+	readers.Set(model.TypeLike.BuiltInNumber(), unread(1))
+	readers.Set(model.TypeComment.BuiltInNumber(), unread(s.Thread))
+	readers.Set(model.TypeMention.BuiltInNumber(), mentions)
+	crowds.Set(model.TypePost.BuiltInNumber(), unread(starPosts))
 	blob := func(t model.Tallies) string {
 		packed, _ := t.Value() // It cannot fail.
 		return fmt.Sprintf("x'%x'", packed)
@@ -100,7 +102,8 @@ func (s Size) names() *strings.Replacer {
 		"bigTallies": blob(readers), "smallTallies": blob(crowds), "dead": int(model.JobDead),
 		"onPost": int(model.EntityPost), "onComment": int(model.EntityComment),
 		"kindLikes": int(model.KindPostLikes), "kindComment": int(model.KindComment), "kindPost": int(model.KindPost),
-		"typeLike": int(model.TypeLike), "typeComment": int(model.TypeComment), "typeMention": int(model.TypeMention), "typePost": int(model.TypePost),
+		"typeLike": model.TypeLike.BuiltInNumber(), "typeComment": model.TypeComment.BuiltInNumber(),
+		"typeMention": model.TypeMention.BuiltInNumber(), "typePost": model.TypePost.BuiltInNumber(),
 	} {
 		pairs = append(pairs, "$"+name, fmt.Sprint(value))
 	}

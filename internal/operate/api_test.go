@@ -13,7 +13,7 @@ import (
 	"tidings/internal/operate"
 	"tidings/internal/testenv"
 	"tidings/service"
-	"tidings/service/inbox"
+	"tidings/service/channel"
 )
 
 func TestDeadLettersAreReplayedOnceAfterAFix(t *testing.T) {
@@ -22,7 +22,7 @@ func TestDeadLettersAreReplayedOnceAfterAFix(t *testing.T) {
 	s.follow(4)
 	mail := s.awaitQueue("mail", func(q operate.Queue) bool { return q.Dead == 4 })
 	assert.Equal(t, operate.Queue{Name: "mail", Dead: 4, LastError: mailFailure}, mail)
-	webhook := s.awaitQueue(inbox.WebhookQueue, func(q operate.Queue) bool { return q.Retrying > 0 })
+	webhook := s.awaitQueue(channel.WebhookName, func(q operate.Queue) bool { return q.Retrying > 0 })
 	assert.Contains(t, webhook.LastError, "503")
 	assert.NotZero(t, webhook.OldestAt)
 	overview := s.overview()

@@ -23,7 +23,7 @@ func (tx *Tx) Inbox(user model.ID) *model.Inbox {
 // two seqs that it excludes. Any filtered list is a merge of a few ranges, so it never reads past
 // items that it does not return.
 type IndexRange struct {
-	Type         model.Type
+	Type         model.TypeNumber
 	MarkedRead   bool
 	Above, Below int64
 }
@@ -37,7 +37,7 @@ func (tx *Tx) inRange(selection string, user model.ID, r IndexRange) string {
 // IndexEntry is an item's entry in the index.
 type IndexEntry struct {
 	model.NotificationKey
-	Type model.Type
+	Type model.TypeNumber
 	Seq  int64
 }
 
@@ -63,10 +63,11 @@ func (tx *Tx) ListRanges(user model.ID, ranges []IndexRange, descending bool, li
 	return found
 }
 
-// Group is a recipient and a subject whose actors share an item.
+// Group is a recipient, a subject and a type, whose actors share an item.
 type Group struct {
 	model.Subject
 	UserID model.ID
+	Type   model.TypeNumber
 }
 
 // LatestItems returns the newest item of each group that has one. It is for the start of a delivery:
@@ -85,7 +86,7 @@ func (tx *Tx) LatestItems(groups []Group) map[Group]*model.Notification {
 	var queries []query
 	for _, where := range matching(tx.dialect, []string{"kind", "subject_id", "latest", "user_id"}, keys) {
 		queries = append(queries, tx.Notifications.selecting("notifications_by_subject", where, func(n *model.Notification) {
-			latest[Group{n.Subject, n.UserID}] = n
+			latest[Group{n.Subject, n.UserID, n.Type}] = n
 		}))
 	}
 	tx.load(queries...)

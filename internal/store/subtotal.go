@@ -20,9 +20,9 @@ const SeqsPerBlock = 1 << blockBits
 const blockBits = 9
 
 type subtotalKey struct {
-	UserID model.ID   `gorm:"primaryKey"`
-	Type   model.Type `gorm:"primaryKey"`
-	Block  int64      `gorm:"primaryKey"`
+	UserID model.ID         `gorm:"primaryKey"`
+	Type   model.TypeNumber `gorm:"primaryKey"`
+	Block  int64            `gorm:"primaryKey"`
 }
 
 type subtotal struct {
@@ -75,7 +75,7 @@ func (tx *Tx) flushSubtotals() {
 
 // Watermark is a place among the items of one type.
 type Watermark struct {
-	Type model.Type
+	Type model.TypeNumber
 	Seq  int64
 }
 

@@ -32,13 +32,13 @@ func TestCountAboveFollowsEveryChange(t *testing.T) {
 					continue
 				}
 				items[key] = *tx.Notifications.Add(model.Notification{
-					NotificationKey: key, Type: model.Type(random.IntN(2)), Seq: anySeq(), Hidden: random.IntN(8) == 0, MarkedRead: random.IntN(8) == 0,
+					NotificationKey: key, Type: model.TypeNumber(random.IntN(2)), Seq: anySeq(), Hidden: random.IntN(8) == 0, MarkedRead: random.IntN(8) == 0,
 				})
 			}
 		})
 		marks, want := make([]Watermark, 50), make([]int64, 50)
 		for i := range marks {
-			marks[i] = Watermark{Type: model.Type(random.IntN(2)), Seq: anySeq()}
+			marks[i] = Watermark{Type: model.TypeNumber(random.IntN(2)), Seq: anySeq()}
 			for _, n := range items {
 				if n.UserID == box.UserID && n.Type == marks[i].Type && n.Seq > marks[i].Seq && !n.Hidden && !n.MarkedRead {
 					want[i]++

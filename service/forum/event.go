@@ -50,6 +50,9 @@ func (s *Service) Fire(ctx context.Context, caller service.Caller, events []even
 		if !slices.Contains(s.opts.Topics, e.Topic) {
 			return Accepted{}, model.Errorf(model.Invalid, "unknown_topic", "event %d: the topic %.40q is not configured: use %s", i+1, e.Topic, strings.Join(s.opts.Topics, ", "))
 		}
+		if err := s.opts.CheckEvent(&e); err != nil {
+			return Accepted{}, badEvent(i, err)
+		}
 		e.Stamp(longestTime) // On a copy, to learn whether it will still fit with its id and time.
 		if _, err := event.Encode(&e); err != nil {
 			return Accepted{}, badEvent(i, err)

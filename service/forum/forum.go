@@ -8,6 +8,7 @@ package forum
 import (
 	"context"
 
+	"tidings/event"
 	"tidings/internal/batch"
 	"tidings/internal/metrics"
 	"tidings/internal/store"
@@ -24,6 +25,8 @@ type Options struct {
 
 	// Topics are those that Fire accepts.
 	Topics []string
+	// CheckEvent refuses an event that its topic's readers could not use.
+	CheckEvent func(*event.Event) error
 	// BackendComments refuses comment writes that do not come through the forum.
 	BackendComments bool
 }

@@ -1,6 +1,8 @@
 package inbox
 
 import (
+	"cmp"
+
 	"tidings/event"
 	"tidings/model"
 	"tidings/service/forum"
@@ -17,16 +19,22 @@ type activity struct {
 	Time      model.Time
 }
 
-// activityOf reads an event on one of the built-in topics.
-func activityOf(e *event.Event) activity {
+// baseActivity reads what means the same on every topic.
+func baseActivity(e *event.Event) activity {
 	a := activity{
 		Entity:  model.EntityType(e.EntityType).Of(model.ID(e.EntityID)),
 		ActorID: model.ID(e.UserID), PostID: model.ID(e.Data.ID(event.PostID)), Time: model.TimeOf(e.Time),
 	}
-	a.SubjectID = a.EntityID
 	if a.EntityType == model.EntityPost {
-		a.PostID = a.EntityID
+		a.PostID = cmp.Or(a.EntityID, a.PostID)
 	}
+	return a
+}
+
+// activityOf reads an event on one of the built-in topics.
+func activityOf(e *event.Event) activity {
+	a := baseActivity(e)
+	a.SubjectID = a.EntityID
 	switch {
 	case e.Topic == event.Post:
 		a.Kind = model.KindPost

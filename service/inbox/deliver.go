@@ -18,6 +18,7 @@ type deliveryResult struct {
 type deliveryBatch struct {
 	tx    *store.Tx
 	forum forum.Reader
+	types *Types
 	// latest holds the item that each group's next actor may join.
 	latest map[store.Group]*model.Notification
 	// alerted lists the items that took a new seq, with repeats.
@@ -30,7 +31,7 @@ type deliveryBatch struct {
 // deliver is the only way into an inbox. The transaction must have called BeginDelivery, and must
 // hold no inbox yet: they are all locked here, in one sorted statement, so batches cannot deadlock.
 func (s *Service) deliver(tx *store.Tx, planned []plannedDelivery) deliveryResult {
-	b := deliveryBatch{tx: tx, forum: forum.Read(tx)}
+	b := deliveryBatch{tx: tx, forum: forum.Read(tx), types: s.types}
 	b.load(planned)
 	for i := range planned {
 		b.apply(&planned[i])
@@ -50,7 +51,7 @@ func (b *deliveryBatch) load(planned []plannedDelivery) {
 		b.tx.Deliveries.Preload(d.editKey())
 		b.forum.PreloadSubscription(d.ref(d.to))
 		if d.Kind.Grouped() {
-			groups = append(groups, store.Group{Subject: d.Subject, UserID: d.to})
+			groups = append(groups, b.groupOf(d))
 		}
 	}
 	b.latest = b.tx.LatestItems(groups)
@@ -89,9 +90,15 @@ func (b *deliveryBatch) add(d *plannedDelivery, wanted bool) *model.Notification
 	if record == nil {
 		return nil
 	}
-	if !wanted {
+	switch {
+	case d.declared == nil && !wanted:
 		setActor(b.tx, record, false)
 		return nil
+	case !wanted: // What the actor sent earlier stays as it is.
+		return nil
+	case d.declared != nil: // Unlike a second like, a second message is news.
+		detach(b.tx, record)
+		record.Data = d.declared.data
 	}
 
 	box := b.tx.Inbox(d.to)
@@ -116,6 +123,7 @@ func (b *deliveryBatch) undo(d *plannedDelivery) {
 	if record := b.record(d.key(), d); record != nil {
 		found = record.Active || record.Away
 		setActor(b.tx, record, false)
+		record.Data = ""
 	}
 	if !found && d.Kind == model.KindPostLikes {
 		b.unmatched = append(b.unmatched, d.activity)
@@ -132,12 +140,12 @@ func (b *deliveryBatch) addMention(d *plannedDelivery) {
 	}
 	item := b.add(d, true)
 	switch {
-	case item == nil || item.Type != model.TypeComment:
+	case item == nil || item.Type != model.TypeComment.BuiltInNumber():
 	case first:
 		b.tx.Inbox(d.to).Promote(item, d.Time)
 		b.alerted = append(b.alerted, item)
 	default:
-		b.tx.Inbox(d.to).Retype(item, model.TypeMention)
+		b.tx.Inbox(d.to).Retype(item, model.TypeMention.BuiltInNumber())
 	}
 }
 
@@ -145,24 +153,34 @@ func (b *deliveryBatch) addMention(d *plannedDelivery) {
 // holds this event or a later one.
 func (b *deliveryBatch) record(key model.DeliveryKey, d *plannedDelivery) *model.Delivery {
 	b.tx.Inbox(d.to) // Its row is the lock on this one, so it must exist.
+	var eventID model.ID
+	if d.declared != nil {
+		eventID = d.declared.eventID
+	}
 	record := b.tx.Deliveries.Get(key)
 	if record == nil {
-		return b.tx.Deliveries.Add(model.Delivery{DeliveryKey: key, EventTime: d.Time})
+		return b.tx.Deliveries.Add(model.Delivery{DeliveryKey: key, EventTime: d.Time, EventID: eventID})
 	}
-	if !record.OverruledBy(d.Time, d.mode == modeUndo) {
+	// An event that is sent again without a time arrives with a later one, and only its id gives it away.
+	sameEvent := eventID != 0 && eventID == record.EventID
+	if sameEvent || !record.OverruledBy(d.Time, d.mode == modeUndo) {
 		b.repeats++
 		return nil
 	}
 	if isRemoved(b.tx, d.ref(d.to), record.EventTime) {
 		detach(b.tx, record)
 	}
-	record.EventTime = d.Time
+	record.EventTime, record.EventID = d.Time, eventID
 	return record
+}
+
+func (b *deliveryBatch) groupOf(d *plannedDelivery) store.Group {
+	return store.Group{Subject: d.Subject, UserID: d.to, Type: b.types.numbers[d.as]}
 }
 
 // itemFor returns the item that a new actor joins: the group's unread one, or else a new one.
 func (b *deliveryBatch) itemFor(box *model.Inbox, d *plannedDelivery) *model.Notification {
-	group := store.Group{Subject: d.Subject, UserID: d.to}
+	group := b.groupOf(d)
 	latest := b.latest[group]
 	if box.Joinable(latest) {
 		return latest
@@ -171,7 +189,7 @@ func (b *deliveryBatch) itemFor(box *model.Inbox, d *plannedDelivery) *model.Not
 		latest.Latest = false
 	}
 	item := b.tx.Notifications.Add(model.Notification{
-		NotificationKey: model.NotificationKey{UserID: d.to, ID: box.NextID()}, Subject: d.Subject, Type: d.as,
+		NotificationKey: model.NotificationKey{UserID: d.to, ID: box.NextID()}, Subject: d.Subject, Type: group.Type,
 		EntityType: d.EntityType, EntityID: d.EntityID, PostID: d.PostID, CommentID: d.CommentID,
 		Latest: true, Hidden: true, CreatedAt: d.Time,
 	})
@@ -187,7 +205,7 @@ func (b *deliveryBatch) itemFor(box *model.Inbox, d *plannedDelivery) *model.Not
 // out when the reason goes.
 func (b *deliveryBatch) keptOut(d *plannedDelivery) bool {
 	ref := d.ref(d.to)
-	if b.tx.Inbox(d.to).InboxOff.Has(d.as) || reasonToHide(b.tx, ref) {
+	if !b.tx.Inbox(d.to).Preferences.Allows(d.as, model.ChannelInbox) || reasonToHide(b.tx, ref) {
 		return true
 	}
 	if d.as == model.TypeMention && b.forum.MentionWithdrawn(ref) {

@@ -17,6 +17,7 @@ import (
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/forum"
+	"tidings/service/text"
 )
 
 // Options are what a Service needs, and the settings that change its rules.
@@ -25,6 +26,8 @@ type Options struct {
 	Tasks   *task.Runner
 	Bus     *wake.Bus
 	Metrics *metrics.Metrics
+	Types   *Types
+	Catalog *text.Catalog
 
 	// Locale is the language for users who have not chosen one.
 	Locale string
@@ -32,8 +35,8 @@ type Options struct {
 	FanoutRate int
 	// Retention is how long notifications are kept. Zero is for ever.
 	Retention time.Duration
-	// WebhookTypes are the types whose messages are queued on WebhookQueue.
-	WebhookTypes model.TypeSet
+	// Routes has an entry for each channel.
+	Routes []Route
 }
 
 // Service is safe for concurrent use.
@@ -41,13 +44,13 @@ type Service struct {
 	opts    Options
 	store   *store.Store
 	streams streams
-	phrases *phrases
+	types   *Types
 	fanout  *rate.Limiter
 }
 
 // New returns a Service, and registers its tasks.
 func New(opts Options) *Service {
-	s := &Service{opts: opts, store: opts.Store, phrases: newPhrases(), fanout: fanoutLimiter(opts.FanoutRate)}
+	s := &Service{opts: opts, store: opts.Store, types: opts.Types, fanout: fanoutLimiter(opts.FanoutRate)}
 	s.streams.byUser = map[model.ID][]*Stream{}
 	opts.Tasks.Register(
 		func() task.Task { return &fanOut{service: s} },

@@ -36,11 +36,11 @@ var errNotificationNotFound = model.Errorf(model.NotFound, "notification_not_fou
 
 // ranges returns where the filter's items lie, between two seqs that are excluded. It leaves out
 // what the tallies show to be empty.
-func (f Filter) ranges(box *model.Inbox, above, below int64) (ranges []store.IndexRange) {
-	for _, t := range model.Types() {
-		tally := box.Tallies[t]
+func (s *Service) ranges(f Filter, box *model.Inbox, above, below int64) (ranges []store.IndexRange) {
+	for t, tally := range box.Tallies.All() {
+		name, known := s.types.byNumber[t]
 		switch {
-		case len(f.Types) > 0 && !slices.Contains(f.Types, t):
+		case !known, len(f.Types) > 0 && !slices.Contains(f.Types, name):
 		case f.Unread && tally.Unread > 0:
 			ranges = append(ranges, store.IndexRange{Type: t, Above: max(above, tally.ReadThrough), Below: below})
 		case !f.Unread && tally.Total > 0:
@@ -55,10 +55,13 @@ func (f Filter) ranges(box *model.Inbox, above, below int64) (ranges []store.Ind
 
 // Notifications lists the caller's inbox, highest seq first.
 func (s *Service) Notifications(ctx context.Context, caller service.Caller, filter Filter, p service.Paging) (service.Page[Notification], error) {
+	if err := s.types.Check(filter.Types...); err != nil {
+		return service.Page[Notification]{}, err
+	}
 	return viewInbox(ctx, s, caller, func(tx *store.Tx, box *model.Inbox) (service.Page[Notification], error) {
 		return service.Paginate(p, []int64{service.End},
 			func(after []int64, limit int) []store.IndexEntry {
-				return tx.ListRanges(box.UserID, filter.ranges(box, 0, after[0]), true, limit)
+				return tx.ListRanges(box.UserID, s.ranges(filter, box, 0, after[0]), true, limit)
 			},
 			func(entry store.IndexEntry) []int64 { return []int64{entry.Seq} },
 			func(entries []store.IndexEntry) []Notification { return s.presentEntries(tx, caller, entries) },
@@ -75,14 +78,14 @@ func (s *Service) Summary(ctx context.Context, caller service.Caller) (Summary, 
 
 func (s *Service) summarize(tx *store.Tx, caller service.Caller, box *model.Inbox) Summary {
 	latest := map[model.Type]*Notification{}
-	for _, item := range s.presentEntries(tx, caller, tx.ListRanges(box.UserID, Filter{}.ranges(box, 0, service.End), true, 1)) {
+	for _, item := range s.presentEntries(tx, caller, tx.ListRanges(box.UserID, s.ranges(Filter{}, box, 0, service.End), true, 1)) {
 		if latest[item.Type] == nil {
 			latest[item.Type] = &item
 		}
 	}
 	summary := Summary{Seq: box.Seq, Types: map[model.Type]TypeSummary{}}
-	for _, t := range model.Types() {
-		tally := box.Tallies[t]
+	for _, t := range s.types.names {
+		tally := box.Tallies.Get(s.types.numbers[t])
 		summary.Unread += tally.Unread
 		summary.Unseen += tally.Unseen
 		summary.Types[t] = TypeSummary{Total: tally.Total, Unread: tally.Unread, Latest: latest[t]}
@@ -95,7 +98,7 @@ func (s *Service) Actors(ctx context.Context, caller service.Caller, id model.ID
 	return viewInbox(ctx, s, caller, func(tx *store.Tx, box *model.Inbox) (service.Page[forum.Actor], error) {
 		key := model.NotificationKey{UserID: box.UserID, ID: id}
 		item := tx.Notifications.Get(key)
-		if item == nil || item.Hidden || unavailable(tx, []*model.Notification{item})[item] {
+		if item == nil || item.Hidden || s.types.byNumber[item.Type] == "" || unavailable(tx, []*model.Notification{item})[item] {
 			return service.Page[forum.Actor]{}, errNotificationNotFound
 		}
 		return service.Paginate(p, []int64{service.End},

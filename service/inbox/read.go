@@ -31,10 +31,16 @@ func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadIn
 		}
 		return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error { return changeItems(tx, box, in.IDs, box.MarkRead) })
 	case in.IDs == nil && in.Through != nil:
+		if in.Type != nil {
+			if err := s.types.Check(*in.Type); err != nil {
+				return Summary{}, err
+			}
+		}
 		return s.moveMarks(ctx, caller, *in.Through, func(box *model.Inbox, through int64) {
-			for _, t := range model.Types() {
-				if tally := &box.Tallies[t]; in.Type == nil || *in.Type == t {
+			for t, tally := range box.Tallies.All() {
+				if in.Type == nil || s.types.numbers[*in.Type] == t {
 					tally.ReadThrough = max(tally.ReadThrough, through)
+					box.Tallies.Set(t, tally)
 				}
 			}
 		})
@@ -92,22 +98,31 @@ func (s *Service) moveMarks(ctx context.Context, caller service.Caller, through 
 			return nil
 		}
 		box.Version++
-
-		var marks []store.Watermark
-		var counters []*int64
-		recount := func(t model.Type, counter *int64, from, to int64) {
-			if *counter > 0 && to > from {
-				marks, counters = append(marks, store.Watermark{Type: t, Seq: to}), append(counters, counter)
-			}
-		}
-		for _, t := range model.Types() {
-			tally, wasThrough := &box.Tallies[t], before.Tallies[t].ReadThrough
-			recount(t, &tally.Unread, wasThrough, tally.ReadThrough)
-			recount(t, &tally.Unseen, max(wasThrough, before.SeenThrough), max(tally.ReadThrough, box.SeenThrough))
-		}
-		for i, count := range tx.CountAbove(box, marks) {
-			*counters[i] = count
-		}
+		recount(tx, box, &before)
 		return nil
 	})
+}
+
+// recount counts again what lies above each watermark that has moved.
+func recount(tx *store.Tx, box, before *model.Inbox) {
+	tallies := make([]model.Tally, box.Tallies.Len())
+	var marks []store.Watermark
+	var counters []*int64
+	ask := func(t model.TypeNumber, counter *int64, from, to int64) {
+		if *counter > 0 && to > from {
+			marks, counters = append(marks, store.Watermark{Type: t, Seq: to}), append(counters, counter)
+		}
+	}
+	for t, tally := range box.Tallies.All() {
+		tallies[t] = tally
+		wasThrough := before.Tallies.Get(t).ReadThrough
+		ask(t, &tallies[t].Unread, wasThrough, tally.ReadThrough)
+		ask(t, &tallies[t].Unseen, max(wasThrough, before.SeenThrough), max(tally.ReadThrough, box.SeenThrough))
+	}
+	for i, count := range tx.CountAbove(box, marks) {
+		*counters[i] = count
+	}
+	for t, tally := range tallies {
+		box.Tallies.Set(model.TypeNumber(t), tally)
+	}
 }

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -59,7 +60,11 @@ func (s *Service) receive(ctx context.Context, events []*event.Event) error {
 	var result deliveryResult
 	err := s.store.Write(ctx, func(tx *store.Tx) error {
 		tx.BeginDelivery()
-		result = s.deliver(tx, plan(tx, events))
+		planned, err := s.plan(tx, events)
+		if err != nil {
+			return err
+		}
+		result = s.deliver(tx, planned)
 		return nil
 	})
 	if err == nil {
@@ -69,11 +74,21 @@ func (s *Service) receive(ctx context.Context, events []*event.Event) error {
 }
 
 // plan records the batch's deletions, starts its fan-outs, and returns the deliveries left to make.
-func plan(tx *store.Tx, events []*event.Event) []plannedDelivery {
+func (s *Service) plan(tx *store.Tx, events []*event.Event) ([]plannedDelivery, error) {
 	var fanOuts []*fanOut
 	var deletions []activity
 	planned := make([]plannedDelivery, 0, len(events))
 	for _, e := range events {
+		if !event.IsBuiltIn(e.Topic) {
+			d, err := s.planDeclared(e)
+			if err != nil {
+				return nil, err
+			}
+			if d.to != d.ActorID {
+				planned = append(planned, d)
+			}
+			continue
+		}
 		a := activityOf(e)
 		if e.Topic == event.Delete {
 			deletions = append(deletions, a)
@@ -88,7 +103,21 @@ func plan(tx *store.Tx, events []*event.Event) []plannedDelivery {
 	}
 	applyDeletions(tx, deletions)
 	// The users whom an event names come first, so that a watcher's "comment" finds them told already.
-	return append(planned, startFanOuts(tx, fanOuts)...)
+	return append(planned, startFanOuts(tx, fanOuts)...), nil
+}
+
+// planDeclared fails for good, so the event becomes a dead letter, which can be replayed once the
+// settings declare its type.
+func (s *Service) planDeclared(e *event.Event) (plannedDelivery, error) {
+	rule, declared := s.types.byTopic[e.Topic]
+	if !declared {
+		return plannedDelivery{}, jobs.Permanent(fmt.Errorf("no notification type is declared for the topic %s", e.Topic))
+	}
+	d, err := rule.read(e)
+	if err != nil {
+		return d, jobs.Permanent(err)
+	}
+	return d, nil
 }
 
 // startFanOuts queues the fan-outs, except those to a few watchers, whose deliveries it returns.

@@ -17,6 +17,8 @@ type plannedDelivery struct {
 	mode deliveryMode
 	// foreign is true for another producer's event.
 	foreign bool
+	// declared is nil for a built-in type.
+	declared *declaredEvent
 }
 
 type deliveryMode int8
@@ -91,6 +93,9 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 
 // key returns the key of the row that records the delivery.
 func (d *plannedDelivery) key() model.DeliveryKey {
+	if d.declared != nil {
+		return model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: model.KindDeclared, SubjectID: d.declared.subjectID}
+	}
 	return model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: d.Kind, SubjectID: d.SubjectID}
 }
 

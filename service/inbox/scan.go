@@ -28,7 +28,7 @@ func scanOf(entity model.Entity) itemScan {
 	case model.EntityPost:
 		return itemScan{PostID: id}
 	case model.EntityComment:
-		return scanSubjects(id, model.KindComment, model.KindCommentLikes)
+		return scanSubjects(id, model.KindComment, model.KindCommentLikes, model.KindDeclared, model.KindDeclaredGroup)
 	default:
 		return scanSubjects(id, model.KindAnnouncement)
 	}

@@ -89,7 +89,7 @@ func (st *Stream) Next(ctx context.Context) (Update, error) {
 			return update, nil
 		}
 		if st.position < box.Seq {
-			entries := tx.ListRanges(box.UserID, Filter{}.ranges(box, st.position, service.End), false, service.MaxLimit)
+			entries := tx.ListRanges(box.UserID, s.ranges(Filter{}, box, st.position, service.End), false, service.MaxLimit)
 			if len(entries) >= service.MaxLimit {
 				position, version = entries[service.MaxLimit-1].Seq, 0
 				return Update{Items: s.presentEntries(tx, st.caller, entries[:service.MaxLimit])}, nil

@@ -26,7 +26,7 @@ func (s *itemSweep) Step(tx *store.Tx) (bool, error) {
 	tx.PreloadAll(func() {
 		for _, item := range items {
 			preloadReasons(tx, refOf(item))
-			if item.Type == model.TypeMention {
+			if item.Type == model.TypeMention.BuiltInNumber() {
 				reader.PreloadSubscription(refOf(item))
 			}
 		}
@@ -37,12 +37,13 @@ func (s *itemSweep) Step(tx *store.Tx) (bool, error) {
 		through := reader.RemovedThrough(refOf(item))
 		if through == model.Forever {
 			tx.Inbox(item.UserID).Dismiss(item)
-			continue
+		} else {
+			updateAway(tx, item)
 		}
-		if through != 0 && item.ActorCount > 0 {
+		// A dismissed item can keep its actors, unless their deliveries hold a declared type's data.
+		if through != 0 && item.ActorCount > 0 && (through != model.Forever || item.Kind.Declared()) {
 			removed[item.NotificationKey] = through
 		}
-		updateAway(tx, item)
 	}
 	if more := removeActors(tx, removed); more {
 		s.Items = start
@@ -55,10 +56,10 @@ func (s *itemSweep) Step(tx *store.Tx) (bool, error) {
 func updateAway(tx *store.Tx, item *model.Notification) {
 	reader, box, ref := forum.Read(tx), tx.Inbox(item.UserID), refOf(item)
 	ref.ActorID = 0 // Reasons that concern an actor apply to their delivery, and not to the item.
-	withdrawn := item.Type == model.TypeMention && reader.MentionWithdrawn(ref)
+	withdrawn := item.Type == model.TypeMention.BuiltInNumber() && reader.MentionWithdrawn(ref)
 	if withdrawn && reader.Watches(ref, item.CreatedAt) {
 		// Without the mention, they would have been told of the comment all the same.
-		box.Retype(item, model.TypeComment)
+		box.Retype(item, model.TypeComment.BuiltInNumber())
 		withdrawn = false
 	}
 	box.SetAway(item, withdrawn || reasonToHide(tx, ref))

@@ -75,5 +75,5 @@ func setActor(tx *store.Tx, record *model.Delivery, active bool) {
 // detach takes a delivery's actor out of its item for good. A later event finds no item, and is news.
 func detach(tx *store.Tx, record *model.Delivery) {
 	setActor(tx, record, false)
-	*record = model.Delivery{DeliveryKey: record.DeliveryKey, EventTime: record.EventTime}
+	record.NotificationID, record.Seq, record.Data = 0, 0, ""
 }

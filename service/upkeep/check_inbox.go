@@ -48,8 +48,8 @@ func auditInboxes(tx *store.Tx, users store.Range, r *CheckResult) inboxAudit {
 	recounted := map[model.ID]*model.Inbox{}
 	for _, box := range tx.Inboxes.In(users) {
 		fresh := *box
-		for t, tally := range box.Tallies {
-			fresh.Tallies[t] = model.Tally{ReadThrough: tally.ReadThrough}
+		for t, tally := range box.Tallies.All() {
+			fresh.Tallies.Set(t, model.Tally{ReadThrough: tally.ReadThrough})
 		}
 		recounted[box.UserID] = &fresh
 	}
@@ -71,6 +71,7 @@ func auditInboxes(tx *store.Tx, users store.Range, r *CheckResult) inboxAudit {
 		found.seqs[key.UserID] = recounted[key.UserID].Seq
 	}
 
+	types := tx.NotificationTypes()
 	wrongSubtotals := tx.RepairSubtotals(users)
 	for _, user := range slices.Sorted(maps.Keys(recounted)) {
 		if erased[user] > 0 {
@@ -79,11 +80,11 @@ func auditInboxes(tx *store.Tx, users store.Range, r *CheckResult) inboxAudit {
 		before, box, actual, expect := r.Drifted, tx.Inbox(user), recounted[user], r.row("inbox", user, 0)
 		expect("seq", &box.Seq, actual.Seq)
 		expect("wrongSubtotals", new(wrongSubtotals[user]), 0)
-		for _, t := range model.Types() {
-			if tally, want := &box.Tallies[t], actual.Tallies[t]; *tally != want {
-				expect(t.String()+".total", &tally.Total, want.Total)
-				expect(t.String()+".unread", &tally.Unread, want.Unread)
-				expect(t.String()+".unseen", &tally.Unseen, want.Unseen)
+		for _, t := range types {
+			if tally, want := box.Tallies.Get(t.Number), actual.Tallies.Get(t.Number); tally != want {
+				expect(t.Name.String()+".total", &tally.Total, want.Total)
+				expect(t.Name.String()+".unread", &tally.Unread, want.Unread)
+				expect(t.Name.String()+".unseen", &tally.Unseen, want.Unseen)
 			}
 		}
 		if r.Drifted > before {
@@ -152,8 +153,8 @@ func repairInbox(tx *store.Tx, user model.ID, seq int64) error {
 	box.Seq = max(box.Seq, seq)
 	box.Version++
 	tx.RepairSubtotals(store.Range{After: user - 1, Through: user})
-	for _, t := range model.Types() {
-		tally := &box.Tallies[t]
+	for _, stored := range tx.NotificationTypes() {
+		t, tally := stored.Number, box.Tallies.Get(stored.Number)
 		counts := tx.RecountRanges(user, []store.IndexRange{
 			{Type: t, Below: service.End},
 			{Type: t, Below: service.End, MarkedRead: true},
@@ -161,6 +162,7 @@ func repairInbox(tx *store.Tx, user model.ID, seq int64) error {
 			{Type: t, Below: service.End, Above: max(tally.ReadThrough, box.SeenThrough)},
 		})
 		tally.Total, tally.Unread, tally.Unseen = counts[0]+counts[1], counts[2], counts[3]
+		box.Tallies.Set(t, tally)
 	}
 	return nil
 }

@@ -240,7 +240,7 @@ func (a audit) inbox(via *caller, user model.ID) map[fact]int {
 
 	summary := get[inbox.Summary](via, user, "/notifications/summary")
 	a.count(counter{"unread of user", user}, summary.Unread, allUnread)
-	for _, t := range model.Types() {
+	for _, t := range model.BuiltInTypes() {
 		a.count(counter{t.String() + " total of user", user}, summary.Types[t].Total, total[t])
 		a.count(counter{t.String() + " unread of user", user}, summary.Types[t].Unread, unread[t])
 	}

@@ -90,7 +90,7 @@ func (s *stream) reaches(want inbox.Summary) bool {
 
 func countsOf(summary inbox.Summary) string {
 	counts := fmt.Sprint(summary.Seq, summary.Unread, summary.Unseen)
-	for _, t := range model.Types() {
+	for _, t := range model.BuiltInTypes() {
 		counts += fmt.Sprint(" ", t, summary.Types[t].Total, summary.Types[t].Unread)
 	}
 	return counts

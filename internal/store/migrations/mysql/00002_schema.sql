@@ -111,3 +111,53 @@ CREATE TABLE IF NOT EXISTS blocks (
   PRIMARY KEY (user_id, blocked_id),
   KEY blocks_by_blocked (blocked_id)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+-- A declared type's delivery keeps its event's id and data.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'notices' AND column_name = 'event_id'), 'DO 0', "
+ALTER TABLE notices
+  ADD COLUMN event_id BIGINT NOT NULL DEFAULT 0,
+  ADD COLUMN data VARCHAR(4096) NOT NULL DEFAULT ''
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+-- Preferences go by the names of types and channels, where they were one bit for each type.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'inboxes' AND column_name = 'preferences'), 'DO 0', "
+ALTER TABLE inboxes
+  ADD COLUMN preferences TEXT NOT NULL DEFAULT (''),
+  MODIFY COLUMN tallies VARBINARY(4000) NULL
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+-- +goose StatementBegin
+SET @old = EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'inboxes' AND column_name = 'inbox_off');
+SET @copy = IF(@old, "UPDATE inboxes SET preferences = CONCAT(
+  CASE WHEN inbox_off & 1 THEN ';reply/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 2 THEN ';mention/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 4 THEN ';comment/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 8 THEN ';like/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 16 THEN ';follow/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 32 THEN ';post/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 64 THEN ';announcement/inbox=0' ELSE '' END,
+  CASE WHEN webhook_off & 1 THEN ';reply/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 2 THEN ';mention/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 4 THEN ';comment/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 8 THEN ';like/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 16 THEN ';follow/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 32 THEN ';post/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 64 THEN ';announcement/webhook=0' ELSE '' END
+) WHERE inbox_off <> 0 OR webhook_off <> 0", 'DO 0');
+PREPARE step FROM @copy; EXECUTE step;
+SET @alter = IF(@old, 'ALTER TABLE inboxes DROP COLUMN inbox_off, DROP COLUMN webhook_off', 'DO 0');
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+CREATE TABLE IF NOT EXISTS notification_types (
+  number TINYINT     NOT NULL PRIMARY KEY,
+  name   VARCHAR(40) NOT NULL
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+INSERT IGNORE INTO notification_types (number, name)
+VALUES (0, 'reply'), (1, 'mention'), (2, 'comment'), (3, 'like'), (4, 'follow'), (5, 'post'), (6, 'announcement');

@@ -75,3 +75,36 @@ CREATE TABLE blocks (
   PRIMARY KEY (user_id, blocked_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX blocks_by_blocked ON blocks (blocked_id);
+
+-- A declared type's delivery keeps its event's id and data.
+ALTER TABLE notices ADD COLUMN event_id INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE notices ADD COLUMN data TEXT NOT NULL DEFAULT '';
+
+-- Preferences go by the names of types and channels, where they were one bit for each type.
+ALTER TABLE inboxes ADD COLUMN preferences TEXT NOT NULL DEFAULT '';
+UPDATE inboxes SET preferences = concat(
+  CASE WHEN inbox_off & 1 THEN ';reply/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 2 THEN ';mention/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 4 THEN ';comment/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 8 THEN ';like/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 16 THEN ';follow/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 32 THEN ';post/inbox=0' ELSE '' END,
+  CASE WHEN inbox_off & 64 THEN ';announcement/inbox=0' ELSE '' END,
+  CASE WHEN webhook_off & 1 THEN ';reply/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 2 THEN ';mention/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 4 THEN ';comment/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 8 THEN ';like/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 16 THEN ';follow/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 32 THEN ';post/webhook=0' ELSE '' END,
+  CASE WHEN webhook_off & 64 THEN ';announcement/webhook=0' ELSE '' END
+) WHERE inbox_off <> 0 OR webhook_off <> 0;
+ALTER TABLE inboxes DROP COLUMN inbox_off;
+ALTER TABLE inboxes DROP COLUMN webhook_off;
+
+CREATE TABLE notification_types (
+  number INTEGER NOT NULL PRIMARY KEY,
+  name   TEXT    NOT NULL
+) STRICT;
+
+INSERT INTO notification_types (number, name)
+VALUES (0, 'reply'), (1, 'mention'), (2, 'comment'), (3, 'like'), (4, 'follow'), (5, 'post'), (6, 'announcement');

@@ -1,4 +1,4 @@
-package webhook
+package channel
 
 import (
 	"testing"
@@ -24,7 +24,7 @@ func TestRetryAfter(t *testing.T) {
 
 func TestRetriesSpanAboutADay(t *testing.T) {
 	var total time.Duration
-	for i, wait := 1, retry.First; i < retry.Attempts; i, wait = i+1, min(2*wait, retry.Max) {
+	for i, wait := 1, webhookRetry.First; i < webhookRetry.Attempts; i, wait = i+1, min(2*wait, webhookRetry.Max) {
 		total += wait * 7 / 8
 	}
 	assert.InDelta(t, 24, total.Hours(), 1)

@@ -1,4 +1,4 @@
-package webhook_test
+package channel_test
 
 import (
 	"encoding/json"

@@ -1,0 +1,32 @@
+package model
+
+import (
+	"strings"
+)
+
+// ChannelInbox stands for the inbox itself among a user's preferences.
+const ChannelInbox = "inbox"
+
+// Preferences holds what a user has chosen for each type and channel, as in ";like/inbox=0;post/sms=1".
+// Names hold none of that punctuation. It is a string so that rows can be compared.
+type Preferences string
+
+func preferenceKey(t Type, channel string) string { return ";" + string(t) + "/" + channel + "=" }
+
+// Allows reports whether the user takes a type on a channel. They do unless they have turned it off.
+func (p Preferences) Allows(t Type, channel string) bool {
+	return p == "" || !strings.Contains(string(p), preferenceKey(t, channel)+"0")
+}
+
+// Set records a choice.
+func (p *Preferences) Set(t Type, channel string, on bool) {
+	key, value := preferenceKey(t, channel), "0"
+	if on {
+		value = "1"
+	}
+	before, after, found := strings.Cut(string(*p), key)
+	if found {
+		after = after[len(value):]
+	}
+	*p = Preferences(before + key + value + after)
+}
