@@ -26,17 +26,17 @@ func OpenExisting(ctx context.Context, cfg configs.Config, logger *slog.Logger, 
 }
 
 // OpenNamed is Open, but creates the SQLite file only in a folder that a setting names.
-func OpenNamed(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack, error) {
+func OpenNamed(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*Stack, error) {
 	if err := requireDatabaseOrNamedDir(cfg); err != nil {
 		return nil, err
 	}
-	return Open(ctx, cfg, logger)
+	return Open(ctx, cfg, logger, opts...)
 }
 
 // OpenBroker is OpenNamed for a caller that uses only the transport. Kafka and Redis can be reached
 // from any folder: where there is no database, a temporary one lasts until the Stack is closed.
-func OpenBroker(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*Stack, error) {
-	stack, err := OpenNamed(ctx, cfg, logger)
+func OpenBroker(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*Stack, error) {
+	stack, err := OpenNamed(ctx, cfg, logger, opts...)
 	if !errors.Is(err, errNoDatabase) || cfg.Transport == configs.TransportMemory {
 		return stack, err
 	}
@@ -44,7 +44,7 @@ func OpenBroker(ctx context.Context, cfg configs.Config, logger *slog.Logger) (*
 		return nil, err
 	}
 	remove := func() error { return os.RemoveAll(cfg.DataDir) }
-	if stack, err = Open(ctx, cfg, logger); err != nil {
+	if stack, err = Open(ctx, cfg, logger, opts...); err != nil {
 		return nil, errors.Join(err, remove())
 	}
 	stack.closers = slices.Insert(stack.closers, 0, remove) // The first runs last.

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
 	"tidings/configs"
@@ -24,10 +25,14 @@ func (s *Stack) openServices(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	reviewWords, err := loadReviewWords(cfg.ReviewWords)
+	if err != nil {
+		return fmt.Errorf("TIDINGS_REVIEW_WORDS: %w", err)
+	}
 	s.Tasks = task.NewRunner(s.Store)
 	s.Forum = forum.New(forum.Options{
 		Store: s.Store, Tasks: s.Tasks, Metrics: s.Metrics, Topics: s.Topics(), CheckEvent: s.Types.CheckEvent,
-		BackendComments: cfg.CommentWrites == configs.CommentWritesBackend,
+		BackendComments: cfg.CommentWrites == configs.CommentWritesBackend, Review: forum.ReviewPolicy(cfg.CommentReview), ReviewWords: reviewWords,
 	})
 	s.Inbox = inbox.New(inbox.Options{
 		Store: s.Store, Tasks: s.Tasks, Bus: s.Bus, Metrics: s.Metrics, Types: s.Types, Catalog: s.Catalog, Routes: routes,
@@ -58,4 +63,16 @@ func loadCatalog(cfg configs.Config) (*text.Catalog, error) {
 		err = fmt.Errorf("TIDINGS_LOCALE is %q, which has no language file: add one in TIDINGS_LOCALES_DIR", cfg.Locale)
 	}
 	return catalog, err
+}
+
+func loadReviewWords(path string) (*text.WordList, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return text.NewWordList(file)
 }

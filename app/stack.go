@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"tidings/configs"
+	"tidings/event"
 	"tidings/internal/broker"
 	"tidings/internal/broker/kafka"
 	"tidings/internal/broker/redisstream"
@@ -124,7 +125,7 @@ func (s *Stack) Close() (err error) {
 
 // Topics returns the built-in topics, those of declared types and the custom ones, sorted.
 func (s *Stack) Topics() []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(s.Types.Topics(), s.Config.Topics...))))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Types.Topics(), s.Config.Topics, []string{event.Review}))))
 }
 
 // Relayed reports whether events travel through a broker, and so whether the relay runs.

@@ -24,6 +24,13 @@ const (
 	CommentWritesBackend = "backend"
 )
 
+// The values of Config.CommentReview.
+const (
+	ReviewNone  = "none"
+	ReviewFirst = "first"
+	ReviewAll   = "all"
+)
+
 // The values of Config.LogFormat.
 const (
 	LogFormatText = "text"
@@ -64,6 +71,8 @@ type Config struct {
 	CORSOrigins   []string `key:"cors_origins"`
 	PublicReads   bool     `key:"public_reads"`
 	CommentWrites string   `key:"comment_writes"`
+	CommentReview string   `key:"comment_review"`
+	ReviewWords   string   `key:"review_words"` // The path of a file.
 	Locale        string   `key:"locale"`
 	LocalesDir    string   `key:"locales_dir"`
 
@@ -130,6 +139,7 @@ func Default() Config {
 		RedisPartitions: 8,
 		Transport:       TransportMemory,
 		CommentWrites:   CommentWritesUsers,
+		CommentReview:   ReviewNone,
 		Locale:          "en",
 		WriteRate:       20,
 		WriteBurst:      200,

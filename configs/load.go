@@ -88,7 +88,7 @@ func (c *Config) normalize() {
 		}
 	}
 	for _, word := range []*string{
-		&c.Role, &c.Transport, &c.CommentWrites, &c.LogLevel, &c.LogFormat,
+		&c.Role, &c.Transport, &c.CommentWrites, &c.CommentReview, &c.LogLevel, &c.LogFormat,
 		&c.Kafka.Compression, &c.Kafka.SASLMechanism,
 	} {
 		*word = strings.ToLower(*word)

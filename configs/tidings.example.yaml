@@ -44,6 +44,10 @@ cors_origins: []
 public_reads: false
 # users, or backend to take comments only through the forum, so that its filters apply.
 comment_writes: users
+# Whose comments wait for approval: none, first (until a user has one approved) or all.
+comment_review: none
+# A file of words, one a line. A comment that holds any of them waits for approval.
+review_words:
 # The language of notifications for a user who has none: en or zh-CN.
 locale: en
 

@@ -121,6 +121,7 @@ func (c Config) checkAccess(p *problems) {
 			"%q is not * or an origin such as https://forum.example.com, which has no path or wildcard", origin)
 	}
 	p.oneOf("comment_writes", c.CommentWrites, CommentWritesUsers, CommentWritesBackend)
+	p.oneOf("comment_review", c.CommentReview, ReviewNone, ReviewFirst, ReviewAll)
 	p.require(c.WriteRate >= 0 && !math.IsInf(c.WriteRate, 0), "write_rate", "%v is not a rate, or 0 for no limit", c.WriteRate)
 	p.between("write_burst", c.WriteBurst, 1, math.MaxInt32)
 }

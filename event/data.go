@@ -11,6 +11,13 @@ const (
 	CommentID    = "commentId"
 	PostAuthorID = "postAuthorId"
 	MentionIDs   = "mentionIds"
+	Reason       = "reason"
+)
+
+// The values of Reason in an event on Review.
+const (
+	ReasonPending  = "pending"
+	ReasonReported = "reported"
 )
 
 // Data is an event's open-ended part. Values stay as JSON, because a float64 would round large ids.

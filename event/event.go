@@ -26,6 +26,10 @@ const (
 	Post     = "post"
 )
 
+// Review is the topic on which Tidings tells the forum that a comment awaits its attention. Its events
+// make no notification.
+const Review = "review"
+
 var builtInTopics = []string{Comment, Like, Follow, Unlike, Unfollow, Edit, Delete, Post}
 
 // Topics returns the built-in topics of actions.

@@ -84,6 +84,7 @@ func expectations() map[string]outcomes {
 		"DELETE /comments/{id}":          commentOwner,
 		"PUT /comments/{id}/like":        action.giving(noComment, outsiders...),
 		"DELETE /comments/{id}/like":     user.giving(noComment, outsiders...),
+		"POST /comments/{id}/reports":    action.giving(noComment, outsiders...),
 		"PUT /users/{id}/follow":         action,
 		"GET /notifications/{id}/actors": recipient,
 		"DELETE /notifications/{id}":     recipient,
@@ -97,9 +98,11 @@ func expectations() map[string]outcomes {
 	each(open, "GET /healthz", "GET /readyz", "GET /openapi.yaml", "GET /openapi.json", "GET /docs", "GET /admin", "GET /inbox.js", "GET /assets/{file}")
 	each(reader, "GET /users", "GET /users/{id}", "GET /users/{id}/followers", "GET /users/{id}/following", "GET /users/{id}/comments", "GET /posts")
 	each(user, "DELETE /users/{id}/follow", "PUT /users/{id}/mute", "DELETE /users/{id}/mute", "GET /mutes", "GET /preferences", "PATCH /preferences",
+		"PUT /users/{id}/block", "DELETE /users/{id}/block", "GET /blocks", "GET /notifications/types",
 		"GET /notifications", "GET /notifications/summary", "POST /notifications/seen", "POST /notifications/stream-token")
 	each(forum, "PUT /users/{id}", "DELETE /users/{id}", "PUT /posts/{id}", "DELETE /posts/{id}", "POST /events",
 		"POST /announcements", "GET /announcements", "GET /announcements/{id}", "DELETE /announcements/{id}")
+	each(forum, "GET /comments/{id}/reports", "DELETE /comments/{id}/reports", "GET /admin/comments")
 	each(forum, "GET /admin/status", "GET /admin/overview", "GET /admin/dead-letters", "POST /admin/dead-letters/replay")
 	each(forum.giving("404 dead_letter_not_found", "backend"),
 		"GET /admin/dead-letters/{id}", "DELETE /admin/dead-letters/{id}", "POST /admin/dead-letters/{id}/replay")
@@ -165,8 +168,8 @@ func stage(s scene) func(route string) (path string, content any) {
 	bodies := map[string]any{
 		"PUT /users/{id}": body{}, "PUT /posts/{id}": body{}, "PATCH /preferences": body{}, "POST /admin/dead-letters/replay": body{},
 		"POST /posts/{id}/comments": body{"content": secret}, "PATCH /comments/{id}": body{"content": secret},
-		"PUT /posts/{id}/subscription": body{"level": "normal"},
-		"POST /notifications/read":     body{"ids": []model.ID{items[0].ID}}, "POST /notifications/seen": body{"through": 1},
+		"PUT /posts/{id}/subscription": body{"level": "normal"}, "POST /comments/{id}/reports": body{"reason": "spam"},
+		"POST /notifications/read": body{"ids": []model.ID{items[0].ID}}, "POST /notifications/seen": body{"through": 1},
 		"POST /events": commentEvent(77), "POST /announcements": body{"title": "News", "userIds": []int{77}},
 	}
 	return func(route string) (string, any) {

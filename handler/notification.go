@@ -12,9 +12,9 @@ func (h *Handler) notifications(r *request) (any, error) {
 		return nil, err
 	}
 	types := slicesx.Map(r.values("type"), func(name string) model.Type { return model.Type(name) })
-	unread := r.DefaultQuery("unread", "false")
-	if unread != "true" && unread != "false" {
-		return nil, invalidParameter("unread", "true or false")
+	unread, err := r.queryBool("unread")
+	if err != nil {
+		return nil, err
 	}
-	return h.opts.Inbox.Notifications(r.ctx, r.caller, inbox.Filter{Types: types, Unread: unread == "true"}, paging)
+	return h.opts.Inbox.Notifications(r.ctx, r.caller, inbox.Filter{Types: types, Unread: unread != nil && *unread}, paging)
 }

@@ -154,3 +154,25 @@ func (r *request) paging() (p service.Paging, err error) {
 	}
 	return p, nil
 }
+
+// queryID reads a parameter that is an id. It is 0 if the parameter is not given.
+func (r *request) queryID(name string) (model.ID, error) {
+	value, given := r.GetQuery(name)
+	if !given {
+		return 0, nil
+	}
+	return model.ParseID(value)
+}
+
+// queryBool reads a parameter that is true or false. It is nil if the parameter is not given.
+func (r *request) queryBool(name string) (*bool, error) {
+	value, given := r.GetQuery(name)
+	switch {
+	case !given:
+		return nil, nil
+	case value != "true" && value != "false":
+		return nil, invalidParameter(name, "true or false")
+	default:
+		return new(value == "true"), nil
+	}
+}

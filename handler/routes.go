@@ -66,6 +66,9 @@ func (h *Handler) Routes() []Route {
 		{del, "/comments/:id", UserOrForum, noContent, removal(forum.DeleteComment)},
 		{put, "/comments/:id/like", User, ok, h.like(model.EntityComment)},
 		{del, "/comments/:id/like", User, ok, h.like(model.EntityComment)},
+		{post, "/comments/:id/reports", User, ok, byIDWithBody(forum.Report)},
+		{get, "/comments/:id/reports", Forum, ok, listByID(forum.Reports)},
+		{del, "/comments/:id/reports", Forum, noContent, removal(forum.ClearReports)},
 
 		{get, "/notifications", User, ok, h.notifications},
 		{get, "/notifications/summary", User, ok, plain(inbox.Summary)},
@@ -85,6 +88,7 @@ func (h *Handler) Routes() []Route {
 		{get, "/announcements/:id", Forum, ok, byID(inbox.Announcement)},
 		{del, "/announcements/:id", Forum, noContent, removal(inbox.Withdraw)},
 
+		{get, "/admin/comments", Forum, ok, h.allComments},
 		{get, "/admin/status", Forum, ok, h.status},
 		{get, "/admin/overview", Forum, ok, h.overview},
 		{get, "/admin/dead-letters", Forum, ok, h.deadLetters},

@@ -15,13 +15,12 @@ func thread(method func(context.Context, service.Caller, model.ID, forum.ThreadQ
 			return nil, err
 		}
 		order := r.DefaultQuery("order", "oldest")
-		if query.Newest = order == "newest"; !query.Newest && order != "oldest" {
+		query.Newest = order == "newest"
+		if !query.Newest && order != "oldest" {
 			return nil, invalidParameter("order", "oldest or newest")
 		}
-		if around, given := r.GetQuery("around"); given {
-			if query.Around, err = model.ParseID(around); err != nil {
-				return nil, err
-			}
+		if query.Around, err = r.queryID("around"); err != nil {
+			return nil, err
 		}
 		return method(r.ctx, r.caller, r.id, query)
 	}

@@ -40,12 +40,14 @@ type User struct {
 	ID       ID
 	Username string
 	// UsernameKey is the case-folded name, and null until the user is registered.
-	UsernameKey    sql.NullString
-	DisplayName    string
-	AvatarURL      string
-	Locale         string
-	Audiences      Set
-	Suspended      bool
+	UsernameKey sql.NullString
+	DisplayName string
+	AvatarURL   string
+	Locale      string
+	Audiences   Set
+	Suspended   bool
+	// Approved is true once a comment of theirs has been visible.
+	Approved       bool
 	FollowerCount  int64
 	FollowingCount int64
 	LikesReceived  int64
@@ -68,7 +70,9 @@ type Post struct {
 	Audience string
 	Locked   bool
 	// Hidden makes the post exist for the forum alone.
-	Hidden        bool
+	Hidden bool
+	// Pinned holds the ids of its pinned comments.
+	Pinned        Set
 	LikeCount     int64
 	CommentCount  int64
 	WatcherCount  int64
@@ -93,34 +97,6 @@ func (p *Post) CommentAudience() string {
 	}
 	return p.Audience
 }
-
-// Comment is a top-level comment, or a reply under the one that RootID names.
-type Comment struct {
-	ID        ID
-	PostID    ID
-	RootID    ID
-	ParentID  ID
-	AuthorID  ID
-	ReplyToID ID
-	// Audience is a copy of the post's CommentAudience, for finding a user's comments. It can lag, so it grants nothing.
-	Audience string
-	Content  string
-	// Mentioned holds the ids of the users whom it mentions now. MentionNames holds "id name" for each
-	// of them that the text names.
-	Mentioned    Set
-	MentionNames Set
-	// EverMentioned holds the ids of all who were told of a mention, also if an edit has taken it out.
-	EverMentioned Set
-	LikeCount     int64
-	ReplyCount    int64
-	// Deleted marks a placeholder, which has no author or content and stays while it has replies.
-	Deleted   bool
-	CreatedAt Time
-	EditedAt  Time
-}
-
-// Key returns the primary key.
-func (c Comment) Key() ID { return c.ID }
 
 // LikeKey says who likes what.
 type LikeKey struct {

@@ -66,6 +66,9 @@ func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 		"comment likeCount":       "comments SET like_count = 0 WHERE id = 1",
 		"comment replyCount":      "comments SET reply_count = 4 WHERE id = 1",
 		"comment wrongAudience":   "comments SET audience = 'staff' WHERE id = 1",
+		"comment heldReplyCount":  "comments SET held_reply_count = 2 WHERE id = 1",
+		"comment reportCount":     "comments SET report_count = 2 WHERE id = 1",
+		"comment listedFor":       "comments SET listed_for = 2 WHERE id = 1",
 		"inbox seq":               "inboxes SET seq = 1 WHERE user_id = 1",
 		"notification actorCount": "notifications SET actor_count = 9 WHERE actor_count = 2",
 		"notification hidden":     "notifications SET hidden = 1 WHERE actor_count = 2",
@@ -74,10 +77,14 @@ func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 		mend(counter)
 	}
 	f.ok(nil, f.store.Write(f.ctx, func(tx *store.Tx) error {
-		tallies := &tx.Inbox(ann).Tallies
-		tallies[model.TypeComment].Total++
-		tallies[model.TypeLike].Unread--
-		tallies[model.TypeFollow].Unseen++
+		damage := func(t model.Type, change func(*model.Tally)) {
+			tally := tx.Inbox(ann).Tallies.Get(t.BuiltInNumber())
+			change(&tally)
+			tx.Inbox(ann).Tallies.Set(t.BuiltInNumber(), tally)
+		}
+		damage(model.TypeComment, func(tally *model.Tally) { tally.Total++ })
+		damage(model.TypeLike, func(tally *model.Tally) { tally.Unread-- })
+		damage(model.TypeFollow, func(tally *model.Tally) { tally.Unseen++ })
 		return nil
 	}))
 	mend("inbox comment.total", "inbox like.unread", "inbox follow.unseen")

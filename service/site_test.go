@@ -191,7 +191,7 @@ func (f *site) say(user, parent model.ID, content string) model.ID {
 }
 
 func (f *site) editAs(caller service.Caller, comment model.ID, in forum.CommentText) (forum.Comment, error) {
-	return f.EditComment(f.ctx, caller, comment, in)
+	return f.EditComment(f.ctx, caller, comment, forum.CommentChange{Content: &in.Content, MentionIDs: in.MentionIDs})
 }
 
 func (f *site) edit(user, comment model.ID, content string) {

@@ -61,12 +61,12 @@ func (tx *Tx) RecountFollows(users Range) (followers, following Counts) {
 		tx.counts(tx.grouped("COUNT(*)", "follows", "follows_by_follower", "follower_id", users, "TRUE"))
 }
 
-// RecountLikesReceived counts the likes of users' posts and comments.
+// RecountLikesReceived counts the likes of users' posts and visible comments.
 func (tx *Tx) RecountLikesReceived(users Range) Counts {
 	const likes = "SUM((SELECT COUNT(*) FROM likes WHERE entity_type = %d AND entity_id = id))"
 	return tx.counts(
 		tx.grouped(numbers(likes, model.EntityPost), "posts", "posts_by_author", "author_id", users, "TRUE"),
-		tx.grouped(numbers(likes, model.EntityComment), "comments", "comments_by_author", "author_id", users, "deleted = 0"),
+		tx.grouped(numbers(likes, model.EntityComment), "comments", "comments_by_author", "author_id", users, "deleted = 0 AND state = 0"),
 	)
 }
 
@@ -75,10 +75,10 @@ func (tx *Tx) RecountLikes(of model.EntityType, ids Range) Counts {
 	return tx.counts(tx.grouped("COUNT(*)", "likes", primary, "entity_id", ids, numbers("entity_type = %d", of)))
 }
 
-// RecountComments counts the comments on posts, and finds the time of the last.
+// RecountComments counts the visible comments on posts, and finds the time of the last.
 func (tx *Tx) RecountComments(posts Range) (comments, lastAt Counts) {
-	return tx.counts(tx.grouped("COUNT(*)", "comments", "comments_by_time", "post_id", posts, "deleted = 0")),
-		tx.counts(tx.grouped("MAX(created_at)", "comments", "comments_by_time", "post_id", posts, "deleted = 0"))
+	return tx.counts(tx.grouped("COUNT(*)", "comments", "comments_by_state_time", "post_id", posts, "deleted = 0 AND state = 0")),
+		tx.counts(tx.grouped("MAX(created_at)", "comments", "comments_by_state_time", "post_id", posts, "deleted = 0 AND state = 0"))
 }
 
 // RecountWatchers counts those who chose to watch posts.
@@ -86,10 +86,18 @@ func (tx *Tx) RecountWatchers(posts Range) Counts {
 	return tx.counts(tx.grouped("COUNT(*)", "subscriptions", "subscriptions_by_level", "post_id", posts, "level = '"+string(model.LevelWatch)+"'"))
 }
 
-// RecountReplies counts the replies under comments.
-func (tx *Tx) RecountReplies(comments Range) Counts {
-	return tx.counts("SELECT id, (SELECT COUNT(*) FROM comments r" + tx.dialect.using("comments_by_thread") +
-		" WHERE r.post_id = comments.post_id AND r.root_id = comments.id) FROM comments WHERE " + comments.on("id"))
+// RecountReplies counts the visible replies under comments, and the others.
+func (tx *Tx) RecountReplies(comments Range) (visible, held Counts) {
+	count := func(condition string) Counts {
+		return tx.counts("SELECT id, (SELECT COUNT(*) FROM comments r" + tx.dialect.using("comments_by_thread") +
+			" WHERE r.post_id = comments.post_id AND r.root_id = comments.id AND " + condition + ") FROM comments WHERE " + comments.on("id"))
+	}
+	return count("r.state = 0"), count("r.state <> 0")
+}
+
+// RecountReports counts the reports of comments.
+func (tx *Tx) RecountReports(comments Range) Counts {
+	return tx.counts(tx.grouped("COUNT(*)", "reports", primary, "comment_id", comments, "TRUE"))
 }
 
 // RecountHead returns the number of registered users, and the highest ids and position in use.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"slices"
 
@@ -9,40 +10,77 @@ import (
 	"tidings/model"
 )
 
-// Thread names a list of comments: a post's top level if RootID is 0, or else one comment's replies.
+// Thread names a list of comments, as one reader sees it: a post's top level if RootID is 0, or else one
+// comment's replies.
 type Thread struct {
 	PostID, RootID model.ID
+	// All includes every comment, for the forum. Otherwise the thread has those that are listed for
+	// everybody, and those that are listed for ReaderID alone.
+	All      bool
+	ReaderID model.ID
 }
 
-func (tx *Tx) selectingThread(thread Thread, from model.ID, descending bool, limit int, found func(*model.Comment)) query {
-	rest := "id > %d ORDER BY id LIMIT %d"
+// Lists reports whether the thread's reader would find the comment in its thread.
+func (t Thread) Lists(comment *model.Comment) bool {
+	return t.All || comment.ListedFor == model.ListedForAll || comment.ListedFor == t.ReaderID
+}
+
+// threadQueries returns a query for each range of an index that the thread is made of. It thus never
+// reads past a comment that its reader cannot see.
+func (tx *Tx) threadQueries(thread Thread, from model.ID, descending bool, limit int, found *[]*model.Comment) []query {
+	rest := numbers("id > %d ORDER BY id LIMIT %d", from, limit)
 	if descending {
-		rest = "id < %d ORDER BY id DESC LIMIT %d"
+		rest = numbers("id < %d ORDER BY id DESC LIMIT %d", from, limit)
 	}
-	return tx.Comments.selecting("comments_by_thread", numbers("post_id = %d AND root_id = %d AND "+rest, thread.PostID, thread.RootID, from, limit), found)
+	place := numbers("post_id = %d AND root_id = %d AND ", thread.PostID, thread.RootID)
+	collect := func(c *model.Comment) { *found = append(*found, c) }
+	if thread.All {
+		return []query{tx.Comments.selecting("comments_by_thread", place+rest, collect)}
+	}
+	var queries []query
+	for _, listedFor := range slices.Compact([]model.ID{model.ListedForAll, thread.ReaderID}) {
+		queries = append(queries, tx.Comments.selecting("comments_by_listing", place+numbers("listed_for = %d AND ", listedFor)+rest, collect))
+	}
+	return queries
+}
+
+// firstByID sorts the comments and keeps the first of them.
+func firstByID(comments []*model.Comment, descending bool, limit int) []*model.Comment {
+	slices.SortFunc(comments, func(a, b *model.Comment) int { return cmp.Compare(a.ID, b.ID) })
+	if descending {
+		slices.Reverse(comments)
+	}
+	return comments[:min(len(comments), limit)]
 }
 
 // ThreadFrom returns the comments of a thread that lie above an id, or below it if descending,
 // nearest first.
-func (tx *Tx) ThreadFrom(thread Thread, from model.ID, descending bool, limit int) (found []*model.Comment) {
+func (tx *Tx) ThreadFrom(thread Thread, from model.ID, descending bool, limit int) []*model.Comment {
 	tx.sync()
-	tx.ask(tx.selectingThread(thread, from, descending, limit, func(c *model.Comment) { found = append(found, c) }))
-	return found
+	var found []*model.Comment
+	tx.ask(tx.threadQueries(thread, from, descending, limit, &found)...)
+	return firstByID(found, descending, limit)
 }
 
-// FirstReplies returns the oldest replies to each of the comments, by the comment's id.
-func (tx *Tx) FirstReplies(roots []*model.Comment, limit int) map[model.ID][]*model.Comment {
+// FirstReplies returns the oldest replies to each of the comments of a thread, in the comments' order.
+func (tx *Tx) FirstReplies(thread Thread, roots []*model.Comment, limit int) [][]*model.Comment {
 	tx.sync()
-	replies := map[model.ID][]*model.Comment{}
+	replies := make([][]*model.Comment, len(roots))
 	var queries []query
-	for _, root := range roots {
-		if root.ReplyCount > 0 {
-			queries = append(queries, tx.selectingThread(Thread{root.PostID, root.ID}, 0, false, limit, func(c *model.Comment) {
-				replies[c.RootID] = append(replies[c.RootID], c)
-			}))
+	for i, root := range roots {
+		under := thread
+		under.RootID = root.ID
+		if root.HeldReplyCount == 0 {
+			under.All = true // Everybody sees the same, and one query is enough.
+		}
+		if root.ReplyCount+root.HeldReplyCount > 0 {
+			queries = append(queries, tx.threadQueries(under, 0, false, limit, &replies[i])...)
 		}
 	}
 	tx.ask(queries...)
+	for i := range replies {
+		replies[i] = firstByID(replies[i], false, limit)
+	}
 	return replies
 }
 
@@ -75,20 +113,32 @@ func (tx *Tx) LatestCommentsBy(user, before model.ID, limit int) []*model.Commen
 	})
 }
 
-// LatestCommentsFor is LatestCommentsBy on the posts that are public or for one of the audiences. It
-// merges a run of the index for each, so it reads past only the comments that a task has yet to reach.
-func (tx *Tx) LatestCommentsFor(audiences model.Set, user, before model.ID, limit int) []*model.Comment {
+// LatestCommentsFor is LatestCommentsBy for some states, on the posts that are public or for one of the
+// audiences. It merges a range of the index for each, so it reads past only the comments that a task has
+// yet to reach.
+func (tx *Tx) LatestCommentsFor(audiences model.Set, states []model.CommentState, user, before model.ID, limit int) []*model.Comment {
+	var ranges []statement
+	for _, state := range states {
+		text := "SELECT id FROM comments" + tx.dialect.using("comments_by_author_audience") +
+			" WHERE audience = ? AND audience = (SELECT p.audience FROM posts p WHERE p.id = post_id AND p.hidden = 0)" +
+			numbers(" AND author_id = %d AND state = %d AND id < %d ORDER BY id DESC LIMIT %d", user, state, before, limit)
+		for _, audience := range append(audiences.Members(), "") {
+			ranges = append(ranges, statement{text, []any{audience}})
+		}
+	}
+	return tx.newestComments(ranges, limit)
+}
+
+// newestComments returns the comments with the highest of the ids that the statements select.
+func (tx *Tx) newestComments(ranges []statement, limit int) []*model.Comment {
 	tx.sync()
-	text := "SELECT id FROM comments" + tx.dialect.using("comments_by_audience") +
-		" WHERE audience = ? AND audience = (SELECT p.audience FROM posts p WHERE p.id = post_id AND p.hidden = 0)" +
-		numbers(" AND author_id = %d AND id < %d ORDER BY id DESC LIMIT %d", user, before, limit)
 	var ids []model.ID
-	var queries []query
-	for _, audience := range append(audiences.Members(), "") {
-		queries = append(queries, query{statement{text, []any{audience}}, func(rows *sql.Rows) error {
+	queries := make([]query, len(ranges))
+	for i, r := range ranges {
+		queries[i] = query{r, func(rows *sql.Rows) error {
 			ids = append(ids, 0)
 			return rows.Scan(&ids[len(ids)-1])
-		}})
+		}}
 	}
 	tx.ask(queries...)
 	slices.Sort(ids)
@@ -96,11 +146,11 @@ func (tx *Tx) LatestCommentsFor(audiences model.Set, user, before model.ID, limi
 	return tx.Comments.GetAll(ids[:min(len(ids), limit)])
 }
 
-// LastCommentAt returns the time of a post's newest comment that is not deleted, or 0.
+// LastCommentAt returns the time of a post's newest visible comment, or 0.
 func (tx *Tx) LastCommentAt(post model.ID) (at model.Time) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "comments", "comments_by_time").Select("created_at").
-			Where("post_id = ? AND deleted = 0", post).Order("created_at DESC").Limit(1).Scan(&at)
+		return tx.from(db, "comments", "comments_by_state_time").Select("created_at").
+			Where("post_id = ? AND deleted = 0 AND state = 0", post).Order("created_at DESC").Limit(1).Scan(&at)
 	})
 	return at
 }

@@ -29,6 +29,17 @@ func (tx *Tx) AllUsers() iter.Seq[model.User] {
 // AllPosts yields the posts.
 func (tx *Tx) AllPosts() iter.Seq[model.Post] { return walk[model.ID, model.Post](tx, "TRUE") }
 
+// PinnedComments returns the ids of all pinned comments.
+func (tx *Tx) PinnedComments() map[model.ID]bool {
+	pinned := map[model.ID]bool{}
+	for post := range walk[model.ID, model.Post](tx, "pinned <> ''") {
+		for _, id := range post.Pinned.IDs() {
+			pinned[id] = true
+		}
+	}
+	return pinned
+}
+
 // AllComments yields the top-level comments.
 func (tx *Tx) AllComments() iter.Seq[model.Comment] {
 	return walk[model.ID, model.Comment](tx, "root_id = 0 AND "+isLive("comments"))
@@ -57,6 +68,17 @@ func (tx *Tx) AllFollows() iter.Seq[model.Follow] {
 	return walk[model.FollowKey, model.Follow](tx, notErased("follows.follower_id")+" AND "+notErased("follows.followee_id"))
 }
 
+// AllReports yields the reports.
+func (tx *Tx) AllReports() iter.Seq[model.Report] {
+	return walk[model.ReportKey, model.Report](tx, notErased("reports.user_id")+
+		" AND (SELECT 1 FROM comments c WHERE c.id = reports.comment_id AND "+isLive("c")+") IS NOT NULL")
+}
+
+// AllBlocks yields the blocks.
+func (tx *Tx) AllBlocks() iter.Seq[model.Block] {
+	return walk[model.BlockKey, model.Block](tx, notErased("blocks.user_id")+" AND "+notErased("blocks.blocked_id"))
+}
+
 // Borrow adds the forum's rows that a Tx of another store has read, except where this store has its
 // own. A scratch store can thus stand in for a real one, without a copy of the whole.
 func (tx *Tx) Borrow(from *Tx) {
@@ -65,6 +87,8 @@ func (tx *Tx) Borrow(from *Tx) {
 	borrow(&tx.Comments, &from.Comments)
 	borrow(&tx.Likes, &from.Likes)
 	borrow(&tx.Follows, &from.Follows)
+	borrow(&tx.Reports, &from.Reports)
+	borrow(&tx.Blocks, &from.Blocks)
 	borrow(&tx.Tombstones, &from.Tombstones)
 }
 

@@ -41,6 +41,11 @@ func (s *Store) openMySQL(ctx context.Context, opts Options) (gorm.Dialector, er
 	s.dialect = mysqlDialect{}
 	s.reader = newPool(primary.connector(withSession(cfg, false)), opts.Pool, false)
 	s.writer = newPool(primary.connector(withSession(cfg, true)), opts.Pool, true)
+	s.openMigrator = func() *sql.DB {
+		unhurried := withSession(cfg, false)
+		unhurried.ReadTimeout = 0 // Altering a large table takes minutes.
+		return newPool(primary.connector(unhurried), 2, false)
+	}
 	s.stopWatching = primary.watch(context.WithoutCancel(ctx), s.reader)
 	s.ready = func(ctx context.Context) error {
 		// Either pool may be unable to connect while the other still has a connection.
@@ -171,11 +176,13 @@ func (mysqlDialect) badData(err error) bool {
 	return tooLong || string(e.SQLState[:2]) == dataException || e.Number == syntax || e.Number == badString
 }
 
-// migrating holds a named lock, which the server frees if this process dies. It uses the reading
-// pool, whose connections may idle for as long as a migration takes.
+// migrating holds a named lock, which the server frees if this process dies. It has a pool of its
+// own, whose connections may idle, or wait for an answer, for as long as a migration takes.
 func (mysqlDialect) migrating(ctx context.Context, s *Store, migrate func(db *sql.DB) error) error {
 	const lockName = "CONCAT('tidings:', LEFT(SHA2(DATABASE(), 256), 40))"
-	conn, err := s.reader.Conn(ctx)
+	db := s.openMigrator()
+	defer db.Close()
+	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
@@ -185,5 +192,5 @@ func (mysqlDialect) migrating(ctx context.Context, s *Store, migrate func(db *sq
 			return err
 		}
 	}
-	return migrate(s.reader)
+	return migrate(db)
 }

@@ -21,6 +21,8 @@ type shape struct {
 	selection string
 }
 
+var stringType = reflect.TypeFor[string]()
+
 var shapes sync.Map // reflect.Type to *shape
 
 func shapeOf[R any]() *shape {
@@ -78,6 +80,8 @@ func insert[R any](p *pipeline, columns []*schema.Field, rows []*R, suffix strin
 					text = strconv.AppendInt(text, value.Int(), 10)
 				case value.Kind() == reflect.Bool:
 					text = append(text, bit(value.Bool())...)
+				case value.Type() == stringType && value.Len() == 0:
+					text = append(text, "''"...)
 				default:
 					arg, err := driver.DefaultParameterConverter.ConvertValue(value.Interface())
 					p.fail(err)

@@ -38,10 +38,12 @@ type Store struct {
 	dialect dialect
 	reader  *sql.DB
 	writer  *sql.DB
-	gorm    *gorm.DB
-	notify  func(topics ...string)
-	trace   atomic.Pointer[Tracer]
-	ready   func(ctx context.Context) error
+	// openMigrator opens a pool for a MySQL migration.
+	openMigrator func() *sql.DB
+	gorm         *gorm.DB
+	notify       func(topics ...string)
+	trace        atomic.Pointer[Tracer]
+	ready        func(ctx context.Context) error
 	// stopWatching ends the background work that follows a MySQL failover.
 	stopWatching func()
 }

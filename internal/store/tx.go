@@ -26,6 +26,7 @@ type Tx struct {
 	Users              Table[model.ID, model.User]
 	Posts              Table[model.ID, model.Post]
 	Comments           Table[model.ID, model.Comment]
+	Reports            Table[model.ReportKey, model.Report]
 	Likes              Table[model.LikeKey, model.Like]
 	Follows            Table[model.FollowKey, model.Follow]
 	Subscriptions      Table[model.SubscriptionKey, model.Subscription]
@@ -60,7 +61,7 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	// Tables load in this order, so locks are taken before the rows that they guard are read.
 	tx.tables = []table{
 		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Deliveries.open(tx), tx.Mutes.open(tx), tx.Blocks.open(tx),
-		tx.Users.open(tx), tx.Posts.open(tx), tx.Comments.open(tx), tx.Likes.open(tx), tx.Follows.open(tx),
+		tx.Users.open(tx), tx.Posts.open(tx), tx.Comments.open(tx), tx.Reports.open(tx), tx.Likes.open(tx), tx.Follows.open(tx),
 		tx.Subscriptions.open(tx), tx.Announcements.open(tx), tx.Tombstones.open(tx), tx.IdempotencyRecords.open(tx),
 	}
 	if tx.writing = pool == s.writer; tx.writing {

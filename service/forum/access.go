@@ -81,9 +81,20 @@ func (v viewer) post(tx *store.Tx, id model.ID) (*model.Post, error) {
 	return post, nil
 }
 
-// commentOrPlaceholder returns a comment, even a deleted one that still holds replies, and its post.
+// canRead reports whether the viewer may read a comment on a post that they can see.
+func (v viewer) canRead(comment *model.Comment) bool {
+	return isPublic(comment) || !comment.Deleted && (v.IsForum() || comment.AuthorID == v.UserID)
+}
+
+// thread names a list of comments as the viewer sees it.
+func (v viewer) thread(postID, rootID model.ID) store.Thread {
+	return store.Thread{PostID: postID, RootID: rootID, All: v.IsForum(), ReaderID: v.UserID}
+}
+
+// commentOrPlaceholder returns a comment that is in the viewer's thread, if only as a placeholder for
+// its replies, and its post.
 func (v viewer) commentOrPlaceholder(tx *store.Tx, id model.ID) (*model.Comment, *model.Post, error) {
-	if comment := tx.Comments.Get(id); comment != nil {
+	if comment := tx.Comments.Get(id); comment != nil && v.thread(comment.PostID, comment.RootID).Lists(comment) {
 		if post, err := v.post(tx, comment.PostID); err == nil {
 			return comment, post, nil
 		}
@@ -91,13 +102,22 @@ func (v viewer) commentOrPlaceholder(tx *store.Tx, id model.ID) (*model.Comment,
 	return nil, nil, errCommentNotFound
 }
 
-// comment returns a comment that is not deleted, and its post.
+// comment returns a comment that the viewer may read, and its post.
 func (v viewer) comment(tx *store.Tx, id model.ID) (*model.Comment, *model.Post, error) {
 	comment, post, err := v.commentOrPlaceholder(tx, id)
-	if err == nil && comment.Deleted {
+	if err == nil && !v.canRead(comment) {
 		return nil, nil, errCommentNotFound
 	}
 	return comment, post, err
+}
+
+// publicComment returns a comment that can be liked or reported.
+func (v viewer) publicComment(tx *store.Tx, id model.ID) (*model.Comment, error) {
+	comment, _, err := v.comment(tx, id)
+	if err == nil && !isPublic(comment) {
+		return nil, errNotVisible
+	}
+	return comment, err
 }
 
 func registered(tx *store.Tx, id model.ID) (*model.User, error) {

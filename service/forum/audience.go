@@ -10,17 +10,18 @@ import (
 )
 
 // changeAudience follows a change to who may see a post, which has taken effect for the post itself.
-func changeAudience(tx *store.Tx, post *model.Post) error {
+func changeAudience(tx *store.Tx, post *model.Post, created bool) error {
 	// Even a new post can have items, since other producers' events may name it before it is registered.
 	task.Enqueue(tx, VisibilityChange{model.EntityPost.Of(post.ID)})
-	switch copying := (&copyAudience{PostID: post.ID}); {
-	case post.CommentCount == 0:
-	case tx.Comments.Held() < task.RowsPerStep:
-		return task.Start(tx, copying)
-	default: // A whole board is changing at once, and the rest of the batch is waiting.
-		task.Enqueue(tx, copying)
+	if created {
+		return nil
 	}
-	return nil
+	copying := &copyAudience{PostID: post.ID}
+	if tx.Comments.Held() >= task.RowsPerStep { // A whole board is changing at once, and the rest of the batch is waiting.
+		task.Enqueue(tx, copying)
+		return nil
+	}
+	return task.Start(tx, copying)
 }
 
 // copyAudience gives a post's comments the audience that it has now. Until its turn, a comment is

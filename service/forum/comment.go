@@ -17,21 +17,29 @@ import (
 type CommentInput struct {
 	CommentText
 	ParentID model.ID `json:"parentId"`
+	// State is for the forum, when it posts as a user. It takes the place of the review settings.
+	State *model.CommentState `json:"state,omitzero"`
 }
 
-var errPostLocked = model.Errorf(model.Forbidden, "post_locked", "this post is locked: it takes no comments or edits")
+var (
+	errPostLocked = model.Errorf(model.Forbidden, "post_locked", "this post is locked: it takes no comments or edits")
+	errNotVisible = model.Errorf(model.Forbidden, "comment_not_visible", "a pending or hidden comment takes no likes, replies or reports")
+)
 
 // AddComment comments on a post, or replies to one of its comments.
 func (s *Service) AddComment(ctx context.Context, caller service.Caller, postID model.ID, in CommentInput) (Comment, error) {
+	if in.State != nil && !caller.Backend {
+		return Comment{}, errForumOnly
+	}
 	request, err := idempotency.NewRequest(caller, "comment", postID, in)
 	if err = cmp.Or(s.checkCommentWriter(caller), in.Check(), err); err != nil {
 		return Comment{}, err
 	}
-	preload := func(tx *store.Tx) {
+	preloadPlace := func(tx *store.Tx) {
+		request.Preload(tx)
 		if post := tx.Posts.Preload(postID); post != nil {
 			tx.Blocks.Preload(blockKey(post.AuthorID, caller.UserID))
 		}
-		request.Preload(tx)
 		if parent := tx.Comments.Preload(in.ParentID); parent != nil {
 			tx.Comments.Preload(parent.RootID)
 			tx.Users.Preload(parent.AuthorID)
@@ -40,7 +48,7 @@ func (s *Service) AddComment(ctx context.Context, caller service.Caller, postID 
 	}
 	if len(in.Content) > shortComment {
 		_, err = view(ctx, s, caller, func(tx *store.Tx, v viewer) (model.Comment, error) {
-			preload(tx)
+			tx.PreloadAll(func() { preloadPlace(tx) })
 			if request.Answered(tx) {
 				return model.Comment{}, nil
 			}
@@ -55,23 +63,24 @@ func (s *Service) AddComment(ctx context.Context, caller service.Caller, postID 
 		return Comment{}, err
 	}
 
-	preloadAll := func(tx *store.Tx) {
-		preload(tx)
+	preload := func(tx *store.Tx) {
+		preloadPlace(tx)
 		for _, mention := range d.mentions {
 			tx.Users.Preload(mention.UserID)
 		}
 	}
-	return act(ctx, s, caller, preloadAll, func(tx *store.Tx, v viewer) (Comment, error) {
+	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (Comment, error) {
 		comment, err := idempotency.Once(tx, request, func() (model.Comment, error) {
-			comment, err := v.addComment(tx, postID, in.ParentID, d)
+			comment, err := s.addComment(tx, v, postID, in, d)
 			comment.Content, comment.MentionNames = "", "" // The saved answer outlives a deletion, so it keeps no text.
 			return comment, err
 		})
 		if err != nil {
 			return Comment{}, err
 		}
-		comment, err = d.applyTo(comment)
-		return showComment(tx, &comment), err
+		comment.Content = d.Content
+		SetMentions(&comment, d.mentions)
+		return showComment(tx, &comment), nil
 	})
 }
 
@@ -87,19 +96,19 @@ func (v viewer) newComment(tx *store.Tx, postID, parentID model.ID) (model.Comme
 	comment := model.Comment{PostID: postID, AuthorID: v.UserID}
 	if parentID != 0 {
 		parent := tx.Comments.Get(parentID)
-		if parent == nil || parent.Deleted || parent.PostID != postID {
+		if parent == nil || !v.canRead(parent) || parent.PostID != postID {
 			return model.Comment{}, model.Errorf(model.NotFound, "parent_not_found", "parentId names no comment on this post")
+		}
+		if parent.State != model.CommentVisible {
+			return model.Comment{}, errNotVisible
 		}
 		comment.ParentID, comment.ReplyToID, comment.RootID = parent.ID, parent.AuthorID, cmp.Or(parent.RootID, parent.ID)
 	}
 	return comment, v.checkNotBlocked(tx, post.AuthorID, comment.ReplyToID)
 }
 
-func (v viewer) addComment(tx *store.Tx, postID, parentID model.ID, d draft) (model.Comment, error) {
-	comment, err := v.newComment(tx, postID, parentID)
-	if err == nil {
-		comment, err = d.applyTo(comment)
-	}
+func (s *Service) addComment(tx *store.Tx, v viewer, postID model.ID, in CommentInput, d draft) (model.Comment, error) {
+	comment, err := v.newComment(tx, postID, in.ParentID)
 	if err != nil {
 		return model.Comment{}, err
 	}
@@ -109,85 +118,42 @@ func (v viewer) addComment(tx *store.Tx, postID, parentID model.ID, d draft) (mo
 	}
 
 	head.CommentID++
-	comment.ID, comment.CreatedAt = head.CommentID, tx.Tick()
-	post := tx.Posts.Get(postID)
-	storeComment(tx, post, comment)
-	return comment, fireComment(tx, event.Comment, comment.CreatedAt, post, &comment, comment.Mentioned.IDs())
+	comment.ID, comment.CreatedAt, comment.Content, comment.Unannounced = head.CommentID, tx.Tick(), d.Content, true
+	SetMentions(&comment, d.mentions)
+	switch {
+	case in.State != nil:
+		comment.State = *in.State
+	case s.needsReview(v, d):
+		comment.State = model.CommentPending
+	}
+	stored := storeComment(tx, comment)
+	err = announceState(tx, stored, stored.CreatedAt)
+	return *stored, err
 }
 
-func storeComment(tx *store.Tx, post *model.Post, comment model.Comment) {
-	comment.Audience, comment.EverMentioned = post.CommentAudience(), comment.Mentioned
-	tx.Comments.Add(comment)
-	post.CommentCount++
-	post.LastCommentAt = max(post.LastCommentAt, comment.CreatedAt)
-	if root := tx.Comments.Get(comment.RootID); root != nil {
-		root.ReplyCount++
-	}
+func storeComment(tx *store.Tx, comment model.Comment) *model.Comment {
+	comment.Audience = tx.Posts.Get(comment.PostID).CommentAudience()
+	stored := tx.Comments.Add(comment)
+	include(tx, stored)
+	return stored
 }
 
 // fireComment puts all that decides the recipients in the event, so that it means the same whenever
-// it is delivered.
-func fireComment(tx *store.Tx, topic string, at model.Time, post *model.Post, comment *model.Comment, mentioned []model.ID) error {
+// it is delivered. mentioned holds those who are to be told of a mention.
+func fireComment(tx *store.Tx, topic string, at model.Time, comment *model.Comment, mentioned model.Set) error {
+	post := tx.Posts.Get(comment.PostID)
 	data := onPost(post.ID)
 	data.SetID(event.CommentID, int64(comment.ID))
 	data.SetID(event.PostAuthorID, int64(post.AuthorID))
-	if len(mentioned) > 0 {
-		data.SetIDs(event.MentionIDs, slicesx.Map(mentioned, func(id model.ID) int64 { return int64(id) }))
+	if mentioned != "" {
+		comment.EverMentioned = comment.EverMentioned.Union(mentioned)
+		data.SetIDs(event.MentionIDs, slicesx.Map(mentioned.IDs(), func(id model.ID) int64 { return int64(id) }))
 	}
 	on, owner := model.EntityPost.Of(post.ID), post.AuthorID
 	if comment.ParentID != 0 {
 		on, owner = model.EntityComment.Of(comment.ParentID), cmp.Or(comment.ReplyToID, owner)
 	}
 	return fire(tx, topic, at, comment.AuthorID, on, owner, data)
-}
-
-// EditComment replaces a comment's text, and notifies only those whom it newly mentions.
-func (s *Service) EditComment(ctx context.Context, caller service.Caller, id model.ID, in CommentText) (Comment, error) {
-	if err := cmp.Or(s.checkCommentWriter(caller), in.Check()); err != nil {
-		return Comment{}, err
-	}
-	before, err := view(ctx, s, caller, func(tx *store.Tx, v viewer) (*model.Comment, error) { return v.editableComment(tx, id) })
-	if err != nil {
-		return Comment{}, err
-	}
-	d, err := s.parse(ctx, in, before)
-	if err != nil {
-		return Comment{}, err
-	}
-	return act(ctx, s, caller, nil, func(tx *store.Tx, v viewer) (Comment, error) {
-		comment, err := v.editableComment(tx, id)
-		if err != nil {
-			return Comment{}, err
-		}
-		edited, err := d.applyTo(*comment)
-		if err != nil {
-			return Comment{}, err
-		}
-		if edited.Content != comment.Content || edited.Mentioned != comment.Mentioned {
-			if edited.Mentioned != comment.Mentioned {
-				task.Enqueue(tx, VisibilityChange{model.EntityComment.Of(id)})
-			}
-			added := edited.Mentioned.Without(comment.Mentioned)
-			edited.EverMentioned, edited.EditedAt = edited.EverMentioned.Union(added), tx.Tick()
-			*comment = edited
-			task.Enqueue(tx, textChangeOf(comment))
-			err = fireComment(tx, event.Edit, comment.EditedAt, tx.Posts.Get(comment.PostID), comment, added.IDs())
-		}
-		return v.showComments(tx, []*model.Comment{comment})[0], err
-	})
-}
-
-// editableComment returns a comment whose text the viewer may change. On a locked post only the forum
-// may, so that an author cannot undo its redaction.
-func (v viewer) editableComment(tx *store.Tx, id model.ID) (*model.Comment, error) {
-	comment, post, err := v.ownComment(tx, id)
-	if err = cmp.Or(err, v.checkNotSuspended()); err != nil {
-		return nil, err
-	}
-	if post.Locked && !v.IsForum() {
-		return nil, errPostLocked
-	}
-	return comment, nil
 }
 
 // DeleteComment deletes a comment. One with replies leaves a placeholder until they are gone too.
@@ -207,27 +173,28 @@ func (s *Service) DeleteComment(ctx context.Context, caller service.Caller, id m
 func deleteComment(tx *store.Tx, actor model.ID, comment *model.Comment) error {
 	entity, author := model.EntityComment.Of(comment.ID), comment.AuthorID
 	MarkDeleted(tx, entity)
-	forgetLikes(tx, entity, author, comment.LikeCount)
-	*comment = model.Comment{
-		ID: comment.ID, PostID: comment.PostID, RootID: comment.RootID, ReplyCount: comment.ReplyCount,
-		CreatedAt: comment.CreatedAt, Deleted: true,
-	}
-	root := tx.Comments.Get(comment.RootID)
-	if root != nil {
-		root.ReplyCount--
-	}
-	for _, c := range []*model.Comment{comment, root} {
-		if c != nil && c.Deleted && c.ReplyCount == 0 {
+	forgetLikesAndReports(tx, comment)
+	setPinned(tx, comment, false)
+	recount(tx, comment, func() {
+		*comment = model.Comment{
+			ID: comment.ID, PostID: comment.PostID, RootID: comment.RootID, CreatedAt: comment.CreatedAt, Deleted: true,
+			ReplyCount: comment.ReplyCount, HeldReplyCount: comment.HeldReplyCount,
+		}
+	})
+	for _, c := range []*model.Comment{comment, tx.Comments.Get(comment.RootID)} {
+		if c != nil && c.Deleted && c.ReplyCount+c.HeldReplyCount == 0 {
 			tx.Comments.Delete(c.ID)
 		}
 	}
-	if post := tx.Posts.Get(comment.PostID); post != nil {
-		post.CommentCount--
-		if post.LastCommentAt == comment.CreatedAt {
-			post.LastCommentAt = tx.LastCommentAt(post.ID)
-		}
-	}
 	return fire(tx, event.Delete, tx.Tick(), actor, entity, author, onPost(comment.PostID))
+}
+
+// forgetLikesAndReports is for a comment that is about to be deleted.
+func forgetLikesAndReports(tx *store.Tx, comment *model.Comment) {
+	forgetLikes(tx, model.EntityComment.Of(comment.ID))
+	if comment.ReportCount > 0 {
+		task.Enqueue(tx, &purgeReports{CommentID: comment.ID})
+	}
 }
 
 func (v viewer) ownComment(tx *store.Tx, id model.ID) (*model.Comment, *model.Post, error) {

@@ -33,7 +33,8 @@ func (in CommentText) Check() error {
 // draft is a comment's text once it has been parsed.
 type draft struct {
 	CommentText
-	mentions []text.Mention
+	mentions      []text.Mention
+	hasReviewWord bool
 }
 
 // parse reads a comment's text. before is the comment that it edits, if any. Call it before the action,
@@ -43,7 +44,7 @@ func (s *Service) parse(ctx context.Context, in CommentText, before *model.Comme
 	if err != nil {
 		return draft{}, err
 	}
-	d := draft{CommentText: in, mentions: MentionsByID(in.MentionIDs)}
+	d := draft{CommentText: in, mentions: MentionsByID(in.MentionIDs), hasReviewWord: s.opts.ReviewWords.Matches(words)}
 	if in.MentionIDs != nil {
 		return d, nil
 	}

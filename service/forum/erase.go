@@ -39,6 +39,7 @@ func (e *eraseActions) Step(tx *store.Tx) (bool, error) {
 			return eraseFollows(tx, tx.Followers(e.UserID, service.End, service.End, task.RowsPerStep))
 		},
 		func() bool { return eraseSubscriptions(tx, tx.SubscriptionsBy(e.UserID, task.RowsPerStep)) },
+		func() bool { return deleteReports(tx, tx.ReportsBy(e.UserID, task.RowsPerStep)) },
 	} {
 		if found := eraseSome(); found {
 			return false, nil
@@ -93,7 +94,7 @@ func (p *purgePost) Step(tx *store.Tx) (bool, error) {
 		PreloadUser(tx, comment.AuthorID)
 	}
 	for _, comment := range comments {
-		forgetLikes(tx, model.EntityComment.Of(comment.ID), comment.AuthorID, comment.LikeCount)
+		forgetLikesAndReports(tx, comment)
 	}
 	if len(comments) > 0 {
 		tx.Comments.DeleteAll(store.Keys(comments))

@@ -15,6 +15,7 @@ import (
 	"tidings/internal/task"
 	"tidings/service"
 	"tidings/service/internal/idempotency"
+	"tidings/service/text"
 )
 
 // Options are what a Service needs, and the settings that change its rules.
@@ -29,6 +30,9 @@ type Options struct {
 	CheckEvent func(*event.Event) error
 	// BackendComments refuses comment writes that do not come through the forum.
 	BackendComments bool
+	// Review says whose comments wait for approval. One that holds any of ReviewWords always does.
+	Review      ReviewPolicy
+	ReviewWords *text.WordList
 }
 
 // Service is safe for concurrent use. Its actions work only while Run is running.
@@ -46,6 +50,7 @@ func New(opts Options) *Service {
 		func() task.Task { return &eraseActions{} },
 		func() task.Task { return &purgePost{} },
 		func() task.Task { return &purgeLikes{} },
+		func() task.Task { return &purgeReports{} },
 		func() task.Task { return &copyAudience{} },
 	)
 	return s

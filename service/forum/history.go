@@ -10,12 +10,12 @@ import (
 // counts exact as actions do, but they fire no event and check no rights. Call them under store.Act.
 
 // ImportUser registers a user.
-func ImportUser(tx *store.Tx, id model.ID, in UserInput, at model.Time) error {
+func ImportUser(tx *store.Tx, id model.ID, in UserInput, approved bool, at model.Time) error {
 	user, err := in.ApplyTo(*UserRow(tx, id))
 	if err != nil {
 		return err
 	}
-	user.CreatedAt = at
+	user.CreatedAt, user.Approved = at, user.Approved || approved
 	tx.Users.Add(user)
 	tx.Head().UserCount++
 	if user.Suspended {
@@ -32,9 +32,23 @@ func ImportPost(tx *store.Tx, post model.Post) {
 	}
 }
 
-// ImportComment stores a comment whose post and top-level comment are stored.
-func ImportComment(tx *store.Tx, comment model.Comment) {
-	storeComment(tx, tx.Posts.Get(comment.PostID), comment)
+// ImportComment stores a comment whose post is stored. root is its top-level comment, if it is a reply,
+// and is stored too unless it is there.
+func ImportComment(tx *store.Tx, comment model.Comment, root *model.Comment, pinned bool) error {
+	if pinned {
+		if err := checkPinnable(tx, &comment); err != nil {
+			return err
+		}
+		setPinned(tx, &comment, true)
+	}
+	if root != nil {
+		tx.Comments.Ensure(*root)
+	}
+	if !comment.Unannounced {
+		comment.EverMentioned = comment.Mentioned
+	}
+	storeComment(tx, comment)
+	return nil
 }
 
 // PreloadLike asks for the rows that PostOf and ImportLike read.

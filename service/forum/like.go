@@ -25,13 +25,10 @@ func (s *Service) Like(ctx context.Context, caller service.Caller, entity model.
 		preloadLikable(tx, entity)
 	}
 	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (LikeState, error) {
-		target := findLikable(tx, entity)
-		if _, err := v.post(tx, target.postID); err != nil {
-			if entity.EntityType == model.EntityComment {
-				err = errCommentNotFound
-			}
+		if err := v.checkLikable(tx, entity); err != nil {
 			return LikeState{}, err
 		}
+		target := findLikable(tx, entity)
 		if err := v.checkNotSuspended(); err != nil && liked {
 			return LikeState{}, err
 		}
@@ -52,6 +49,15 @@ func (s *Service) Like(ctx context.Context, caller service.Caller, entity model.
 	})
 }
 
+func (v viewer) checkLikable(tx *store.Tx, entity model.Entity) (err error) {
+	if entity.EntityType == model.EntityPost {
+		_, err = v.post(tx, entity.EntityID)
+	} else {
+		_, err = v.publicComment(tx, entity.EntityID)
+	}
+	return err
+}
+
 // likeKey returns the zero key, which costs no lookup, if there is no user.
 func likeKey(user model.ID, entity model.Entity) model.LikeKey {
 	if user == 0 {
@@ -64,6 +70,8 @@ func likeKey(user model.ID, entity model.Entity) model.LikeKey {
 type likable struct {
 	postID, authorID model.ID
 	count            *int64
+	// public says whether its likes count towards its author's likesReceived.
+	public bool
 }
 
 func preloadLikable(tx *store.Tx, entity model.Entity) {
@@ -80,10 +88,10 @@ func preloadLikable(tx *store.Tx, entity model.Entity) {
 func findLikable(tx *store.Tx, entity model.Entity) likable {
 	if entity.EntityType == model.EntityPost {
 		if post := tx.Posts.Get(entity.EntityID); post != nil {
-			return likable{post.ID, post.AuthorID, &post.LikeCount}
+			return likable{post.ID, post.AuthorID, &post.LikeCount, true}
 		}
 	} else if comment := tx.Comments.Get(entity.EntityID); comment != nil && !comment.Deleted {
-		return likable{comment.PostID, comment.AuthorID, &comment.LikeCount}
+		return likable{comment.PostID, comment.AuthorID, &comment.LikeCount, isPublic(comment)}
 	}
 	return likable{}
 }
@@ -91,14 +99,17 @@ func findLikable(tx *store.Tx, entity model.Entity) likable {
 func (l likable) add(tx *store.Tx, delta int64) {
 	if l.count != nil {
 		*l.count += delta
+	}
+	if l.public {
 		UserRow(tx, l.authorID).LikesReceived += delta
 	}
 }
 
-// forgetLikes takes a deleted entity's likes off its author's count now, and deletes them later.
-func forgetLikes(tx *store.Tx, entity model.Entity, author model.ID, count int64) {
-	if count > 0 {
-		UserRow(tx, author).LikesReceived -= count
+// forgetLikes is for a post or comment that is about to be deleted. It takes the likes off the counts
+// now, and deletes them later.
+func forgetLikes(tx *store.Tx, entity model.Entity) {
+	if target := findLikable(tx, entity); target.count != nil && *target.count > 0 {
+		target.add(tx, -*target.count)
 		task.Enqueue(tx, &purgeLikes{Entity: entity})
 	}
 }

@@ -3,6 +3,7 @@ package forum
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"tidings/event"
 	"tidings/internal/store"
@@ -81,7 +82,7 @@ func (s *Service) PutPost(ctx context.Context, caller service.Caller, id model.I
 			UserRow(tx, post.AuthorID).LikesReceived += post.LikeCount
 		}
 		if post.CommentAudience() != before.CommentAudience() {
-			err = changeAudience(tx, post)
+			err = changeAudience(tx, post, created)
 		}
 		if created {
 			post.CreatedAt = tx.Tick()
@@ -98,12 +99,12 @@ func (s *Service) DeletePost(ctx context.Context, caller service.Caller, id mode
 	return s.do(ctx, caller, func(tx *store.Tx, _ viewer) error {
 		entity := model.EntityPost.Of(id)
 		post := cmp.Or(tx.Posts.Get(id), &model.Post{})
+		forgetLikes(tx, entity)
 		existed := tx.Posts.Delete(id)
 		fresh := MarkDeleted(tx, entity)
 		if !existed && !fresh {
 			return nil
 		}
-		forgetLikes(tx, entity, post.AuthorID, post.LikeCount)
 		task.Enqueue(tx, &purgePost{PostID: id})
 		return fire(tx, event.Delete, tx.Tick(), 0, entity, post.AuthorID, onPost(id))
 	})
@@ -144,4 +145,13 @@ func (v viewer) showPost(tx *store.Tx, post *model.Post) Post {
 		Liked:        tx.Likes.Get(likeKey(v.UserID, model.EntityPost.Of(post.ID))) != nil,
 		Subscription: levelOf(tx, post, v.UserID),
 	}
+}
+
+// linkTo returns the address of a post, or of one of its comments.
+func linkTo(post *model.Post, comment model.ID) string {
+	id := ""
+	if comment != 0 {
+		id = comment.String()
+	}
+	return strings.ReplaceAll(post.URL, "{commentId}", id)
 }

@@ -1,8 +1,6 @@
 package forum
 
 import (
-	"strings"
-
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/model"
@@ -60,6 +58,9 @@ func (r Reader) RemovedThrough(ref Ref) (through model.Time) {
 // now. What was never registered is public.
 func (r Reader) Concealed(ref Ref) bool {
 	if actor := r.tx.Users.Get(ref.ActorID); actor != nil && actor.Suspended {
+		return true
+	}
+	if comment := r.comment(ref); comment != nil && comment.State != model.CommentVisible {
 		return true
 	}
 	post := r.tx.Posts.Get(ref.PostID)
@@ -120,11 +121,7 @@ func (r Reader) Describe(ref Ref) Description {
 	if post == nil {
 		return Description{}
 	}
-	commentID := ""
-	if ref.CommentID != 0 {
-		commentID = ref.CommentID.String()
-	}
-	d := Description{PostTitle: post.Title, URL: strings.ReplaceAll(post.URL, "{commentId}", commentID)}
+	d := Description{PostTitle: post.Title, URL: linkTo(post, ref.CommentID)}
 	if comment := r.comment(ref); comment != nil {
 		d.Excerpt = text.Excerpt(comment.Content)
 	}

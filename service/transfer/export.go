@@ -15,36 +15,42 @@ import (
 
 // exported is a line of any kind. It leaves out what is empty, and the counts, which follow from the lines.
 type exported struct {
-	Kind        string     `json:"kind"`
-	ID          model.ID   `json:"id,omitzero"`
-	UserID      model.ID   `json:"userId,omitzero"`
-	FollowerID  model.ID   `json:"followerId,omitzero"`
-	FolloweeID  model.ID   `json:"followeeId,omitzero"`
-	PostID      model.ID   `json:"postId,omitzero"`
-	CommentID   model.ID   `json:"commentId,omitzero"`
-	AuthorID    model.ID   `json:"authorId,omitzero"`
-	RootID      model.ID   `json:"rootId,omitzero"`
-	ParentID    model.ID   `json:"parentId,omitzero"`
-	ReplyToID   *model.ID  `json:"replyToId,omitzero"`
-	Username    string     `json:"username,omitzero"`
-	DisplayName string     `json:"displayName,omitzero"`
-	AvatarURL   string     `json:"avatarUrl,omitzero"`
-	Locale      string     `json:"locale,omitzero"`
-	Audiences   []string   `json:"audiences,omitempty"`
-	Suspended   bool       `json:"suspended,omitzero"`
-	Title       string     `json:"title,omitzero"`
-	URL         string     `json:"url,omitzero"`
-	Audience    string     `json:"audience,omitzero"`
-	Locked      bool       `json:"locked,omitzero"`
-	Hidden      bool       `json:"hidden,omitzero"`
-	Content     string     `json:"content,omitzero"`
-	MentionIDs  []string   `json:"mentionIds,omitzero"`
-	Deleted     bool       `json:"deleted,omitzero"`
-	CreatedAt   model.Time `json:"createdAt"`
-	EditedAt    model.Time `json:"editedAt,omitzero"`
+	Kind        string             `json:"kind"`
+	ID          model.ID           `json:"id,omitzero"`
+	UserID      model.ID           `json:"userId,omitzero"`
+	FollowerID  model.ID           `json:"followerId,omitzero"`
+	FolloweeID  model.ID           `json:"followeeId,omitzero"`
+	BlockedID   model.ID           `json:"blockedId,omitzero"`
+	PostID      model.ID           `json:"postId,omitzero"`
+	CommentID   model.ID           `json:"commentId,omitzero"`
+	AuthorID    model.ID           `json:"authorId,omitzero"`
+	RootID      model.ID           `json:"rootId,omitzero"`
+	ParentID    model.ID           `json:"parentId,omitzero"`
+	ReplyToID   *model.ID          `json:"replyToId,omitzero"`
+	Username    string             `json:"username,omitzero"`
+	DisplayName string             `json:"displayName,omitzero"`
+	AvatarURL   string             `json:"avatarUrl,omitzero"`
+	Locale      string             `json:"locale,omitzero"`
+	Audiences   []string           `json:"audiences,omitempty"`
+	Suspended   bool               `json:"suspended,omitzero"`
+	Approved    bool               `json:"approved,omitzero"`
+	Title       string             `json:"title,omitzero"`
+	URL         string             `json:"url,omitzero"`
+	Audience    string             `json:"audience,omitzero"`
+	Locked      bool               `json:"locked,omitzero"`
+	Hidden      bool               `json:"hidden,omitzero"`
+	Content     string             `json:"content,omitzero"`
+	MentionIDs  []string           `json:"mentionIds,omitzero"`
+	State       model.CommentState `json:"state,omitzero"`
+	Notified    *bool              `json:"notified,omitzero"`
+	Pinned      bool               `json:"pinned,omitzero"`
+	Reason      string             `json:"reason,omitzero"`
+	Deleted     bool               `json:"deleted,omitzero"`
+	CreatedAt   model.Time         `json:"createdAt"`
+	EditedAt    model.Time         `json:"editedAt,omitzero"`
 }
 
-// Export writes the users, posts, comments, likes and follows as JSON Lines, from one snapshot and in
+// Export writes the users, posts, comments, likes, follows, reports and blocks as JSON Lines, from one snapshot and in
 // an order that depends on them alone. It returns the number of lines.
 func Export(ctx context.Context, s *store.Store, out io.Writer) (lines int64, err error) {
 	buffered := bufio.NewWriterSize(out, 64<<10)
@@ -53,11 +59,18 @@ func Export(ctx context.Context, s *store.Store, out io.Writer) (lines int64, er
 	err = s.View(ctx, func(tx *store.Tx) error {
 		export(&e, tx.AllUsers(), exportUser)
 		export(&e, tx.AllPosts(), exportPost)
-		export(&e, tx.AllComments(), exportComment)
+		pinned := tx.PinnedComments()
+		export(&e, tx.AllComments(), func(c model.Comment) exported {
+			line := exportComment(c)
+			line.Pinned = pinned[c.ID]
+			return line
+		})
 		export(&e, tx.AllPlaceholders(), exportPlaceholder)
 		export(&e, tx.AllReplies(), exportComment)
 		export(&e, tx.AllLikes(), exportLike)
 		export(&e, tx.AllFollows(), exportFollow)
+		export(&e, tx.AllReports(), exportReport)
+		export(&e, tx.AllBlocks(), exportBlock)
 		return e.err
 	})
 	return e.lines, cmp.Or(err, buffered.Flush())
@@ -83,7 +96,7 @@ func export[R any](e *exporter, rows iter.Seq[R], convert func(R) exported) {
 func exportUser(u model.User) exported {
 	return exported{
 		Kind: "user", ID: u.ID, Username: u.Username, DisplayName: u.DisplayName, AvatarURL: u.AvatarURL,
-		Locale: u.Locale, Audiences: u.Audiences.Members(), Suspended: u.Suspended, CreatedAt: u.CreatedAt,
+		Locale: u.Locale, Audiences: u.Audiences.Members(), Suspended: u.Suspended, Approved: u.Approved, CreatedAt: u.CreatedAt,
 	}
 }
 
@@ -98,7 +111,10 @@ func exportPost(p model.Post) exported {
 func exportComment(c model.Comment) exported {
 	e := exported{
 		Kind: "comment", ID: c.ID, PostID: c.PostID, AuthorID: c.AuthorID, RootID: c.RootID, ParentID: c.ParentID,
-		Content: c.Content, CreatedAt: c.CreatedAt, EditedAt: c.EditedAt,
+		Content: c.Content, State: c.State, CreatedAt: c.CreatedAt, EditedAt: c.EditedAt,
+	}
+	if notified := !c.Unannounced; notified != notifiedByDefault(c.State) {
+		e.Notified = &notified
 	}
 	if c.RootID != 0 {
 		e.ReplyToID = &c.ReplyToID
@@ -122,4 +138,12 @@ func exportLike(l model.Like) exported {
 
 func exportFollow(f model.Follow) exported {
 	return exported{Kind: "follow", FollowerID: f.FollowerID, FolloweeID: f.FolloweeID, CreatedAt: f.CreatedAt}
+}
+
+func exportReport(r model.Report) exported {
+	return exported{Kind: "report", UserID: r.UserID, CommentID: r.CommentID, Reason: r.Reason, CreatedAt: r.CreatedAt}
+}
+
+func exportBlock(b model.Block) exported {
+	return exported{Kind: "block", UserID: b.UserID, BlockedID: b.BlockedID, CreatedAt: b.CreatedAt}
 }

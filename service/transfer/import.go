@@ -67,7 +67,7 @@ type importer struct {
 	busyAt   time.Time
 }
 
-// Import adds the users, posts, comments, likes and follows in a file of JSON Lines, whatever the
+// Import adds the users, posts, comments, likes, follows, reports and blocks in a file of JSON Lines, whatever the
 // order of the kinds. It notifies nobody and overwrites nothing. Every commit leaves the counts exact,
 // so it may run beside a server, and be stopped and run again.
 //

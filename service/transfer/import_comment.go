@@ -21,8 +21,12 @@ type commentLine struct {
 	ReplyToID model.Optional[model.ID] `json:"replyToId"`
 	EditedAt  json.RawMessage          `json:"editedAt"`
 	Deleted   bool                     `json:"deleted"`
-	editedAt  model.Time
-	mentions  []text.Mention
+	Pinned    bool                     `json:"pinned"`
+	// Notified says whether people have been told of the comment. If not, they are when it is approved.
+	// It is true by default, except for a pending comment.
+	Notified *bool `json:"notified"`
+	editedAt model.Time
+	mentions []text.Mention
 }
 
 // placeholder is what replies need of a deleted comment.
@@ -47,7 +51,7 @@ func (l *commentLine) check(c dateParser) (err error) {
 
 func (l *commentLine) preload(tx *store.Tx) {
 	preloadPost(tx, l.PostID)
-	tx.Tombstones.Preload(model.EntityUser.Of(l.AuthorID))
+	forum.PreloadUser(tx, l.AuthorID)
 	tx.Tombstones.Preload(model.EntityComment.Of(l.ID))
 	tx.Comments.Preload(l.ID)
 	tx.Comments.Preload(l.RootID)
@@ -89,12 +93,14 @@ func (l *commentLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 	if err != nil {
 		return 0, err
 	}
-	if root != nil {
-		tx.Comments.Ensure(*root)
+	if l.State != nil && *l.State != model.CommentVisible {
+		comment.State = *l.State
+		comment.Unannounced = !*cmp.Or(l.Notified, new(notifiedByDefault(comment.State)))
 	}
-	forum.ImportComment(tx, comment)
-	return lineAdded, nil
+	return lineAdded, forum.ImportComment(tx, comment, root, l.Pinned)
 }
+
+func notifiedByDefault(state model.CommentState) bool { return state != model.CommentPending }
 
 // matches reports whether the line is about the stored comment, which may since have been edited or deleted.
 func (l *commentLine) matches(stored *model.Comment) bool {

@@ -24,6 +24,8 @@ const (
 	replyStage
 	likeStage
 	followStage
+	reportStage
+	blockStage
 	stageCount
 )
 
@@ -64,8 +66,12 @@ func stageOf(text []byte) (stage, model.ID, error) {
 		return likeStage, 0, nil
 	case "follow":
 		return followStage, 0, nil
+	case "report":
+		return reportStage, 0, nil
+	case "block":
+		return blockStage, 0, nil
 	}
-	return 0, 0, badLine("kind is %.40q: use user, post, comment, like or follow", fields.Kind)
+	return 0, 0, badLine("kind is %.40q: use user, post, comment, like, follow, report or block", fields.Kind)
 }
 
 // decodeLine reads a line of a stage, and checks all that needs no database.
@@ -80,6 +86,10 @@ func decodeLine(text []byte, s stage, c dateParser) (record, error) {
 		r = &likeLine{}
 	case followStage:
 		r = &followLine{}
+	case reportStage:
+		r = &reportLine{}
+	case blockStage:
+		r = &blockLine{}
 	default:
 		r = &commentLine{}
 	}

@@ -74,8 +74,9 @@ func notImported(kind string, id model.ID) error {
 type userLine struct {
 	commonFields
 	forum.UserInput
-	ID   model.ID `json:"id"`
-	user model.User
+	ID       model.ID `json:"id"`
+	Approved bool     `json:"approved"`
+	user     model.User
 }
 
 func (l *userLine) check(c dateParser) (err error) {
@@ -95,7 +96,7 @@ func (l *userLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 		return 0, model.Errorf(model.Conflict, "username_taken", "user %d has the username %q, in some letter case", owner, l.user.Username)
 	}
 	h.names[l.user.UsernameKey.String] = l.ID
-	return lineAdded, forum.ImportUser(tx, l.ID, l.UserInput, l.time(tx))
+	return lineAdded, forum.ImportUser(tx, l.ID, l.UserInput, l.Approved, l.time(tx))
 }
 
 func preloadPost(tx *store.Tx, id model.ID) { forum.Read(tx).Preload(forum.Ref{PostID: id}) }
@@ -159,28 +160,40 @@ func (l *likeLine) preload(tx *store.Tx) {
 }
 
 func (l *likeLine) apply(tx *store.Tx, h *importState) (outcome, error) {
-	postID, id, kind := forum.PostOf(tx, l.key.Entity), l.key.EntityID, "post"
-	if l.key.EntityType == model.EntityComment {
-		kind = "comment"
-		if h.conflicts[id] {
-			return 0, errConflict(id)
-		}
-		if _, isPlaceholder := h.placeholders[id]; isPlaceholder && postID == 0 {
-			return lineDeleted, nil
-		}
-	}
+	gone, err := h.isGone(tx, l.key.Entity)
 	switch {
-	case forum.IsDeleted(tx, l.key.Entity), forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)):
+	case forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)):
 		return lineDeleted, nil
-	case postID == 0:
-		return 0, notImported(kind, id)
-	case tx.Posts.Get(postID) == nil:
-		return lineDeleted, nil
+	case gone || err != nil:
+		return lineDeleted, err
 	case tx.Likes.Get(l.key) != nil:
 		return linePresent, nil
 	}
 	forum.ImportLike(tx, model.Like{LikeKey: l.key, CreatedAt: l.time(tx)})
 	return lineAdded, nil
+}
+
+// isGone reports whether the post or comment that a line is about has been deleted. It fails for one that
+// is neither stored nor deleted.
+func (h *importState) isGone(tx *store.Tx, entity model.Entity) (bool, error) {
+	postID, id, kind := forum.PostOf(tx, entity), entity.EntityID, "post"
+	if entity.EntityType == model.EntityComment {
+		kind = "comment"
+		if h.conflicts[id] {
+			return false, errConflict(id)
+		}
+		if _, isPlaceholder := h.placeholders[id]; isPlaceholder && postID == 0 {
+			return true, nil
+		}
+	}
+	switch {
+	case forum.IsDeleted(tx, entity):
+		return true, nil
+	case postID == 0:
+		return false, notImported(kind, id)
+	default:
+		return tx.Posts.Get(postID) == nil, nil
+	}
 }
 
 type followLine struct {

@@ -154,7 +154,9 @@ func auditPosts(tx *store.Tx, ids store.Range, r *CheckResult) {
 }
 
 func auditComments(tx *store.Tx, ids store.Range, r *CheckResult) {
-	likes, replies, comments := tx.RecountLikes(model.EntityComment, ids), tx.RecountReplies(ids), tx.Comments.In(ids)
+	likes, reports := tx.RecountLikes(model.EntityComment, ids), tx.RecountReports(ids)
+	replies, heldReplies := tx.RecountReplies(ids)
+	comments := tx.Comments.In(ids)
 	for _, comment := range comments {
 		tx.Posts.Preload(comment.PostID)
 	}
@@ -164,11 +166,16 @@ func auditComments(tx *store.Tx, ids store.Range, r *CheckResult) {
 			continue // It is being purged with its post, and nobody keeps its counts.
 		}
 		if comment.Deleted {
-			delete(likes, comment.ID) // So are these.
+			// So are these.
+			delete(likes, comment.ID)
+			delete(reports, comment.ID)
 		}
 		expect := r.row("comment", comment.ID, 0)
 		expect("likeCount", &comment.LikeCount, likes[comment.ID])
 		expect("replyCount", &comment.ReplyCount, replies[comment.ID])
+		expect("heldReplyCount", &comment.HeldReplyCount, heldReplies[comment.ID])
+		expect("reportCount", &comment.ReportCount, reports[comment.ID])
+		expect("listedFor", (*int64)(&comment.ListedFor), int64(comment.Listing()))
 		if comment.Audience != post.CommentAudience() && !comment.Deleted && !forum.CopyingAudience(tx, post.ID) {
 			expect("wrongAudience", new(int64(1)), 0)
 			comment.Audience = post.CommentAudience()

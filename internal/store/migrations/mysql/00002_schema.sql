@@ -161,3 +161,53 @@ CREATE TABLE IF NOT EXISTS notification_types (
 
 INSERT IGNORE INTO notification_types (number, name)
 VALUES (0, 'reply'), (1, 'mention'), (2, 'comment'), (3, 'like'), (4, 'follow'), (5, 'post'), (6, 'announcement');
+
+-- Comments can be held for review, hidden and reported.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'comments' AND column_name = 'state'), 'DO 0', "
+ALTER TABLE comments
+  ADD COLUMN state TINYINT NOT NULL DEFAULT 0,
+  ADD COLUMN unannounced BOOLEAN NOT NULL DEFAULT 0,
+  ADD COLUMN listed_for BIGINT NOT NULL DEFAULT 0,
+  ADD COLUMN held_reply_count BIGINT NOT NULL DEFAULT 0,
+  ADD COLUMN report_count BIGINT NOT NULL DEFAULT 0,
+  ADD KEY comments_by_listing (post_id, root_id, listed_for, id),
+  ADD KEY comments_by_state_time (post_id, deleted, state, created_at),
+  ADD KEY comments_by_author_audience (author_id, audience, state, id),
+  ADD KEY comments_by_state (state, id),
+  ADD KEY comments_by_post (post_id, state, id),
+  DROP KEY comments_by_time,
+  DROP KEY comments_by_audience
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+CREATE TABLE IF NOT EXISTS reports (
+  comment_id BIGINT       NOT NULL,
+  user_id    BIGINT       NOT NULL,
+  reason     VARCHAR(500) NOT NULL DEFAULT '',
+  created_at BIGINT       NOT NULL DEFAULT 0,
+  PRIMARY KEY (comment_id, user_id),
+  KEY reports_by_user (user_id)
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+-- A post holds the ids of its pinned comments.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'posts' AND column_name = 'pinned'), 'DO 0', "
+ALTER TABLE posts
+  ADD COLUMN pinned VARCHAR(200) NOT NULL DEFAULT ''
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+-- Whoever has a comment already counts as approved.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'users' AND column_name = 'approved'), 'DO 0', "
+ALTER TABLE users
+  ADD COLUMN approved BOOLEAN NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+INSERT INTO users (id, approved) SELECT DISTINCT author_id, 1 FROM comments
+WHERE author_id <> 0 AND author_id NOT IN (SELECT entity_id FROM tombstones WHERE entity_type = 3 AND permanent = 1)
+ON DUPLICATE KEY UPDATE approved = 1;

@@ -108,3 +108,35 @@ CREATE TABLE notification_types (
 
 INSERT INTO notification_types (number, name)
 VALUES (0, 'reply'), (1, 'mention'), (2, 'comment'), (3, 'like'), (4, 'follow'), (5, 'post'), (6, 'announcement');
+
+-- Comments can be held for review, hidden and reported.
+ALTER TABLE comments ADD COLUMN state INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE comments ADD COLUMN unannounced INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE comments ADD COLUMN listed_for INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE comments ADD COLUMN held_reply_count INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE comments ADD COLUMN report_count INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX comments_by_listing ON comments (post_id, root_id, listed_for, id);
+CREATE INDEX comments_by_state_time ON comments (post_id, deleted, state, created_at);
+CREATE INDEX comments_by_author_audience ON comments (author_id, audience, state, id);
+CREATE INDEX comments_by_state ON comments (state, id);
+CREATE INDEX comments_by_post ON comments (post_id, state, id);
+DROP INDEX comments_by_time;
+DROP INDEX comments_by_audience;
+
+CREATE TABLE reports (
+  comment_id INTEGER NOT NULL,
+  user_id    INTEGER NOT NULL,
+  reason     TEXT    NOT NULL DEFAULT '',
+  created_at INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (comment_id, user_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX reports_by_user ON reports (user_id);
+
+-- A post holds the ids of its pinned comments.
+ALTER TABLE posts ADD COLUMN pinned TEXT NOT NULL DEFAULT '';
+
+-- Whoever has a comment already counts as approved.
+ALTER TABLE users ADD COLUMN approved INTEGER NOT NULL DEFAULT 0;
+INSERT INTO users (id, approved) SELECT DISTINCT author_id, 1 FROM comments
+WHERE author_id <> 0 AND author_id NOT IN (SELECT entity_id FROM tombstones WHERE entity_type = 3 AND permanent = 1)
+ON CONFLICT DO UPDATE SET approved = 1;

@@ -1,0 +1,84 @@
+package transfer
+
+import (
+	"cmp"
+
+	"tidings/internal/store"
+	"tidings/model"
+	"tidings/service/forum"
+	"tidings/service/inbox"
+)
+
+type reportLine struct {
+	commonFields
+	forum.ReportInput
+	CommentID model.ID `json:"commentId"`
+	UserID    model.ID `json:"userId"`
+}
+
+func (l *reportLine) key() model.ReportKey {
+	return model.ReportKey{CommentID: l.CommentID, UserID: l.UserID}
+}
+
+func (l *reportLine) check(c dateParser) error {
+	return cmp.Or(requiredID("commentId", l.CommentID), requiredID("userId", l.UserID), l.Check(), l.commonFields.check(c))
+}
+
+func (l *reportLine) preload(tx *store.Tx) {
+	tx.Reports.Preload(l.key())
+	tx.Tombstones.Preload(model.EntityUser.Of(l.UserID))
+	tx.Tombstones.Preload(model.EntityComment.Of(l.CommentID))
+	if comment := tx.Comments.Preload(l.CommentID); comment != nil {
+		tx.Posts.Preload(comment.PostID)
+	}
+}
+
+func (l *reportLine) apply(tx *store.Tx, h *importState) (outcome, error) {
+	if forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)) {
+		return lineDeleted, nil
+	}
+	if gone, err := h.isGone(tx, model.EntityComment.Of(l.CommentID)); gone || err != nil {
+		return lineDeleted, err
+	}
+	if tx.Reports.Get(l.key()) != nil {
+		return linePresent, nil
+	}
+	forum.StoreReport(tx, model.Report{ReportKey: l.key(), Reason: l.Reason, CreatedAt: l.time(tx)})
+	return lineAdded, nil
+}
+
+type blockLine struct {
+	commonFields
+	UserID    model.ID `json:"userId"`
+	BlockedID model.ID `json:"blockedId"`
+}
+
+func (l *blockLine) key() model.BlockKey {
+	return model.BlockKey{UserID: l.UserID, BlockedID: l.BlockedID}
+}
+
+func (l *blockLine) check(c dateParser) error {
+	err := cmp.Or(requiredID("userId", l.UserID), requiredID("blockedId", l.BlockedID), l.commonFields.check(c))
+	if err == nil && l.UserID == l.BlockedID {
+		return inbox.ErrSelfBlock
+	}
+	return err
+}
+
+func (l *blockLine) preload(tx *store.Tx) {
+	tx.Inboxes.Preload(l.UserID)
+	tx.Blocks.Preload(l.key())
+	forum.PreloadUser(tx, l.UserID)
+	forum.PreloadUser(tx, l.BlockedID)
+}
+
+func (l *blockLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	switch {
+	case forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)), forum.IsDeleted(tx, model.EntityUser.Of(l.BlockedID)):
+		return lineDeleted, nil
+	case tx.Blocks.Get(l.key()) != nil:
+		return linePresent, nil
+	}
+	inbox.ImportBlock(tx, model.Block{BlockKey: l.key(), CreatedAt: l.time(tx)})
+	return lineAdded, nil
+}
