@@ -25,7 +25,7 @@ func (t *Tally) fields() [fieldsPerTally]*int64 {
 }
 
 // Tallies holds a Tally for each type, as varints in the order of the types' numbers. It ends with the
-// highest type that the inbox has ever had. A new type thus needs no new columns, and the row that every
+// highest type that has ever had an item or a watermark. A new type thus needs no new columns, and the row that every
 // delivery rewrites stays small. It is a string so that rows can be compared.
 type Tallies string
 

@@ -2,6 +2,7 @@ package service_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 	"time"
 
@@ -80,4 +81,85 @@ func TestAForeignEventShowsNothingOfAPrivatePost(t *testing.T) {
 	f.settle()
 	f.expect(cat, "comment p2 c1 by [4]")
 	require.Empty(t, f.items(cat)[0].Excerpt, "the id is also that of a comment of ours")
+}
+
+func TestADeleteEventRemovesWhatCameBeforeAndLeavesTheRest(t *testing.T) {
+	like := func(user model.ID) string {
+		return fmt.Sprintf(`{"topic":"like","userId":%d,"entityType":1,"entityId":1,"entityUserId":1}`, user)
+	}
+	for name, order := range map[string][]int{"in order": {0, 1, 2, 3, 4}, "reversed": {4, 3, 2, 1, 0}, "the deletion last": {0, 1, 3, 4, 2}} {
+		t.Run(name, func(t *testing.T) {
+			f := newSite(t)
+			events := f.foreign(like(bob), like(cat), `{"topic":"delete","entityType":1,"entityId":1}`, like(bob), like(dan))
+			for _, i := range order {
+				f.receive(events[i])
+			}
+			f.replay()
+			require.Len(t, f.items(ann), 1)
+			assert.ElementsMatch(t, []model.ID{bob, dan}, idsOf(f.items(ann)[0].Actors))
+
+			f.say(cat, 0, "the post is still there")
+			f.ok(f.PutPost(f.ctx, backend, 1, forum.PostInput{Locked: model.Some(true)}))
+			f.settle()
+			assert.Len(t, f.items(ann), 2)
+			f.exact()
+		})
+	}
+}
+
+func TestADeleteEventOnAUserLocksNobodyOut(t *testing.T) {
+	f := newSite(t)
+	f.follow(bob, ann, true)
+	f.atOnce(600, func(user model.ID) error { return failure(f.Follow(f.ctx, as(user), bob, true)) })
+	f.settle()
+	f.receive(f.foreign(`{"topic":"delete","entityType":3,"entityId":2}`)...)
+	f.runTasks()
+	f.expect(ann)
+	f.expect(bob)
+
+	f.like(bob, firstPost, true)
+	f.follow(cat, bob, true)
+	f.settle()
+	f.expect(ann, "like p1 by [2]")
+	f.expect(bob, "follow by [3]")
+	f.exact()
+}
+
+func TestNoTimeIsLaterThanItsArrival(t *testing.T) {
+	f := emptySite(t)
+	record := func(topic string, user model.ID, at string) string {
+		return fmt.Sprintf(`{"topic":%q,"userId":%d,"entityType":1,"entityId":7,"entityUserId":1,"time":%q}`, topic, user, at)
+	}
+	f.receive(f.foreign(
+		record("like", bob, time.Now().Add(8*time.Hour).Format(time.RFC3339)), record("unlike", bob, ""),
+		record("unlike", cat, "9999-01-01T00:00:00Z"), record("like", cat, ""),
+	)...)
+	f.replay()
+	f.expect(1, "like p7 by [3]")
+}
+
+func TestAnUnlikeReachesThePostsFormerAuthor(t *testing.T) {
+	for _, order := range []string{"like first", "unlike first", "one batch"} {
+		t.Run(order, func(t *testing.T) {
+			f := newSite(t)
+			for _, user := range []model.ID{bob, cat, dan} {
+				f.like(user, firstPost, true)
+			}
+			if order == "like first" {
+				f.settle()
+			}
+			f.ok(f.PutPost(f.ctx, backend, 1, forum.PostInput{AuthorID: model.Some(cat)}))
+			f.like(bob, firstPost, false)
+			f.like(cat, firstPost, false)
+			if order == "unlike first" {
+				events := f.take()
+				f.receive(events[3:]...)
+				f.runTasks()
+				f.receive(events[:3]...)
+			}
+			f.settle()
+			f.expect(ann, "like p1 by [4]")
+			f.expect(cat)
+		})
+	}
 }

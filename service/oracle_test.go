@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"maps"
 	"slices"
 
 	"tidings/model"
@@ -11,78 +12,84 @@ import (
 type oracle struct {
 	now      int
 	people   map[model.ID]*person
-	posts    map[model.ID]*article
-	comments map[model.ID]*remark
-	likes    map[liking]bool
-	// waiting holds the deeds whose fan-out has been asked for and has not run.
-	waiting []*deed
+	posts    map[model.ID]*plainPost
+	comments map[model.ID]*plainComment
+	likes    map[likeKey]bool
+	// waiting holds the activities whose fan-out has been asked for and has not run.
+	waiting []*activity
 }
 
 type person struct {
-	erased, staff bool
+	erased, staff, suspended bool
 	// following holds when each follow began.
-	following map[model.ID]int
-	muted     map[model.ID]bool
-	off       map[model.Type]bool
-	inbox     []*entry
-	heard     map[news]*hearing
-	seen      int
+	following      map[model.ID]int
+	muted, blocked map[model.ID]bool
+	off            map[model.Type]bool
+	inbox          []*plainItem
+	delivered      map[activityKey]*delivery
+	seen           int
+	// readThrough holds the latest mark of each type.
+	readThrough map[model.Type]int
 }
 
-type article struct {
-	author           model.ID
-	private, deleted bool
-	levels           map[model.ID]choice
+type plainPost struct {
+	author                   model.ID
+	private, hidden, deleted bool
+	levels                   map[model.ID]subscription
 }
 
-type choice struct {
+type subscription struct {
 	level model.Level
 	since int
 }
 
-type remark struct {
+type plainComment struct {
 	post, author model.ID
 	// answers is the author of the comment that it replies to.
-	answers  model.ID
-	mentions []model.ID
-	deleted  bool
+	answers model.ID
+	// mentions holds whom it mentions now, and told all whom an event has named.
+	mentions, told             []model.ID
+	state                      model.CommentState
+	announced, edited, deleted bool
 }
 
 // about is what an item is about. Replies, mentions and comments all have the kind TypeComment.
 type about struct {
 	kind          model.Type
 	post, comment model.ID
+	// badge tells one badge from another.
+	badge int
 }
 
-type liking struct {
+type likeKey struct {
 	about
 	user model.ID
 }
 
-type news struct {
+type activityKey struct {
 	about
 	actor model.ID
 	edit  bool
 }
 
-// hearing is the last that a person heard of some news, and the entry that it made.
-type hearing struct {
-	at    int
-	entry *entry
+// delivery is the time of the latest event about an activity that a person got, and the item that it made.
+type delivery struct {
+	at   int
+	item *plainItem
 }
 
-type entry struct {
+type plainItem struct {
 	about
 	shownAs    model.Type
 	actors     map[model.ID]bool
 	read, gone bool
-	// grew is when it last took a new seq.
-	grew int
+	// happened is the time of its first activity, and grew is when it last took a new seq.
+	happened, grew int
 }
 
-// deed is what one event means.
-type deed struct {
-	news
+// activity is what one event means.
+type activity struct {
+	activityKey
 	at       int
 	undo     bool
 	owner    model.ID
@@ -90,31 +97,62 @@ type deed struct {
 }
 
 func (o *oracle) sees(user, post model.ID) bool {
-	return post == 0 || !o.posts[post].deleted && (!o.posts[post].private || o.people[user].staff)
+	return post == 0 || !o.posts[post].deleted && !o.posts[post].hidden && (!o.posts[post].private || o.people[user].staff)
 }
 
 func (o *oracle) exists(a about) bool {
 	return (a.post == 0 || !o.posts[a.post].deleted) && (a.comment == 0 || !o.comments[a.comment].deleted)
 }
 
-func (o *oracle) choice(user, post model.ID) choice {
+// shows reports whether a user may see what an item is about, for now.
+func (o *oracle) shows(user model.ID, a about) bool {
+	return o.sees(user, a.post) && (a.comment == 0 || o.comments[a.comment].state == model.CommentVisible)
+}
+
+// hides reports whether an actor is kept out of a user's inbox, for now.
+func (o *oracle) hides(user, actor model.ID) bool {
+	return actor != 0 && (o.people[user].muted[actor] || o.people[user].blocked[actor] || o.people[actor].suspended)
+}
+
+func (o *oracle) mentionGone(user model.ID, a about, shownAs model.Type) bool {
+	return shownAs == model.TypeMention && !slices.Contains(o.comments[a.comment].mentions, user)
+}
+
+func (o *oracle) watches(user, post model.ID, at int) bool {
+	c := o.subscription(user, post)
+	return c.level == model.LevelWatch && c.since < at
+}
+
+// shownActors returns the actors that a user sees in an item. With none, the item is not listed.
+func (o *oracle) shownActors(user model.ID, e *plainItem) []model.ID {
+	if e.gone || !o.shows(user, e.about) || o.mentionGone(user, e.about, e.shownAs) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.actors)), func(actor model.ID) bool { return o.hides(user, actor) })
+}
+
+// retype changes an item's type. It then falls under that type's read mark.
+func (p *person) retype(e *plainItem, to model.Type) {
+	e.shownAs, e.read = to, e.read || e.grew < p.readThrough[to]
+}
+
+func (o *oracle) subscription(user, post model.ID) subscription {
 	if p := o.posts[post]; p != nil {
 		if c, chosen := p.levels[user]; chosen {
 			return c
 		} else if p.author == user {
-			return choice{level: model.LevelWatch}
+			return subscription{level: model.LevelWatch}
 		}
 	}
-	return choice{level: model.LevelNormal}
+	return subscription{level: model.LevelNormal}
 }
 
-func (o *oracle) receive(d *deed) {
+func (o *oracle) receive(d *activity) {
 	if d.kind == model.TypePost {
 		o.waiting = append(o.waiting, d)
 		return
 	}
 	for id := range o.people {
-		c := o.choice(id, d.post)
 		switch {
 		case d.kind != model.TypeComment:
 			if id == d.owner {
@@ -124,63 +162,75 @@ func (o *oracle) receive(d *deed) {
 			if !d.edit {
 				o.tell(id, d, model.TypeReply)
 			}
+		case !d.edit && o.watches(id, d.post, d.at) && (!slices.Contains(d.mentions, id) || o.mentionGone(id, d.about, model.TypeMention)):
+			o.tell(id, d, model.TypeComment)
 		case slices.Contains(d.mentions, id):
 			o.tell(id, d, model.TypeMention)
-		case !d.edit && c.level == model.LevelWatch && c.since < d.at:
-			o.tell(id, d, model.TypeComment)
 		}
 	}
 }
 
-// hear returns the person's hearing of the news, or nil if they have heard this or something later.
-func (p *person) hear(n news, at int) *hearing {
-	if p.heard[n] == nil {
-		p.heard[n] = &hearing{}
+// record returns the person's delivery of an activity, or nil if they have had this event or a later one.
+func (p *person) record(n activityKey, at int) *delivery {
+	if p.delivered[n] == nil {
+		p.delivered[n] = &delivery{}
 	}
-	if p.heard[n].at >= at {
+	if p.delivered[n].at >= at {
 		return nil
 	}
-	p.heard[n].at = at
-	return p.heard[n]
+	p.delivered[n].at = at
+	return p.delivered[n]
 }
 
-func (o *oracle) wants(id model.ID, d *deed, shownAs model.Type) bool {
-	p, c := o.people[id], o.choice(id, d.post)
-	return !d.undo && !p.muted[d.actor] && !p.off[shownAs] && o.sees(id, d.post) && (c.level != model.LevelMute || c.since > d.at)
+func (o *oracle) wants(id model.ID, d *activity, shownAs model.Type) bool {
+	p, c := o.people[id], o.subscription(id, d.post)
+	return !d.undo && !o.hides(id, d.actor) && !p.off[shownAs] && o.shows(id, d.about) && !o.mentionGone(id, d.about, shownAs) &&
+		(c.level != model.LevelMute || c.since > d.at)
 }
 
-func (o *oracle) tell(id model.ID, d *deed, shownAs model.Type) {
+func (o *oracle) tell(id model.ID, d *activity, shownAs model.Type) {
 	p, wanted := o.people[id], o.wants(id, d, shownAs)
-	if id == d.actor || p.erased || o.people[d.actor].erased || !o.exists(d.about) {
+	if id == d.actor || p.erased || d.actor != 0 && o.people[d.actor].erased || !o.exists(d.about) {
 		return
 	}
-	if d.edit && (p.hear(d.news, d.at) == nil || !wanted) {
+	firstEdit := p.delivered[d.activityKey] == nil
+	if d.edit && (p.record(d.activityKey, d.at) == nil || !wanted) {
 		return
 	}
-	h := p.hear(news{about: d.about, actor: d.actor}, d.at)
+	h := p.record(activityKey{about: d.about, actor: d.actor}, d.at)
+	if h != nil && h.item != nil && shownAs == typeMessage && !d.undo {
+		if !wanted {
+			return
+		}
+		delete(h.item.actors, d.actor) // Each message is news.
+		h.item = nil
+	}
 	switch {
-	case h == nil, h.entry == nil && !wanted:
+	case h == nil, h.item == nil && !wanted:
 	case !wanted:
-		delete(h.entry.actors, d.actor)
-	case h.entry == nil:
-		h.entry = p.open(d.about, shownAs)
-		h.entry.actors[d.actor], h.entry.grew = true, o.now
+		delete(h.item.actors, d.actor)
+	case h.item == nil:
+		h.item = p.open(d, shownAs)
+		h.item.actors[d.actor], h.item.grew = true, o.now
 	default:
-		h.entry.actors[d.actor] = true
-		if e := h.entry; d.edit && e.shownAs == model.TypeComment {
+		e := h.item
+		e.actors[d.actor] = true
+		if d.edit && e.shownAs == model.TypeComment && firstEdit {
 			e.shownAs, e.read, e.gone, e.grew = model.TypeMention, false, false, o.now
+		} else if d.edit && e.shownAs == model.TypeComment {
+			p.retype(e, model.TypeMention)
 		}
 	}
 }
 
-// open returns the unread entry about something, making one if there is none.
-func (p *person) open(a about, shownAs model.Type) *entry {
+// open returns the unread item about something, making one if there is none.
+func (p *person) open(d *activity, shownAs model.Type) *plainItem {
 	for _, e := range p.inbox {
-		if e.about == a && !e.read && !e.gone {
+		if e.about == d.about && !e.read && !e.gone {
 			return e
 		}
 	}
-	p.inbox = append(p.inbox, &entry{about: a, shownAs: shownAs, actors: map[model.ID]bool{}})
+	p.inbox = append(p.inbox, &plainItem{about: d.about, happened: d.at, shownAs: shownAs, actors: map[model.ID]bool{}})
 	return p.inbox[len(p.inbox)-1]
 }
 
@@ -198,9 +248,12 @@ func (o *oracle) runTasks() {
 	}
 	for id, p := range o.people {
 		for _, e := range p.inbox {
-			e.gone = e.gone || !o.exists(e.about) || !o.sees(id, e.post)
+			e.gone = e.gone || !o.exists(e.about)
+			if o.mentionGone(id, e.about, e.shownAs) && o.watches(id, e.post, e.happened) {
+				p.retype(e, model.TypeComment)
+			}
 			for actor := range e.actors {
-				if o.people[actor].erased {
+				if actor != 0 && o.people[actor].erased {
 					delete(e.actors, actor)
 				}
 			}

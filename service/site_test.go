@@ -169,6 +169,18 @@ func (f *site) admit(user model.ID, audiences ...string) {
 	f.ok(f.PutUser(f.ctx, backend, user, forum.UserInput{Audiences: model.Some(audiences)}))
 }
 
+func (f *site) hidePost(post model.ID, hidden bool) {
+	f.ok(f.PutPost(f.ctx, backend, post, forum.PostInput{Hidden: model.Some(hidden)}))
+}
+
+func (f *site) suspend(user model.ID, suspended bool) {
+	f.ok(f.PutUser(f.ctx, backend, user, forum.UserInput{Suspended: model.Some(suspended)}))
+}
+
+func (f *site) setState(comment model.ID, state model.CommentState) {
+	f.ok(f.EditComment(f.ctx, backend, comment, forum.CommentChange{State: &state}))
+}
+
 func (f *site) like(user model.ID, entity model.Entity, liked bool) {
 	f.ok(f.Like(f.ctx, as(user), entity, liked))
 }
@@ -226,10 +238,15 @@ func (f *site) take() (events []event.Event) {
 	return events
 }
 
+// forInbox leaves out the events on the topic that the inbox does not read.
+func forInbox(events []event.Event) []event.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(e event.Event) bool { return e.Topic == event.Review })
+}
+
 // receive delivers the events one at a time, in the order given.
 func (f *site) receive(events ...event.Event) {
 	for i := range events {
-		f.ok(nil, f.Receive(f.ctx, events[i:i+1]))
+		f.ok(nil, f.Receive(f.ctx, forInbox(events[i:i+1])))
 	}
 }
 
@@ -280,7 +297,7 @@ func (f *site) step(queue string) {
 // settle delivers what has been fired and runs the tasks, until nothing is left to do.
 func (f *site) settle() {
 	for events := f.take(); ; {
-		f.ok(nil, f.Receive(f.ctx, events))
+		f.ok(nil, f.Receive(f.ctx, forInbox(events)))
 		f.runTasks()
 		if events = f.take(); len(events) == 0 {
 			return

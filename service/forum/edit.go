@@ -127,12 +127,12 @@ func setText(tx *store.Tx, comment *model.Comment, edited model.Comment, state m
 	before := *comment
 	*comment = edited
 	comment.EditedAt = tx.Tick()
+	if comment.Mentioned != before.Mentioned && !comment.Unannounced {
+		task.Enqueue(tx, VisibilityChange{model.EntityComment.Of(comment.ID)})
+	}
 	if before.State != model.CommentVisible || state != model.CommentVisible {
 		return nil
 	}
 	task.Enqueue(tx, textChangeOf(comment))
-	if comment.Mentioned != before.Mentioned {
-		task.Enqueue(tx, VisibilityChange{model.EntityComment.Of(comment.ID)})
-	}
 	return fireComment(tx, event.Edit, comment.EditedAt, comment, comment.Mentioned.Without(before.Mentioned))
 }

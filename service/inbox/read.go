@@ -37,10 +37,10 @@ func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadIn
 			}
 		}
 		return s.moveMarks(ctx, caller, *in.Through, func(box *model.Inbox, through int64) {
-			for t, tally := range box.Tallies.All() {
-				if in.Type == nil || s.types.numbers[*in.Type] == t {
-					tally.ReadThrough = max(tally.ReadThrough, through)
-					box.Tallies.Set(t, tally)
+			for name, number := range s.types.numbers {
+				if tally := box.Tallies.Get(number); through > tally.ReadThrough && (in.Type == nil || *in.Type == name) {
+					tally.ReadThrough = through
+					box.Tallies.Set(number, tally)
 				}
 			}
 		})
