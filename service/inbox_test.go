@@ -105,8 +105,8 @@ func TestTextInEnglishAndChinese(t *testing.T) {
 		"<b>Bob</b> replied to your comment on “Post 1”",
 	}
 	chinese := []string{
-		"<b>Bob</b>发布了《Post 2》", "dan和cat关注了你", "cat赞了你在《Post 1》中的评论", "dan、cat等 3 人赞了你的帖子《Post 1》",
-		"用户 99评论了《Post 1》", "cat在《Post 1》中提到了你", "<b>Bob</b>回复了你在《Post 1》中的评论",
+		"<b>Bob</b> 发布了《Post 2》", "dan 和 cat 关注了你", "cat 赞了你在《Post 1》中的评论", "dan、cat 等 3 人赞了你的帖子《Post 1》",
+		"用户 99 评论了《Post 1》", "cat 在《Post 1》中提到了你", "<b>Bob</b> 回复了你在《Post 1》中的评论",
 	}
 	assert.Equal(t, english, texts(as(ann)))
 	assert.Equal(t, chinese, texts(service.Caller{UserID: ann, AcceptLanguage: "fr, zh-TW;q=0.8, en;q=0.5"}))
