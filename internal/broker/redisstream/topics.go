@@ -3,7 +3,6 @@ package redisstream
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
@@ -89,21 +88,6 @@ func (t *Transport) ensure(ctx context.Context, topics []string) error {
 		}
 	}
 	return nil
-}
-
-// TopicIDs implements broker.Remote. All topics share one id, which lasts until Redis is wiped.
-func (t *Transport) TopicIDs(ctx context.Context, topics []string) (map[string]string, error) {
-	tx := t.client.TxPipeline()
-	tx.SetNX(ctx, t.key("id"), rand.Text(), 0)
-	id := tx.Get(ctx, t.key("id"))
-	if _, err := tx.Exec(ctx); err != nil {
-		return nil, fmt.Errorf("ask Redis for its id: %w", err)
-	}
-	ids := map[string]string{}
-	for _, topic := range topics {
-		ids[topic] = id.Val()
-	}
-	return ids, nil
 }
 
 // layout asks Redis for the topics, after making again any that it has lost.

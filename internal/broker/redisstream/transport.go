@@ -51,7 +51,6 @@ type Transport struct {
 var (
 	_ broker.Transport = (*Transport)(nil)
 	_ broker.Owners    = (*Transport)(nil)
-	_ broker.Remote    = (*Transport)(nil)
 )
 
 // New returns a transport without touching the network. Call Check before relying on it.
