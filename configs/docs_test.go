@@ -40,5 +40,6 @@ func TestManualListsEverySettingWithItsDefault(t *testing.T) {
 	for _, s := range defaults.settings() {
 		want[envName(s.key)] = strings.Trim(fmt.Sprint(s.field.Interface()), "[]")
 	}
+	delete(want, envName("types")) // Only the file can give it.
 	assert.Equal(t, want, listed)
 }

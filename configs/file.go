@@ -94,6 +94,11 @@ func (f settingsFile) readKey(key string, line int, value *yaml.Node) error {
 			return fmt.Errorf("line %d: %s was already set on line %d", line, s.key, first)
 		}
 		f.lines[s.key] = line
+		if types, ok := reflect.TypeAssert[*[]NotificationType](s.field.Addr()); ok {
+			var err error
+			*types, err = readTypes(value)
+			return err
+		}
 		if err := s.setNode(value); err != nil {
 			return fmt.Errorf("line %d: %s: %w", line, s.key, err)
 		}

@@ -93,10 +93,8 @@ func (c *Config) normalize() {
 	} {
 		*word = strings.ToLower(*word)
 	}
-	for _, locale := range locales {
-		if fold(c.Locale) == fold(locale) {
-			c.Locale = locale
-		}
+	if tag, err := ParseLanguage(c.Locale); err == nil {
+		c.Locale = tag.String()
 	}
 	for i, origin := range c.CORSOrigins {
 		c.CORSOrigins[i] = strings.ToLower(strings.TrimSuffix(origin, "/"))

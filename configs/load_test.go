@@ -133,7 +133,7 @@ func TestBadFileNamesTheCauseAndNoSecret(t *testing.T) {
 		"write_burst: 0":     "TIDINGS_WRITE_BURST",
 		"http_addr: 8080":    "TIDINGS_HTTP_ADDR",
 		"pprof_addr: :6060":  "not a loopback address",
-		"locale: fr":         `"fr" is not one of en, zh-CN`,
+		"locale: french":     `"french" is not a language tag`,
 		"prefix: 'a*'":       "TIDINGS_PREFIX",
 		"topics: [a, a]":     `"a" is listed twice`,
 
@@ -179,6 +179,9 @@ func TestBadVariableOrPathIsNamed(t *testing.T) {
 
 func TestEverySettingCanBeSet(t *testing.T) {
 	for _, s := range new(Config).settings() {
+		if s.key == "types" {
+			continue // It has no form as one line of text.
+		}
 		text := "1"
 		if s.field.Type() == reflect.TypeFor[time.Duration]() {
 			text = "1s"

@@ -55,6 +55,8 @@ func (s setting) set(text string) error {
 		*field = text
 	case *[]string:
 		*field = splitList(text)
+	case *[]NotificationType:
+		return errors.New("types can be declared only in the settings file")
 	case *bool:
 		*field, err = parseBool(text)
 		want = "true or false"

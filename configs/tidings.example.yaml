@@ -48,8 +48,17 @@ comment_writes: users
 comment_review: none
 # A file of words, one a line. A comment that holds any of them waits for approval.
 review_words:
-# The language of notifications for a user who has none: en or zh-CN.
+# The language of notifications for a user who has none: en, zh-CN or one in locales_dir.
 locale: en
+# A directory of language files, such as fr.json, that add languages or override phrases.
+locales_dir: ""
+
+# The forum's own notification types, and new words for built-in ones. See docs/types.md.
+types:
+  # badge:
+  #   label: {en: Badges, zh-CN: 徽章}
+  #   text: {en: "You earned the {badge} badge", zh-CN: "你获得了{badge}徽章"}
+  #   url: /badges/{badge}
 
 # Writes a second for each user (0 is no limit), and how many may come at once.
 write_rate: 20

@@ -27,7 +27,6 @@ const (
 )
 
 var (
-	locales           = []string{"en", "zh-CN"}
 	notificationTypes = []string{"reply", "mention", "comment", "like", "follow", "post", "announcement"}
 
 	// Kafka's alphabet for topics. A prefix and a topic together stay within its 249 characters.
@@ -53,7 +52,10 @@ func (c Config) Validate() error {
 	c.checkTransport(&p)
 	c.checkAccess(&p)
 	c.Kafka.check(&p)
-	c.Webhook.check(&p)
+	c.Webhook.check(&p, c.typeNames())
+	for _, mistake := range checkTypes(c.Types) {
+		p = append(p, mistake)
+	}
 	return errors.Join(p...)
 }
 
@@ -62,7 +64,8 @@ func (c Config) checkProcess(p *problems) {
 	p.require(c.PprofAddr == "" || isLoopbackAddr(c.PprofAddr), "pprof_addr",
 		"%q is not a loopback address such as 127.0.0.1:6060, and the profiler has no authentication", c.PprofAddr)
 	p.oneOf("role", c.Role, RoleAll, RoleAPI, RoleWorker)
-	p.oneOf("locale", c.Locale, locales...)
+	_, err := ParseLanguage(c.Locale) // Whether it has a file is checked when the files are read.
+	p.require(err == nil, "locale", "%v", err)
 	p.oneOf("log_level", c.LogLevel, "debug", "info", "warn", "error")
 	p.oneOf("log_format", c.LogFormat, LogFormatText, LogFormatJSON)
 	p.between("max_connections", c.MaxConnections, 16, math.MaxInt32)
@@ -146,7 +149,7 @@ func (k Kafka) check(p *problems) {
 	}
 }
 
-func (w Webhook) check(p *problems) {
+func (w Webhook) check(p *problems, typeNames []string) {
 	if w.URL != "" {
 		_, ok := parseHTTP(w.URL)
 		p.require(ok, "webhook.url", "want an http:// or https:// URL")
@@ -159,7 +162,7 @@ func (w Webhook) check(p *problems) {
 	p.between("webhook.concurrency", w.Concurrency, 1, 10_000)
 	p.require(w.Timeout > 0, "webhook.timeout", "must be more than 0")
 	for _, kind := range w.Types {
-		p.oneOf("webhook.types", kind, notificationTypes...)
+		p.oneOf("webhook.types", kind, typeNames...)
 	}
 }
 
