@@ -52,7 +52,7 @@ func (p *switchingProxy) forward(client net.Conn) {
 	if target == nil {
 		return
 	}
-	server, err := net.Dial("tcp", target.Addr) //nolint:noctx // The app connects after the test's context has ended, too.
+	server, err := net.Dial("tcp", target.Addr)
 	if err != nil {
 		return
 	}

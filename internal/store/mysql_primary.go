@@ -40,6 +40,8 @@ type mysqlServer struct {
 	abandon context.CancelFunc
 }
 
+func (s *mysqlServer) abandoned() bool { return s.inUse.Err() != nil }
+
 // findPrimary connects without the session settings, since an unsupported server would fail on those
 // before it could be named.
 func findPrimary(ctx context.Context, cfg *mysql.Config) (*mysqlPrimary, error) {
@@ -215,7 +217,7 @@ type primaryConn struct {
 
 // ResetSession is called each time that the pool hands the connection out again.
 func (c *primaryConn) ResetSession(ctx context.Context) error {
-	if c.server.inUse.Err() != nil {
+	if c.server.abandoned() {
 		return driver.ErrBadConn
 	}
 	return c.driverConn.ResetSession(ctx)
@@ -224,7 +226,7 @@ func (c *primaryConn) ResetSession(ctx context.Context) error {
 func (c *primaryConn) Close() error {
 	c.forget()
 	err := c.driverConn.Close()
-	if c.server.inUse.Err() != nil {
+	if c.server.abandoned() {
 		return nil // The driver could not say goodbye on the closed socket.
 	}
 	return err
