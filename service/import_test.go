@@ -78,10 +78,10 @@ func TestImportKeepsHistoryAndTellsNobody(t *testing.T) {
 	result, _ = f.load(oldForum)
 	assert.Equal(t, transfer.ImportResult{Present: 10, Deleted: 2}, result)
 
+	f.ok(f.PutPost(f.ctx, backend, 1, forum.PostInput{Locked: model.Some(false)}))
 	f.edit(ann, 6, "谢谢@小明!")
 	f.settle()
 	assert.Empty(t, f.items(bob), "the imported text mentioned him already")
-	f.ok(f.PutPost(f.ctx, backend, 1, forum.PostInput{Locked: model.Some(false)}))
 	assert.EqualValues(t, 21, f.say(ann, 0, "new"))
 }
 

@@ -80,7 +80,7 @@ func TestAnOutsiderHearsNothingOfAPrivatePost(t *testing.T) {
 	assert.Zero(t, f.count("notifications"))
 }
 
-func TestLosingAccessRemovesThePostsItems(t *testing.T) {
+func TestAPostsItemsGoAndReturnWithAccess(t *testing.T) {
 	for name, lose := range map[string]func(f *site){
 		"the user leaves the audience": func(f *site) { f.admit(cat, "board") },
 		"the post changes audience":    func(f *site) { f.restrict(1, "owners") },
@@ -104,10 +104,13 @@ func TestLosingAccessRemovesThePostsItems(t *testing.T) {
 			assert.Nil(t, must(f.Messages(f.ctx, webhook, []inbox.MessageKey{key}))[0])
 
 			f.settle()
-			f.restrict(1, "")
 			f.replay()
 			f.expect(cat, "follow by [2]")
 			f.expect(dan, "mention p1 c1 by [2]")
+
+			f.admit(cat, "staff", "owners")
+			f.settle()
+			assert.Equal(t, item, f.items(cat)[0])
 		})
 	}
 }

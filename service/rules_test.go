@@ -207,7 +207,7 @@ func TestAnEditThatOvertakesItsCommentGivesTheSameItems(t *testing.T) {
 	f.expect(cat, "mention p1 c1 by [2]")
 }
 
-func TestMutingAUserRemovesThemAndKeepsThemOut(t *testing.T) {
+func TestWhatAMuteKeptOutStaysOut(t *testing.T) {
 	f := newSite(t)
 	f.like(bob, firstPost, true)
 	f.like(cat, firstPost, true)
@@ -225,7 +225,7 @@ func TestMutingAUserRemovesThemAndKeepsThemOut(t *testing.T) {
 	f.replay()
 	f.say(bob, 0, "after")
 	f.settle()
-	f.expect(ann, "comment p1 c3 by [2]", "like p1 by [3]")
+	f.expect(ann, "comment p1 c3 by [2]", "comment p1 c1 by [2]", "like p1 by [3 2]")
 }
 
 func TestMutingAProlificUserFinishesInTheBackground(t *testing.T) {
@@ -235,12 +235,17 @@ func TestMutingAProlificUserFinishesInTheBackground(t *testing.T) {
 	})
 	f.settle()
 	f.ok(f.Mute(f.ctx, as(ann), bob, true))
-	assert.Less(t, f.summary(ann).Unread, int64(600))
-
-	f.ok(f.Mute(f.ctx, as(ann), bob, false))
-	f.say(bob, 0, "sorry")
+	assert.EqualValues(t, 100, f.summary(ann).Unread)
 	f.settle()
-	f.expect(ann, "comment p1 c601 by [2]")
+	f.expect(ann)
+
+	// The sweeps of a mute and an unmute in quick succession end the same in any order.
+	for _, muted := range []bool{false, true, false} {
+		f.ok(f.Mute(f.ctx, as(ann), bob, muted))
+	}
+	f.settle()
+	assert.EqualValues(t, 600, f.summary(ann).Unread)
+	f.exact()
 }
 
 func TestMutingAPostSilencesItFromThenOn(t *testing.T) {

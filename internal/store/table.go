@@ -30,9 +30,10 @@ type Table[K comparable, R Row[K]] struct {
 	tx      *Tx
 	entries map[K]*entry[R]
 	// order makes the statements the same from run to run.
-	order   []*entry[R]
-	wanted  []K
-	locking string
+	order    []*entry[R]
+	wanted   []K
+	locking  string
+	lockRank lockRank
 	// changed, if set, is told of each row as it is written. A row that does not exist is nil.
 	changed func(before, after *R)
 }
@@ -192,9 +193,11 @@ func (t *Table[K, R]) loads(queries []query) []query {
 		e.loaded = true
 		return loaded
 	})
-	if t.wanted = nil; len(keys) == 0 {
+	t.wanted = nil
+	if len(keys) == 0 {
 		return queries
 	}
+	t.tx.noteLock(t.lockRank)
 	for _, where := range matching(t.tx.dialect, names(shapeOf[R]().keys), keys) {
 		queries = append(queries, t.selecting(primary, where, func(*R) {}))
 	}
@@ -226,6 +229,7 @@ func (t *Table[K, R]) flush() {
 		return
 	}
 
+	t.tx.wrote = true
 	s, p := shapeOf[R](), &t.tx.pipeline
 	for _, where := range matching(p.dialect, names(s.keys), deleted) {
 		p.queue(deletion(s.table, where))

@@ -42,6 +42,9 @@ type Tx struct {
 	jobs      []model.Job
 	subtotals subtotals
 	wake      []string
+	// lockRank is that of the last lock taken.
+	lockRank lockRank
+	wrote    bool
 }
 
 const (
@@ -67,6 +70,7 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	if tx.writing = pool == s.writer; tx.writing {
 		tx.heads.locking = s.dialect.locking("UPDATE")
 		tx.Inboxes.locking = tx.heads.locking
+		tx.heads.lockRank, tx.Inboxes.lockRank = rankHead, rankInboxes
 		tx.Inboxes.changed = func(before, after *model.Inbox) { tx.Wake(InboxTopic(cmp.Or(after, before).UserID)) }
 		tx.subtotals = subtotals{}
 		tx.Notifications.changed = tx.subtotals.move
@@ -137,12 +141,19 @@ func (tx *Tx) flush() {
 	if !tx.writing {
 		return
 	}
+	tx.wrote = tx.wrote || len(tx.jobs) > 0
 	tx.flushEvents()
 	for _, t := range tx.tables {
 		t.flush()
 	}
 	tx.flushSubtotals()
 	tx.flushJobs()
+}
+
+// Changed reports whether any row of the tables has been changed, or any event or job added.
+func (tx *Tx) Changed() bool {
+	tx.flush()
+	return tx.wrote
 }
 
 // sync readies the Tx for a statement that bypasses the tables: it holds the locks that were asked
@@ -187,17 +198,6 @@ func (tx *Tx) orm(call func(db *gorm.DB) *gorm.DB) int64 {
 func (tx *Tx) from(db *gorm.DB, table, index string) *gorm.DB {
 	return db.Table("?", gorm.Expr(table+tx.dialect.using(index)))
 }
-
-// lock takes a row of the locks table for UPDATE or SHARE, until the transaction ends.
-func (tx *Tx) lock(name, strength string) {
-	if locking := tx.dialect.locking(strength); locking != "" {
-		tx.queue(statement{sql: "DO (SELECT 1 FROM locks WHERE name = ?" + locking + ")", args: []any{name}})
-	}
-}
-
-// BeginDelivery takes the shared delivery lock. Call it before reading anything that decides who is
-// notified.
-func (tx *Tx) BeginDelivery() { tx.lock(deliveryLock, "SHARE") }
 
 // Head returns the head. Change it only under Act.
 func (tx *Tx) Head() *model.Head {

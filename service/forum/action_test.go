@@ -61,3 +61,17 @@ func TestAnActionAbandonedInItsBatchIsNotApplied(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestAnActionThatRefusesAfterAChangeIsABug(t *testing.T) {
+	s := New(Options{Store: storetest.Open(t), Tasks: task.NewRunner(nil), Metrics: metrics.New()})
+	testenv.Run(t, s.Run)
+	err := s.do(t.Context(), service.Caller{}, func(tx *store.Tx, _ viewer) error {
+		tx.Users.Add(model.User{ID: 1})
+		return errSuspended
+	})
+	assert.Equal(t, model.Internal, model.KindOf(err))
+	require.NoError(t, s.store.Read(t.Context(), func(tx *store.Tx) error {
+		assert.Nil(t, tx.Users.Get(1))
+		return nil
+	}))
+}
