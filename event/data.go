@@ -11,7 +11,11 @@ const (
 	CommentID    = "commentId"
 	PostAuthorID = "postAuthorId"
 	MentionIDs   = "mentionIds"
-	Reason       = "reason"
+	// TargetID, on a reply, is the user who is answered, if that is not the owner of the entity.
+	TargetID = "targetId"
+	// CommentSource is Source in another producer's event about a comment that Tidings keeps.
+	CommentSource = "commentSource"
+	Reason        = "reason"
 )
 
 // The values of Reason in an event on Review.

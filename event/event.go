@@ -58,6 +58,12 @@ type Event struct {
 	Data         Data      `json:"data"`
 }
 
+// AboutOurComments reports whether the comment ids in the event are those of Tidings. Otherwise they are
+// the ids of comments that the forum keeps itself.
+func (e *Event) AboutOurComments() bool {
+	return e.Source == Source || unquote(e.Data[CommentSource]) == Source
+}
+
 // Key is the record key, which keeps one recipient's events in order.
 func (e *Event) Key() []byte {
 	return strconv.AppendInt(nil, e.EntityUserID, 10)

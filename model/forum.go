@@ -2,7 +2,7 @@ package model
 
 import "database/sql"
 
-// EntityType says what an Entity is. Its values are those of an event's entityType.
+// EntityType says what an Entity is. The first three are the values of an event's entityType.
 type EntityType int8
 
 // The entity types.
@@ -11,6 +11,8 @@ const (
 	EntityComment
 	EntityUser
 	EntityAnnouncement
+	// EntityForeignComment is a comment that the forum keeps itself. Its id may be that of one of ours.
+	EntityForeignComment
 )
 
 // Entity names something that can be acted on or deleted.

@@ -17,11 +17,23 @@ const (
 	KindDeclaredGroup                        // Events of a declared type that groups them.
 )
 
+// ForeignComment is added to the kind of a subject that is about a comment which the forum keeps itself.
+// That keeps it apart from a comment of ours with the same id.
+const ForeignComment SubjectKind = 32
+
+// Base returns the kind without ForeignComment.
+func (k SubjectKind) Base() SubjectKind { return k &^ ForeignComment }
+
+// IsForeign reports whether the kind has ForeignComment.
+func (k SubjectKind) IsForeign() bool { return k&ForeignComment != 0 }
+
 // Grouped reports whether several actors share one notification.
-func (k SubjectKind) Grouped() bool { return k <= KindFollows || k == KindDeclaredGroup }
+func (k SubjectKind) Grouped() bool { return k.Base() <= KindFollows || k.Base() == KindDeclaredGroup }
 
 // Declared reports whether the subject is that of a type which the forum has declared.
-func (k SubjectKind) Declared() bool { return k == KindDeclared || k == KindDeclaredGroup }
+func (k SubjectKind) Declared() bool {
+	return k.Base() == KindDeclared || k.Base() == KindDeclaredGroup
+}
 
 // Subject is what a notification is about.
 type Subject struct {

@@ -72,7 +72,7 @@ func TestDeletionAndErasureTakeADeclaredTypesData(t *testing.T) {
 	f.settle()
 	f.receive(f.foreign(
 		messageFrom(bob, "message", "secret"),
-		`{"topic":"badge","entityType":2,"entityId":1,"entityUserId":1,"data":{"postId":1,"badge":"secret"}}`,
+		`{"topic":"badge","entityType":2,"entityId":1,"entityUserId":1,"data":{"postId":1,"commentSource":"tidings","badge":"secret"}}`,
 		`{"topic":"badge","entityUserId":3,"data":{"badge":"secret"}}`,
 	)...)
 	f.expect(ann, "badge p1 c1", "message by [2]")

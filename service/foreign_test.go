@@ -163,3 +163,50 @@ func TestAnUnlikeReachesThePostsFormerAuthor(t *testing.T) {
 		})
 	}
 }
+
+func TestTheForumsOwnCommentsNeverMeetOurs(t *testing.T) {
+	f := newSite(t)
+	ours := f.say(bob, 0, "past the word filter")
+	f.like(cat, model.EntityComment.Of(ours), true)
+	f.settle()
+	f.receive(f.foreign(
+		`{"topic":"comment","userId":2,"entityType":1,"entityId":1,"entityUserId":1,"data":{"commentId":1}}`,
+		`{"topic":"like","userId":4,"entityType":2,"entityId":1,"entityUserId":2,"data":{"postId":1}}`,
+	)...)
+	f.expect(ann, "comment p1 c1 by [2]", "comment p1 c1 by [2]")
+	f.expect(bob, "like p1 c1 by [4]", "like p1 c1 by [3]")
+	assert.Empty(t, f.items(bob)[0].Excerpt)
+
+	require.NoError(t, f.DeleteComment(f.ctx, backend, ours))
+	f.settle()
+	f.expect(bob, "like p1 c1 by [4]")
+
+	f.say(bob, 0, "another of ours")
+	f.settle()
+	f.receive(f.foreign(`{"topic":"delete","entityType":2,"entityId":1}`, `{"topic":"delete","entityType":2,"entityId":2}`)...)
+	f.replay()
+	f.expect(ann, "comment p1 c2 by [2]")
+	f.expect(bob)
+}
+
+func TestAReplyGoesToThePersonAnswered(t *testing.T) {
+	f := emptySite(t)
+	f.receive(f.foreign(`{"topic":"comment","userId":2,"entityType":2,"entityId":9,"entityUserId":1,"data":{"postId":7,"targetId":3}}`)...)
+	f.expect(3, "reply p7 by [2]")
+	f.expect(1, "comment p7 by [2]")
+}
+
+func TestAPostKnownOnlyFromEventsCanBeMuted(t *testing.T) {
+	f := emptySite(t)
+	const comment = `{"topic":"comment","userId":2,"entityType":1,"entityId":7,"entityUserId":1}`
+	f.receive(f.foreign(comment)...)
+	f.subscribe(1, 7, model.LevelMute)
+	f.receive(f.foreign(comment)...)
+	assert.Len(t, f.items(1), 1)
+	f.subscribe(1, 7, model.LevelWatch)
+	f.receive(f.foreign(comment)...)
+	assert.Len(t, f.items(1), 2)
+
+	_, err := f.Subscribe(f.ctx, as(3), 7, forum.Subscription{Level: model.LevelMute})
+	assert.Equal(t, "post_not_found", codeOf(err), "to others, it is as missing as a private post")
+}

@@ -22,6 +22,15 @@ func (tx *Tx) ItemsOnPost(post model.ID, after model.NotificationKey, limit int)
 	return tx.itemKeys("notifications_by_post", numbers("post_id = %d", post), after, limit)
 }
 
+// HasItemsOnPost reports whether a user has ever been notified of a post or its comments.
+func (tx *Tx) HasItemsOnPost(user, post model.ID) bool {
+	var ids []model.ID
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "notifications", "notifications_by_post").Where("post_id = ? AND user_id = ?", post, user).Limit(1).Pluck("id", &ids)
+	})
+	return len(ids) > 0
+}
+
 // ItemsOnSubject returns the keys of the items on a subject, in order, after a key: either the latest
 // ones or the rest.
 func (tx *Tx) ItemsOnSubject(subject model.Subject, latest bool, after model.NotificationKey, limit int) []model.NotificationKey {

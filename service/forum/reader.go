@@ -1,6 +1,8 @@
 package forum
 
 import (
+	"cmp"
+
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/model"
@@ -21,12 +23,15 @@ func Read(tx *store.Tx) Reader { return Reader{tx} }
 type Ref struct {
 	// UserID is the recipient.
 	UserID, ActorID, PostID, CommentID, AnnouncementID model.ID
+	// ForeignCommentID takes the place of CommentID for a comment that the forum keeps itself.
+	ForeignCommentID model.ID
 }
 
-func (ref Ref) entities() [5]model.Entity {
+func (ref Ref) entities() [6]model.Entity {
 	return [...]model.Entity{
 		model.EntityUser.Of(ref.UserID), model.EntityUser.Of(ref.ActorID), model.EntityPost.Of(ref.PostID),
 		model.EntityComment.Of(ref.CommentID), model.EntityAnnouncement.Of(ref.AnnouncementID),
+		model.EntityForeignComment.Of(ref.ForeignCommentID),
 	}
 }
 
@@ -121,15 +126,15 @@ func (r Reader) Describe(ref Ref) Description {
 	if post == nil {
 		return Description{}
 	}
-	d := Description{PostTitle: post.Title, URL: linkTo(post, ref.CommentID)}
+	d := Description{PostTitle: post.Title, URL: linkTo(post, cmp.Or(ref.CommentID, ref.ForeignCommentID))}
 	if comment := r.comment(ref); comment != nil {
 		d.Excerpt = text.Excerpt(comment.Content)
 	}
 	return d
 }
 
-// comment returns the comment, if it is one of ours. Another producer's comment may have the same id
-// as one of ours on another post, which may be closed to the recipient.
+// comment returns one of our comments. An event may name it with another post than its own, and the
+// recipient's access was then checked for the wrong one.
 func (r Reader) comment(ref Ref) *model.Comment {
 	if comment := r.tx.Comments.Get(ref.CommentID); comment != nil && comment.PostID == ref.PostID {
 		return comment

@@ -24,6 +24,9 @@ func (s *Service) Subscribe(ctx context.Context, caller service.Caller, postID m
 		tx.Subscriptions.Preload(key)
 	}
 	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (Subscription, error) {
+		if tx.Posts.Get(postID) == nil {
+			return in, subscribeToUnregistered(tx, key, in.Level)
+		}
 		post, err := v.post(tx, postID)
 		if err != nil || levelOf(tx, post, v.UserID) == in.Level {
 			return in, err
@@ -35,6 +38,21 @@ func (s *Service) Subscribe(ctx context.Context, caller service.Caller, postID m
 		}
 		return in, nil
 	})
+}
+
+// subscribeToUnregistered mutes or unmutes a post that only events have named. It exists for the users
+// whom it has notified. Such a post has no watchers, so any other level only lifts the mute.
+func subscribeToUnregistered(tx *store.Tx, key model.SubscriptionKey, level model.Level) error {
+	known := tx.Subscriptions.Get(key) != nil || tx.HasItemsOnPost(key.UserID, key.PostID)
+	switch {
+	case !known || IsDeleted(tx, model.EntityPost.Of(key.PostID)):
+		return errPostNotFound
+	case level == model.LevelMute:
+		tx.Subscriptions.Ensure(model.Subscription{SubscriptionKey: key, Level: level, Since: tx.Tick()})
+	default:
+		tx.Subscriptions.Delete(key)
+	}
+	return nil
 }
 
 func unsubscribe(tx *store.Tx, key model.SubscriptionKey) {

@@ -51,7 +51,15 @@ func activityOf(e *event.Event) activity {
 	default:
 		a.Kind = model.KindPostLikes
 	}
+	a.markForeign(e)
 	return a
+}
+
+// markForeign keeps an activity on one of the forum's own comments apart from those on ours.
+func (a *activity) markForeign(e *event.Event) {
+	if a.CommentID != 0 && !e.AboutOurComments() {
+		a.Kind |= model.ForeignComment
+	}
 }
 
 // digestID makes an id for something that has only a name.
@@ -65,6 +73,9 @@ func (a *activity) ref(recipient model.ID) forum.Ref {
 	ref := forum.Ref{UserID: recipient, ActorID: a.ActorID, PostID: a.PostID, CommentID: a.CommentID}
 	if a.Kind == model.KindAnnouncement {
 		ref.AnnouncementID = a.SubjectID
+	}
+	if a.Kind.IsForeign() {
+		ref.CommentID, ref.ForeignCommentID = 0, a.CommentID
 	}
 	return ref
 }

@@ -72,6 +72,7 @@ func (rule TypeRule) activityOf(e *event.Event) activity {
 	case !rule.Grouped:
 		a.CommentID = model.ID(e.Data.ID(event.CommentID))
 	}
+	a.markForeign(e)
 	// A sweep finds the items about a comment by their subject. Any other subject includes the post, so
 	// that one item never mixes events with different audiences.
 	a.SubjectID = cmp.Or(a.CommentID, digestID(fmt.Sprintf("%d %d %d", a.EntityType, a.EntityID, a.PostID)))

@@ -91,6 +91,9 @@ func (s *Service) plan(tx *store.Tx, events []*event.Event) ([]plannedDelivery, 
 		}
 		a := activityOf(e)
 		if e.Topic == event.Delete {
+			if a.Kind.IsForeign() {
+				a.EntityType = model.EntityForeignComment
+			}
 			deletions = append(deletions, a)
 			continue
 		}

@@ -53,7 +53,10 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 			planned = append(planned, plannedDelivery{activity: a, to: to, as: as, mode: mode, foreign: e.Source != event.Source})
 		}
 	}
-	isReply := a.EntityType == model.EntityComment
+	var answered model.ID
+	if a.EntityType == model.EntityComment && (e.Topic == event.Comment || e.Topic == event.Edit) {
+		answered = cmp.Or(model.ID(e.Data.ID(event.TargetID)), owner)
+	}
 	mentioned := e.Data.IDs(event.MentionIDs)
 	mentioned = mentioned[:min(len(mentioned), forum.MaxMentions)]
 
@@ -70,13 +73,13 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 		return planned, followers
 	case event.Edit:
 		for _, id := range mentioned {
-			if !isReply || model.ID(id) != owner {
+			if model.ID(id) != answered {
 				tell(model.ID(id), model.TypeMention, modeEdit)
 			}
 		}
 	case event.Comment:
-		if isReply {
-			tell(owner, model.TypeReply, modeNormal)
+		if answered != 0 {
+			tell(answered, model.TypeReply, modeNormal)
 		}
 		for _, id := range mentioned {
 			tell(model.ID(id), model.TypeMention, modeNormal)
@@ -94,7 +97,7 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 // key returns the key of the row that records the delivery.
 func (d *plannedDelivery) key() model.DeliveryKey {
 	if d.declared != nil {
-		return model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: model.KindDeclared, SubjectID: d.declared.subjectID}
+		return model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: model.KindDeclared | d.Kind&model.ForeignComment, SubjectID: d.declared.subjectID}
 	}
 	return model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: d.Kind, SubjectID: d.SubjectID}
 }
@@ -106,6 +109,6 @@ func (d *plannedDelivery) editKey() model.DeliveryKey {
 		return model.DeliveryKey{}
 	}
 	key := d.key()
-	key.Kind = model.KindEdit
+	key.Kind = model.KindEdit | d.Kind&model.ForeignComment
 	return key
 }

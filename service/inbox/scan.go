@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/internal/task"
 	"tidings/model"
@@ -20,6 +21,9 @@ type subjectRange struct {
 	Latest bool
 }
 
+// commentKinds are those whose subject is the id of a comment, if the item is about one.
+var commentKinds = []model.SubjectKind{model.KindComment, model.KindCommentLikes, model.KindDeclared, model.KindDeclaredGroup}
+
 // scanOf returns a scan of the items about an entity. For a user, it scans their inbox.
 func scanOf(entity model.Entity) itemScan {
 	switch id := entity.EntityID; entity.EntityType {
@@ -28,7 +32,9 @@ func scanOf(entity model.Entity) itemScan {
 	case model.EntityPost:
 		return itemScan{PostID: id}
 	case model.EntityComment:
-		return scanSubjects(id, model.KindComment, model.KindCommentLikes, model.KindDeclared, model.KindDeclaredGroup)
+		return scanSubjects(id, commentKinds...)
+	case model.EntityForeignComment:
+		return scanSubjects(id, slicesx.Map(commentKinds, func(k model.SubjectKind) model.SubjectKind { return k | model.ForeignComment })...)
 	default:
 		return scanSubjects(id, model.KindAnnouncement)
 	}

@@ -140,3 +140,17 @@ ALTER TABLE users ADD COLUMN approved INTEGER NOT NULL DEFAULT 0;
 INSERT INTO users (id, approved) SELECT DISTINCT author_id, 1 FROM comments
 WHERE author_id <> 0 AND author_id NOT IN (SELECT entity_id FROM tombstones WHERE entity_type = 3 AND permanent = 1)
 ON CONFLICT DO UPDATE SET approved = 1;
+
+-- The ids of the forum's own comments no longer meet ours: their subjects' kinds gain 32, and their
+-- tombstones take the type 5. A comment is ours if we hold it, by that author, or if we deleted it.
+UPDATE notifications SET kind = kind + 32
+WHERE kind IN (2, 4)
+  AND NOT EXISTS (SELECT 1 FROM comments c WHERE c.id = subject_id
+    AND c.author_id = CASE kind WHEN 2 THEN user_id ELSE actor_id END)
+  AND NOT EXISTS (SELECT 1 FROM tombstones WHERE tombstones.entity_type = 2 AND tombstones.entity_id = subject_id AND permanent = 1);
+UPDATE notices SET kind = kind + 32
+WHERE kind IN (2, 4, 6)
+  AND NOT EXISTS (SELECT 1 FROM comments c WHERE c.id = subject_id
+    AND c.author_id = CASE kind WHEN 2 THEN user_id ELSE actor_id END)
+  AND NOT EXISTS (SELECT 1 FROM tombstones WHERE entity_type = 2 AND entity_id = subject_id AND permanent = 1);
+UPDATE tombstones SET entity_type = 5 WHERE entity_type = 2 AND permanent = 0;
