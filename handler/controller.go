@@ -44,9 +44,18 @@ func withBody[In, Out any](method func(context.Context, service.Caller, In) (Out
 	return byIDWithBody(withoutID(method))
 }
 
-func listByID[Out any](method func(context.Context, service.Caller, model.ID, service.Paging) (Out, error)) controller {
+type listMethod[Out any] = func(context.Context, service.Caller, model.ID, service.Paging) (Out, error)
+
+func listByID[Out any](method listMethod[Out]) controller { return paged((*request).paging, method) }
+
+// numberedListByID is listByID for a list that also takes a page number.
+func numberedListByID[Out any](method listMethod[Out]) controller {
+	return paged((*request).numberedPaging, method)
+}
+
+func paged[Out any](readPaging func(*request) (service.Paging, error), method listMethod[Out]) controller {
 	return func(r *request) (any, error) {
-		paging, err := r.paging()
+		paging, err := readPaging(r)
 		if err != nil {
 			return nil, err
 		}

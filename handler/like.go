@@ -13,3 +13,9 @@ func (h *Handler) like(kind model.EntityType) controller {
 		return h.opts.Forum.Like(ctx, caller, kind.Of(id), liked)
 	})
 }
+
+func (h *Handler) likers(kind model.EntityType) controller {
+	return numberedListByID(func(ctx context.Context, caller service.Caller, id model.ID, p service.Paging) (service.Page[forum.Liker], error) {
+		return h.opts.Forum.Likers(ctx, caller, kind.Of(id), p)
+	})
+}

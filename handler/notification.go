@@ -7,7 +7,7 @@ import (
 )
 
 func (h *Handler) notifications(r *request) (any, error) {
-	paging, err := r.paging()
+	paging, err := r.numberedPaging()
 	if err != nil {
 		return nil, err
 	}
@@ -16,5 +16,9 @@ func (h *Handler) notifications(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.opts.Inbox.Notifications(r.ctx, r.caller, inbox.Filter{Types: types, Unread: unread != nil && *unread}, paging)
+	postID, err := r.queryID("postId")
+	if err != nil {
+		return nil, err
+	}
+	return h.opts.Inbox.Notifications(r.ctx, r.caller, inbox.Filter{Types: types, Unread: unread != nil && *unread, PostID: postID}, paging)
 }

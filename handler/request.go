@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -145,11 +146,30 @@ func (r *request) values(name string) []string {
 	return strings.FieldsFunc(strings.Join(r.QueryArray(name), ","), func(c rune) bool { return c == ',' })
 }
 
-func (r *request) paging() (p service.Paging, err error) {
+// paging reads the parameters of a list that is paged by cursor alone.
+func (r *request) paging() (service.Paging, error) {
+	p, err := r.numberedPaging()
+	if err == nil && p.Number != 0 {
+		err = invalidParameter("page", "left out, since this list takes only a cursor")
+	}
+	return p, err
+}
+
+// numberedPaging reads the parameters of a list that takes a page number too.
+func (r *request) numberedPaging() (p service.Paging, err error) {
 	p = service.Paging{Cursor: r.Query("cursor"), Limit: service.DefaultLimit}
 	if limit, given := r.GetQuery("limit"); given {
 		if p.Limit, err = strconv.Atoi(limit); err != nil || p.Limit < 1 || p.Limit > service.MaxLimit {
 			return p, invalidParameter("limit", "a number from 1 to "+strconv.Itoa(service.MaxLimit))
+		}
+	}
+	if number, given := r.GetQuery("page"); given {
+		last := service.MaxDepth / p.Limit
+		if p.Number, err = strconv.Atoi(number); err != nil || p.Number < 1 || p.Number > last {
+			return p, invalidParameter("page", fmt.Sprintf("a number from 1 to %d with this limit: use a cursor to go further", last))
+		}
+		if p.Cursor != "" {
+			return p, invalidParameter("page", "left out when a cursor is given")
 		}
 	}
 	return p, nil

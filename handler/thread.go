@@ -8,16 +8,17 @@ import (
 	"tidings/service/forum"
 )
 
+var orders = map[string]forum.Order{"oldest": forum.OldestFirst, "newest": forum.NewestFirst, "top": forum.MostLikedFirst}
+
 func thread(method func(context.Context, service.Caller, model.ID, forum.ThreadQuery) (forum.ThreadPage, error)) controller {
 	return func(r *request) (_ any, err error) {
 		var query forum.ThreadQuery
-		if query.Paging, err = r.paging(); err != nil {
+		if query.Paging, err = r.numberedPaging(); err != nil {
 			return nil, err
 		}
-		order := r.DefaultQuery("order", "oldest")
-		query.Newest = order == "newest"
-		if !query.Newest && order != "oldest" {
-			return nil, invalidParameter("order", "oldest or newest")
+		var known bool
+		if query.Order, known = orders[r.DefaultQuery("order", "oldest")]; !known {
+			return nil, invalidParameter("order", "oldest, newest or top")
 		}
 		if query.Around, err = r.queryID("around"); err != nil {
 			return nil, err

@@ -74,9 +74,11 @@ type Post struct {
 	// Hidden makes the post exist for the forum alone.
 	Hidden bool
 	// Pinned holds the ids of its pinned comments.
-	Pinned        Set
-	LikeCount     int64
-	CommentCount  int64
+	Pinned       Set
+	LikeCount    int64
+	CommentCount int64
+	// TopLevelCount counts the top-level comments that are listed for everybody, placeholders included.
+	TopLevelCount int64
 	WatcherCount  int64
 	LastCommentAt Time
 	CreatedAt     Time

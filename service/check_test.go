@@ -61,6 +61,7 @@ func TestCheckFindsAndRepairsEachCounter(t *testing.T) {
 		"user likesReceived":      "users SET likes_received = -1 WHERE id = 2",
 		"post likeCount":          "posts SET like_count = 7",
 		"post commentCount":       "posts SET comment_count = 7",
+		"post topLevelCount":      "posts SET top_level_count = 7",
 		"post watcherCount":       "posts SET watcher_count = 0",
 		"post lastCommentAt":      "posts SET last_comment_at = 1",
 		"comment likeCount":       "comments SET like_count = 0 WHERE id = 1",

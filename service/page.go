@@ -14,6 +14,10 @@ const (
 	MaxLimit     = 100
 )
 
+// MaxDepth is how many items into a list a numbered page can reach. Unlike a cursor, a number makes the
+// server count its way there.
+const MaxDepth = 5000
+
 // End is above every id, seq and time, as the start of a list that runs downwards.
 const End = math.MaxInt64
 
@@ -21,12 +25,35 @@ const End = math.MaxInt64
 type Paging struct {
 	Cursor string
 	Limit  int
+	// Number, counted from 1, takes the place of Cursor. Number times Limit is at most MaxDepth.
+	Number int
+}
+
+func (p Paging) skipped() int { return max(p.Number-1, 0) * p.Limit }
+
+// Needed returns how many rows to read for the page. One more than it holds shows whether the list goes on.
+func (p Paging) Needed() int { return p.skipped() + p.Limit + 1 }
+
+// Cut returns the page's part of the rows that were read for it, and whether the list goes on.
+func Cut[R any](p Paging, rows []R) (page []R, more bool) {
+	rows = rows[min(p.skipped(), len(rows)):]
+	return rows[:min(p.Limit, len(rows))], len(rows) > p.Limit
+}
+
+// Total returns a Page's Total. It calls count only for a numbered page.
+func (p Paging) Total(count func() int64) *int64 {
+	if p.Number == 0 {
+		return nil
+	}
+	return new(count())
 }
 
 // Page is a part of a list. NextCursor is null at the end.
 type Page[T any] struct {
 	Items      []T        `json:"items"`
 	NextCursor model.Text `json:"nextCursor"`
+	// Total is the length of the whole list. Only a numbered page has it.
+	Total *int64 `json:"total,omitzero"`
 }
 
 // ErrCursor refuses a cursor that cannot be read.
@@ -63,17 +90,15 @@ func (p Paging) Start(key ...int64) ([]int64, error) {
 	return key, nil
 }
 
-// Paginate makes a page of what fetch returns after the cursor. It asks for one row more than the
-// page holds, to learn whether the list goes on.
+// Paginate makes a page of what fetch returns after the cursor.
 func Paginate[R, T any](p Paging, first []int64, fetch func(after []int64, limit int) []R, key func(R) []int64, show func([]R) []T) (Page[T], error) {
 	after, err := p.Start(first...)
 	if err != nil {
 		return Page[T]{}, err
 	}
 	var page Page[T]
-	rows := fetch(after, p.Limit+1)
-	if len(rows) > p.Limit {
-		rows = rows[:p.Limit]
+	rows, more := Cut(p, fetch(after, p.Needed()))
+	if more {
 		page.NextCursor = CursorOf(key(rows[len(rows)-1])...)
 	}
 	page.Items = show(rows)

@@ -2,6 +2,7 @@ package service_test
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -145,10 +146,15 @@ func TestPinnedCommentsComeFirstOnPagesOfAnySize(t *testing.T) {
 			return c.ID
 		})
 	}
-	for newest, want := range map[bool][]model.ID{false: {2, 5, 1, 3, 4, 7}, true: {5, 2, 7, 4, 3, 1}} {
+	for user, id := range []model.ID{4, 4, 3, 7, 5} {
+		f.like(model.ID(1001+user), model.EntityComment.Of(id), true)
+	}
+	for order, want := range map[forum.Order][]model.ID{
+		forum.OldestFirst: {2, 5, 1, 3, 4, 7}, forum.NewestFirst: {5, 2, 7, 4, 3, 1}, forum.MostLikedFirst: {5, 2, 4, 3, 7, 1},
+	} {
 		for limit := 1; limit <= 4; limit++ {
 			read := func(cursor model.Text, around model.ID) forum.ThreadPage {
-				return must(f.Comments(f.ctx, as(ann), 1, forum.ThreadQuery{Paging: service.Paging{Limit: limit, Cursor: string(cursor)}, Newest: newest, Around: around}))
+				return must(f.Comments(f.ctx, as(ann), 1, forum.ThreadQuery{Paging: service.Paging{Limit: limit, Cursor: string(cursor)}, Order: order, Around: around}))
 			}
 			for _, around := range append(want, 0) {
 				middle := read("", around)
@@ -160,7 +166,12 @@ func TestPinnedCommentsComeFirstOnPagesOfAnySize(t *testing.T) {
 				for page := middle; page.PrevCursor != ""; got = append(idsOn(page), got...) {
 					page = read(page.PrevCursor, 0)
 				}
-				assert.Equal(t, want, got, "newest %t, by %d, around %d", newest, limit, around)
+				assert.Equal(t, want, got, "order %d, by %d, around %d", order, limit, around)
+			}
+			for i, part := range slices.Collect(slices.Chunk(want, limit)) {
+				page := must(f.Comments(f.ctx, as(ann), 1, forum.ThreadQuery{Paging: service.Paging{Limit: limit, Number: i + 1}, Order: order}))
+				assert.Equal(t, part, idsOn(page))
+				assert.EqualValues(t, 6, *page.Total)
 			}
 		}
 	}

@@ -20,6 +20,7 @@ func TestStoredTasksKeepTheirMeaning(t *testing.T) {
 		`{"task":"reword","progress":{"CommentID":"1","Excerpt":2,"Items":{"UserID":"3","PostID":"1","Runs":[{"Kind":2,"SubjectID":"3","Latest":true}],"After":{"UserID":"1","ID":"2"}}}}`,
 		`{"task":"mute","progress":{"After":{"ActorID":"1","UserID":"2","Kind":3,"SubjectID":"1"},"Through":2}}`,
 		`{"task":"unlike","progress":{"Unlikes":[{"ActorID":"1","PostID":"2","Time":"1970-01-01T00:00:00.000002Z"}]}}`,
+		`{"task":"read-post","progress":{"UserID":"1","PostID":"2","Through":3,"Type":1,"Before":"2"}}`,
 		`{"task":"erase-notices","progress":{"UserID":"1"}}`,
 		`{"task":"erase-actions","progress":{"UserID":"1"}}`,
 		`{"task":"purge-post","progress":{"PostID":"1"}}`,

@@ -81,6 +81,13 @@ func (tx *Tx) RecountComments(posts Range) (comments, lastAt Counts) {
 		tx.counts(tx.grouped("MAX(created_at)", "comments", "comments_by_state_time", "post_id", posts, "deleted = 0 AND state = 0"))
 }
 
+// RecountTopLevel counts the top-level comments on posts that should be listed for everybody.
+func (tx *Tx) RecountTopLevel(posts Range) Counts {
+	hasReplies := "(SELECT 1 FROM comments r" + tx.dialect.using("comments_by_thread") +
+		" WHERE r.post_id = comments.post_id AND r.root_id = comments.id AND r.state = 0 LIMIT 1) IS NOT NULL"
+	return tx.counts(tx.grouped("COUNT(*)", "comments", "comments_by_thread", "post_id", posts, "root_id = 0 AND (deleted = 0 AND state = 0 OR "+hasReplies+")"))
+}
+
 // RecountWatchers counts those who chose to watch posts.
 func (tx *Tx) RecountWatchers(posts Range) Counts {
 	return tx.counts(tx.grouped("COUNT(*)", "subscriptions", "subscriptions_by_level", "post_id", posts, "level = '"+string(model.LevelWatch)+"'"))

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
 	"slices"
 
@@ -9,80 +8,6 @@ import (
 
 	"tidings/model"
 )
-
-// Thread names a list of comments, as one reader sees it: a post's top level if RootID is 0, or else one
-// comment's replies.
-type Thread struct {
-	PostID, RootID model.ID
-	// All includes every comment, for the forum. Otherwise the thread has those that are listed for
-	// everybody, and those that are listed for ReaderID alone.
-	All      bool
-	ReaderID model.ID
-}
-
-// Lists reports whether the thread's reader would find the comment in its thread.
-func (t Thread) Lists(comment *model.Comment) bool {
-	return t.All || comment.ListedFor == model.ListedForAll || comment.ListedFor == t.ReaderID
-}
-
-// threadQueries returns a query for each range of an index that the thread is made of. It thus never
-// reads past a comment that its reader cannot see.
-func (tx *Tx) threadQueries(thread Thread, from model.ID, descending bool, limit int, found *[]*model.Comment) []query {
-	rest := numbers("id > %d ORDER BY id LIMIT %d", from, limit)
-	if descending {
-		rest = numbers("id < %d ORDER BY id DESC LIMIT %d", from, limit)
-	}
-	place := numbers("post_id = %d AND root_id = %d AND ", thread.PostID, thread.RootID)
-	collect := func(c *model.Comment) { *found = append(*found, c) }
-	if thread.All {
-		return []query{tx.Comments.selecting("comments_by_thread", place+rest, collect)}
-	}
-	var queries []query
-	for _, listedFor := range slices.Compact([]model.ID{model.ListedForAll, thread.ReaderID}) {
-		queries = append(queries, tx.Comments.selecting("comments_by_listing", place+numbers("listed_for = %d AND ", listedFor)+rest, collect))
-	}
-	return queries
-}
-
-// firstByID sorts the comments and keeps the first of them.
-func firstByID(comments []*model.Comment, descending bool, limit int) []*model.Comment {
-	slices.SortFunc(comments, func(a, b *model.Comment) int { return cmp.Compare(a.ID, b.ID) })
-	if descending {
-		slices.Reverse(comments)
-	}
-	return comments[:min(len(comments), limit)]
-}
-
-// ThreadFrom returns the comments of a thread that lie above an id, or below it if descending,
-// nearest first.
-func (tx *Tx) ThreadFrom(thread Thread, from model.ID, descending bool, limit int) []*model.Comment {
-	tx.sync()
-	var found []*model.Comment
-	tx.ask(tx.threadQueries(thread, from, descending, limit, &found)...)
-	return firstByID(found, descending, limit)
-}
-
-// FirstReplies returns the oldest replies to each of the comments of a thread, in the comments' order.
-func (tx *Tx) FirstReplies(thread Thread, roots []*model.Comment, limit int) [][]*model.Comment {
-	tx.sync()
-	replies := make([][]*model.Comment, len(roots))
-	var queries []query
-	for i, root := range roots {
-		under := thread
-		under.RootID = root.ID
-		if root.HeldReplyCount == 0 {
-			under.All = true // Everybody sees the same, and one query is enough.
-		}
-		if root.ReplyCount+root.HeldReplyCount > 0 {
-			queries = append(queries, tx.threadQueries(under, 0, false, limit, &replies[i])...)
-		}
-	}
-	tx.ask(queries...)
-	for i := range replies {
-		replies[i] = firstByID(replies[i], false, limit)
-	}
-	return replies
-}
 
 // CommentsOn returns some of a post's comments and replies.
 func (tx *Tx) CommentsOn(post model.ID, limit int) []*model.Comment {

@@ -25,22 +25,28 @@ func (tx *Tx) LikesOf(entity model.Entity, limit int) []*model.Like {
 
 // Followers returns the follows of a user, newest first, that come after a follow's time and follower.
 func (tx *Tx) Followers(user model.ID, at model.Time, other model.ID, limit int) []*model.Follow {
-	return tx.follows("follows_by_followee", "followee_id", "follower_id", user, at, other, limit)
+	return tx.Follows.newestFirst("follows_by_followee", numbers("followee_id = %d", user), "follower_id", at, other, limit)
 }
 
 // Following returns the follows by a user, newest first, that come after a follow's time and followee.
 func (tx *Tx) Following(user model.ID, at model.Time, other model.ID, limit int) []*model.Follow {
-	return tx.follows("follows_by_follower", "follower_id", "followee_id", user, at, other, limit)
+	return tx.Follows.newestFirst("follows_by_follower", numbers("follower_id = %d", user), "followee_id", at, other, limit)
 }
 
-// follows takes the ties and the older rows apart, because an import can give a million follows one
-// time, and neither database seeks on both an inequality and its tie-break.
-func (tx *Tx) follows(index, own, far string, user model.ID, at model.Time, other model.ID, limit int) (found []*model.Follow) {
-	tx.sync()
-	collect := func(f *model.Follow) { found = append(found, f) }
-	tx.ask(
-		tx.Follows.selecting(index, numbers(own+" = %d AND created_at = %d AND "+far+" < %d ORDER BY "+far+" DESC LIMIT %d", user, at, other, limit), collect),
-		tx.Follows.selecting(index, numbers(own+" = %d AND created_at < %d ORDER BY created_at DESC, "+far+" DESC LIMIT %d", user, at, limit), collect),
+// NewestLikesOf returns the likes of a post or comment, newest first, that come after a like's time and user.
+func (tx *Tx) NewestLikesOf(entity model.Entity, at model.Time, user model.ID, limit int) []*model.Like {
+	return tx.Likes.newestFirst("likes_by_time", numbers("entity_type = %d AND entity_id = %d", entity.EntityType, entity.EntityID), "user_id", at, user, limit)
+}
+
+// newestFirst reads an index that ends with created_at and a column that breaks ties. It takes the ties and
+// the older rows apart, because an import can give a million rows one time, and neither database seeks on
+// both an inequality and its tie-break.
+func (t *Table[K, R]) newestFirst(index, where, tieBreak string, at model.Time, tie model.ID, limit int) (found []*R) {
+	t.tx.sync()
+	collect := func(row *R) { found = append(found, row) }
+	t.tx.ask(
+		t.selecting(index, where+numbers(" AND created_at = %d AND "+tieBreak+" < %d ORDER BY "+tieBreak+" DESC LIMIT %d", at, tie, limit), collect),
+		t.selecting(index, where+numbers(" AND created_at < %d ORDER BY created_at DESC, "+tieBreak+" DESC LIMIT %d", at, limit), collect),
 	)
 	return found[:min(len(found), limit)]
 }

@@ -63,6 +63,14 @@ func (tx *Tx) ListRanges(user model.ID, ranges []IndexRange, descending bool, li
 	return found
 }
 
+// NewestItemsOnPost returns a user's items on a post or its comments, below an id, newest first.
+func (tx *Tx) NewestItemsOnPost(user, post, before model.ID, limit int) (found []*model.Notification) {
+	tx.sync()
+	where := numbers("post_id = %d AND user_id = %d AND id < %d ORDER BY id DESC LIMIT %d", post, user, before, limit)
+	tx.ask(tx.Notifications.selecting("notifications_by_post", where, func(n *model.Notification) { found = append(found, n) }))
+	return found
+}
+
 // Group is a recipient, a subject and a type, whose actors share an item.
 type Group struct {
 	model.Subject

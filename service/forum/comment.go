@@ -133,6 +133,7 @@ func (s *Service) addComment(tx *store.Tx, v viewer, postID model.ID, in Comment
 
 func storeComment(tx *store.Tx, comment model.Comment) *model.Comment {
 	comment.Audience = tx.Posts.Get(comment.PostID).CommentAudience()
+	comment.ListedFor = model.ListedForForum
 	stored := tx.Comments.Add(comment)
 	include(tx, stored)
 	return stored
@@ -178,7 +179,7 @@ func deleteComment(tx *store.Tx, actor model.ID, comment *model.Comment) error {
 	recount(tx, comment, func() {
 		*comment = model.Comment{
 			ID: comment.ID, PostID: comment.PostID, RootID: comment.RootID, CreatedAt: comment.CreatedAt, Deleted: true,
-			ReplyCount: comment.ReplyCount, HeldReplyCount: comment.HeldReplyCount,
+			ReplyCount: comment.ReplyCount, HeldReplyCount: comment.HeldReplyCount, ListedFor: comment.ListedFor,
 		}
 	})
 	for _, c := range []*model.Comment{comment, tx.Comments.Get(comment.RootID)} {

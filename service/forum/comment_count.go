@@ -10,7 +10,7 @@ import (
 
 // include adds a comment to the counts that it belongs in, and to the right people's threads.
 func include(tx *store.Tx, comment *model.Comment) {
-	comment.ListedFor = comment.Listing()
+	relist(tx, comment)
 	count(tx, comment, +1)
 	if post := tx.Posts.Get(comment.PostID); post != nil && isPublic(comment) {
 		post.LastCommentAt = max(post.LastCommentAt, comment.CreatedAt)
@@ -38,7 +38,7 @@ func count(tx *store.Tx, comment *model.Comment, delta int64) {
 		} else {
 			root.HeldReplyCount += delta
 		}
-		root.ListedFor = root.Listing()
+		relist(tx, root)
 	}
 	if !isPublic(comment) {
 		return
@@ -48,6 +48,20 @@ func count(tx *store.Tx, comment *model.Comment, delta int64) {
 	}
 	if comment.LikeCount > 0 {
 		UserRow(tx, comment.AuthorID).LikesReceived += delta * comment.LikeCount
+	}
+}
+
+// relist puts a comment in the right people's threads. A new one starts as ListedForForum.
+func relist(tx *store.Tx, comment *model.Comment) {
+	was := comment.ListedFor
+	comment.ListedFor = comment.Listing()
+	post := tx.Posts.Get(comment.PostID)
+	switch {
+	case post == nil, comment.RootID != 0, was == comment.ListedFor:
+	case comment.ListedFor == model.ListedForAll:
+		post.TopLevelCount++
+	case was == model.ListedForAll:
+		post.TopLevelCount--
 	}
 }
 

@@ -62,29 +62,57 @@ func countFollow(tx *store.Tx, key model.FollowKey, delta int64) {
 	UserRow(tx, key.FollowerID).FollowingCount += delta
 }
 
+// FollowedUser is a user in a list of followers, or of those followed.
+type FollowedUser struct {
+	User
+	FollowedAt model.Time `json:"followedAt"`
+}
+
+// followList is one side of a user's follows.
+type followList struct {
+	query func(tx *store.Tx, user model.ID, at model.Time, other model.ID, limit int) []*model.Follow
+	other func(*model.Follow) model.ID
+	count func(*model.User) int64
+}
+
 // Followers lists who follows a user, newest first.
-func (s *Service) Followers(ctx context.Context, caller service.Caller, id model.ID, p service.Paging) (service.Page[User], error) {
-	return s.follows(ctx, caller, id, p, (*store.Tx).Followers, func(f *model.Follow) model.ID { return f.FollowerID })
+func (s *Service) Followers(ctx context.Context, caller service.Caller, id model.ID, p service.Paging) (service.Page[FollowedUser], error) {
+	return s.follows(ctx, caller, id, p, followList{
+		query: (*store.Tx).Followers,
+		other: func(f *model.Follow) model.ID { return f.FollowerID },
+		count: func(u *model.User) int64 { return u.FollowerCount },
+	})
 }
 
 // Following lists whom a user follows, newest first.
-func (s *Service) Following(ctx context.Context, caller service.Caller, id model.ID, p service.Paging) (service.Page[User], error) {
-	return s.follows(ctx, caller, id, p, (*store.Tx).Following, func(f *model.Follow) model.ID { return f.FolloweeID })
+func (s *Service) Following(ctx context.Context, caller service.Caller, id model.ID, p service.Paging) (service.Page[FollowedUser], error) {
+	return s.follows(ctx, caller, id, p, followList{
+		query: (*store.Tx).Following,
+		other: func(f *model.Follow) model.ID { return f.FolloweeID },
+		count: func(u *model.User) int64 { return u.FollowingCount },
+	})
 }
 
-type followQuery func(tx *store.Tx, user model.ID, at model.Time, other model.ID, limit int) []*model.Follow
-
-func (s *Service) follows(ctx context.Context, caller service.Caller, id model.ID, p service.Paging, query followQuery, other func(*model.Follow) model.ID) (service.Page[User], error) {
-	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (service.Page[User], error) {
-		if _, err := registered(tx, id); err != nil {
-			return service.Page[User]{}, err
+func (s *Service) follows(ctx context.Context, caller service.Caller, id model.ID, p service.Paging, list followList) (service.Page[FollowedUser], error) {
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (service.Page[FollowedUser], error) {
+		user, err := registered(tx, id)
+		if err != nil {
+			return service.Page[FollowedUser]{}, err
 		}
-		return service.Paginate(p, []int64{service.End, service.End},
+		page, err := service.Paginate(p, []int64{service.End, service.End},
 			func(after []int64, limit int) []*model.Follow {
-				return query(tx, id, model.Time(after[0]), model.ID(after[1]), limit)
+				return list.query(tx, id, model.Time(after[0]), model.ID(after[1]), limit)
 			},
-			func(f *model.Follow) []int64 { return []int64{int64(f.CreatedAt), int64(other(f))} },
-			func(follows []*model.Follow) []User { return v.showUsers(tx, slicesx.Map(follows, other)) },
+			func(f *model.Follow) []int64 { return []int64{int64(f.CreatedAt), int64(list.other(f))} },
+			func(follows []*model.Follow) []FollowedUser {
+				shown := make([]FollowedUser, len(follows))
+				for i, other := range v.showUsers(tx, slicesx.Map(follows, list.other)) {
+					shown[i] = FollowedUser{other, follows[i].CreatedAt}
+				}
+				return shown
+			},
 		)
+		page.Total = p.Total(func() int64 { return list.count(user) })
+		return page, err
 	})
 }

@@ -41,8 +41,8 @@ func ImportComment(tx *store.Tx, comment model.Comment, root *model.Comment, pin
 		}
 		setPinned(tx, &comment, true)
 	}
-	if root != nil {
-		tx.Comments.Ensure(*root)
+	if root != nil && tx.Comments.Get(root.ID) == nil {
+		tx.Comments.Add(*root).ListedFor = model.ListedForForum
 	}
 	if !comment.Unannounced {
 		comment.EverMentioned = comment.Mentioned

@@ -36,6 +36,7 @@ type Post struct {
 	Hidden        bool        `json:"hidden"`
 	LikeCount     int64       `json:"likeCount"`
 	CommentCount  int64       `json:"commentCount"`
+	TopLevelCount int64       `json:"topLevelCount"`
 	LastCommentAt model.Time  `json:"lastCommentAt"`
 	Liked         bool        `json:"liked"`
 	Subscription  model.Level `json:"subscription"`
@@ -141,7 +142,7 @@ func (v viewer) showPost(tx *store.Tx, post *model.Post) Post {
 	return Post{
 		ID: post.ID, AuthorID: post.AuthorID, Title: post.Title, URL: model.Text(post.URL),
 		Audience: model.Text(post.Audience), Locked: post.Locked, Hidden: post.Hidden, CreatedAt: post.CreatedAt,
-		LikeCount: post.LikeCount, CommentCount: post.CommentCount, LastCommentAt: post.LastCommentAt,
+		LikeCount: post.LikeCount, CommentCount: post.CommentCount, TopLevelCount: post.TopLevelCount, LastCommentAt: post.LastCommentAt,
 		Liked:        tx.Likes.Get(likeKey(v.UserID, model.EntityPost.Of(post.ID))) != nil,
 		Subscription: levelOf(tx, post, v.UserID),
 	}

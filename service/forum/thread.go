@@ -3,7 +3,6 @@ package forum
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
@@ -55,9 +54,8 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 		if err != nil {
 			return ThreadPage{}, err
 		}
-		pinned := slices.DeleteFunc(tx.Comments.GetAll(post.Pinned.IDs()), func(c *model.Comment) bool { return !v.canRead(c) })
-		list := threadList{tx: tx, thread: v.thread(postID, 0), newest: q.Newest, pinned: pinned}
-		roots, page, err := list.page(q)
+		list := v.threadList(tx, postID, 0, q.Order, post.Pinned.IDs())
+		roots, page, err := list.page(q, post.TopLevelCount)
 		replies := tx.FirstReplies(list.thread, roots, firstReplies)
 		for _, some := range replies {
 			v.preloadComments(tx, some)
@@ -77,7 +75,7 @@ func (s *Service) Replies(ctx context.Context, caller service.Caller, id model.I
 		if err != nil {
 			return ThreadPage{}, err
 		}
-		replies, page, err := threadList{tx: tx, thread: v.thread(root.PostID, id), newest: q.Newest}.page(q)
+		replies, page, err := v.threadList(tx, root.PostID, id, q.Order, nil).page(q, root.ReplyCount)
 		page.Items = v.showComments(tx, replies)
 		return page, err
 	})

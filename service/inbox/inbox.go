@@ -58,6 +58,7 @@ func New(opts Options) *Service {
 		func() task.Task { return &actorSweep{} },
 		func() task.Task { return &unlikeSweep{} },
 		func() task.Task { return &refresh{} },
+		func() task.Task { return &readPost{} },
 		func() task.Task { return &erase{} },
 		func() task.Task { return &expire{retention: opts.Retention} },
 	)

@@ -14,6 +14,12 @@ import (
 type Filter struct {
 	Types  []model.Type
 	Unread bool
+	PostID model.ID
+}
+
+func (s *Service) hasType(f Filter, number model.TypeNumber) bool {
+	name, known := s.types.byNumber[number]
+	return known && (len(f.Types) == 0 || slices.Contains(f.Types, name))
 }
 
 // Summary counts an inbox's items. Unseen is the badge: the unread items that came or grew since the
@@ -38,9 +44,8 @@ var errNotificationNotFound = model.Errorf(model.NotFound, "notification_not_fou
 // what the tallies show to be empty.
 func (s *Service) ranges(f Filter, box *model.Inbox, above, below int64) (ranges []store.IndexRange) {
 	for t, tally := range box.Tallies.All() {
-		name, known := s.types.byNumber[t]
 		switch {
-		case !known, len(f.Types) > 0 && !slices.Contains(f.Types, name):
+		case !s.hasType(f, t):
 		case f.Unread && tally.Unread > 0:
 			ranges = append(ranges, store.IndexRange{Type: t, Above: max(above, tally.ReadThrough), Below: below})
 		case !f.Unread && tally.Total > 0:
@@ -59,14 +64,38 @@ func (s *Service) Notifications(ctx context.Context, caller service.Caller, filt
 		return service.Page[Notification]{}, err
 	}
 	return viewInbox(ctx, s, caller, func(tx *store.Tx, box *model.Inbox) (service.Page[Notification], error) {
-		return service.Paginate(p, []int64{service.End},
-			func(after []int64, limit int) []store.IndexEntry {
-				return tx.ListRanges(box.UserID, s.ranges(filter, box, 0, after[0]), true, limit)
-			},
+		fetch := func(after []int64, limit int) []store.IndexEntry {
+			return tx.ListRanges(box.UserID, s.ranges(filter, box, 0, after[0]), true, limit)
+		}
+		count := func() int64 { return s.count(filter, box) }
+		if filter.PostID != 0 {
+			entries := s.entriesOnPost(tx, box, filter)
+			count = func() int64 { return int64(len(entries)) }
+			fetch = func(after []int64, _ int) []store.IndexEntry {
+				return slices.DeleteFunc(slices.Clone(entries), func(entry store.IndexEntry) bool { return entry.Seq >= after[0] })
+			}
+		}
+		page, err := service.Paginate(p, []int64{service.End}, fetch,
 			func(entry store.IndexEntry) []int64 { return []int64{entry.Seq} },
 			func(entries []store.IndexEntry) []Notification { return s.presentEntries(tx, caller, entries) },
 		)
+		page.Total = p.Total(count)
+		return page, err
 	})
+}
+
+// count adds up the tallies of a filter that names no post.
+func (s *Service) count(f Filter, box *model.Inbox) (total int64) {
+	for t, tally := range box.Tallies.All() {
+		switch {
+		case !s.hasType(f, t):
+		case f.Unread:
+			total += tally.Unread
+		default:
+			total += tally.Total
+		}
+	}
+	return total
 }
 
 // Summary counts the caller's inbox.

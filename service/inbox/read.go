@@ -1,20 +1,24 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
+	"tidings/internal/task"
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/internal/validate"
 )
 
-// ReadInput names the items to mark read: either by id, or all through a seq, of one type or of all.
+// ReadInput names the items to mark read: either by id, or all through a seq or on a post. A type narrows the
+// last two, and they can go together.
 type ReadInput struct {
 	IDs     []model.ID  `json:"ids"`
 	Through *int64      `json:"through"`
 	Type    *model.Type `json:"type"`
+	PostID  model.ID    `json:"postId"`
 }
 
 // SeenInput is the highest seq that the user has been shown.
@@ -24,18 +28,26 @@ type SeenInput struct {
 
 // MarkRead marks items read. Whatever came or grew after Through stays unread.
 func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadInput) (Summary, error) {
+	if in.Type != nil {
+		if err := s.types.Check(*in.Type); err != nil {
+			return Summary{}, err
+		}
+	}
 	switch {
-	case in.IDs != nil && in.Through == nil && in.Type == nil:
+	case in.IDs == nil && in.PostID != 0:
+		return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
+			reading := &readPost{UserID: box.UserID, PostID: in.PostID, Through: *cmp.Or(in.Through, &box.Seq), Before: service.End}
+			if in.Type != nil {
+				reading.Type = new(s.types.numbers[*in.Type])
+			}
+			return task.Start(tx, reading)
+		})
+	case in.IDs != nil && in.Through == nil && in.Type == nil && in.PostID == 0:
 		if err := validate.IDs("ids", in.IDs, validate.MaxIDsPerRequest); err != nil {
 			return Summary{}, err
 		}
 		return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error { return changeItems(tx, box, in.IDs, box.MarkRead) })
 	case in.IDs == nil && in.Through != nil:
-		if in.Type != nil {
-			if err := s.types.Check(*in.Type); err != nil {
-				return Summary{}, err
-			}
-		}
 		return s.moveMarks(ctx, caller, *in.Through, func(box *model.Inbox, through int64) {
 			for name, number := range s.types.numbers {
 				if tally := box.Tallies.Get(number); through > tally.ReadThrough && (in.Type == nil || *in.Type == name) {
@@ -45,7 +57,7 @@ func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadIn
 			}
 		})
 	}
-	return Summary{}, model.Errorf(model.Invalid, "invalid_field", "give either ids, or through with or without a type")
+	return Summary{}, model.Errorf(model.Invalid, "invalid_field", "give either ids alone, or through or postId with or without a type")
 }
 
 // MarkSeen clears the badge through a seq, and leaves the items unread.

@@ -143,11 +143,13 @@ func auditUsers(tx *store.Tx, ids store.Range, r *CheckResult) {
 
 func auditPosts(tx *store.Tx, ids store.Range, r *CheckResult) {
 	likes, watchers := tx.RecountLikes(model.EntityPost, ids), tx.RecountWatchers(ids)
+	topLevel := tx.RecountTopLevel(ids)
 	comments, lastAt := tx.RecountComments(ids)
 	for _, post := range tx.Posts.In(ids) {
 		expect := r.row("post", post.ID, 0)
 		expect("likeCount", &post.LikeCount, likes[post.ID])
 		expect("commentCount", &post.CommentCount, comments[post.ID])
+		expect("topLevelCount", &post.TopLevelCount, topLevel[post.ID])
 		expect("watcherCount", &post.WatcherCount, watchers[post.ID])
 		expect("lastCommentAt", (*int64)(&post.LastCommentAt), lastAt[post.ID])
 	}

@@ -172,6 +172,7 @@ ALTER TABLE comments
   ADD COLUMN held_reply_count BIGINT NOT NULL DEFAULT 0,
   ADD COLUMN report_count BIGINT NOT NULL DEFAULT 0,
   ADD KEY comments_by_listing (post_id, root_id, listed_for, id),
+  ADD KEY comments_by_likes (post_id, root_id, listed_for, like_count DESC, id),
   ADD KEY comments_by_state_time (post_id, deleted, state, created_at),
   ADD KEY comments_by_author_audience (author_id, audience, state, id),
   ADD KEY comments_by_state (state, id),
@@ -225,3 +226,22 @@ WHERE kind IN (2, 4, 6)
     AND c.author_id = CASE kind WHEN 2 THEN user_id ELSE actor_id END)
   AND NOT EXISTS (SELECT 1 FROM tombstones WHERE entity_type = 2 AND entity_id = subject_id AND permanent = 1);
 UPDATE tombstones SET entity_type = 5 WHERE entity_type = 2 AND permanent = 0;
+
+-- A post counts its top-level comments.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'posts' AND column_name = 'top_level_count'), 'DO 0', "
+ALTER TABLE posts
+  ADD COLUMN top_level_count BIGINT NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+UPDATE posts SET top_level_count = (SELECT COUNT(*) FROM comments WHERE post_id = posts.id AND root_id = 0) WHERE comment_count > 0;
+
+-- Likes are listed newest first.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.statistics WHERE table_schema = DATABASE() AND index_name = 'likes_by_time'), 'DO 0', "
+ALTER TABLE likes
+  ADD KEY likes_by_time (entity_type, entity_id, created_at, user_id)
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd

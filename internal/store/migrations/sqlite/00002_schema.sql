@@ -116,6 +116,7 @@ ALTER TABLE comments ADD COLUMN listed_for INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE comments ADD COLUMN held_reply_count INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE comments ADD COLUMN report_count INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX comments_by_listing ON comments (post_id, root_id, listed_for, id);
+CREATE INDEX comments_by_likes ON comments (post_id, root_id, listed_for, like_count DESC, id);
 CREATE INDEX comments_by_state_time ON comments (post_id, deleted, state, created_at);
 CREATE INDEX comments_by_author_audience ON comments (author_id, audience, state, id);
 CREATE INDEX comments_by_state ON comments (state, id);
@@ -154,3 +155,10 @@ WHERE kind IN (2, 4, 6)
     AND c.author_id = CASE kind WHEN 2 THEN user_id ELSE actor_id END)
   AND NOT EXISTS (SELECT 1 FROM tombstones WHERE entity_type = 2 AND entity_id = subject_id AND permanent = 1);
 UPDATE tombstones SET entity_type = 5 WHERE entity_type = 2 AND permanent = 0;
+
+-- A post counts its top-level comments.
+ALTER TABLE posts ADD COLUMN top_level_count INTEGER NOT NULL DEFAULT 0;
+UPDATE posts SET top_level_count = (SELECT COUNT(*) FROM comments WHERE post_id = posts.id AND root_id = 0) WHERE comment_count > 0;
+
+-- Likes are listed newest first.
+CREATE INDEX likes_by_time ON likes (entity_type, entity_id, created_at, user_id);
