@@ -8,7 +8,7 @@ import (
 
 // AnnouncementsBefore returns the announcements below an id, newest first.
 func (tx *Tx) AnnouncementsBefore(id model.ID, limit int) []*model.Announcement {
-	return tx.Announcements.find(primary, func(db *gorm.DB) *gorm.DB { return db.Where("id < ?", id).Order("id DESC").Limit(limit) })
+	return find(&tx.Announcements, primary, func(db *gorm.DB) *gorm.DB { return db.Where("id < ?", id).Order("id DESC").Limit(limit) })
 }
 
 // AddStored adds to the number of inboxes that have taken an announcement.

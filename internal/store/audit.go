@@ -20,7 +20,7 @@ func (r Range) on(column string) string {
 
 // NextRange returns the ids from one on that cover the next limit rows. The last range runs to the
 // highest id, so between them the ranges also cover every id that has no row.
-func (t *Table[K, R]) NextRange(after model.ID, limit int) Range {
+func NextRange[K comparable, R Row[K]](t *Table[K, R], after model.ID, limit int) Range {
 	s, next := shapeOf[R](), Range{after, math.MaxInt64}
 	key := s.keys[0].DBName
 	t.tx.each("SELECT "+key+" FROM "+s.table+t.tx.dialect.using(primary)+numbers(" WHERE "+key+" > %d ORDER BY "+key+" LIMIT 1 OFFSET %d", after, limit-1),
@@ -28,11 +28,11 @@ func (t *Table[K, R]) NextRange(after model.ID, limit int) Range {
 	return next
 }
 
-// In returns the rows whose ids are in a range.
-func (t *Table[K, R]) In(r Range) (rows []*R) {
+// RowsIn returns the rows whose ids are in a range.
+func RowsIn[K comparable, R Row[K]](t *Table[K, R], r Range) (rows []*R) {
 	t.tx.sync()
 	key := shapeOf[R]().keys[0].DBName
-	t.tx.ask(t.selecting(primary, r.on(key)+" ORDER BY "+key, func(row *R) { rows = append(rows, row) }))
+	t.tx.ask(selecting(t, primary, r.on(key)+" ORDER BY "+key, func(row *R) { rows = append(rows, row) }))
 	return rows
 }
 

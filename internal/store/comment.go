@@ -11,12 +11,12 @@ import (
 
 // CommentsOn returns some of a post's comments and replies.
 func (tx *Tx) CommentsOn(post model.ID, limit int) []*model.Comment {
-	return tx.Comments.find("comments_by_thread", func(db *gorm.DB) *gorm.DB { return db.Where("post_id = ?", post).Limit(limit) })
+	return find(&tx.Comments, "comments_by_thread", func(db *gorm.DB) *gorm.DB { return db.Where("post_id = ?", post).Limit(limit) })
 }
 
 // CommentsBy returns some of a user's comments.
 func (tx *Tx) CommentsBy(user model.ID, limit int) []*model.Comment {
-	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB { return db.Where("author_id = ?", user).Limit(limit) })
+	return find(&tx.Comments, "comments_by_author", func(db *gorm.DB) *gorm.DB { return db.Where("author_id = ?", user).Limit(limit) })
 }
 
 // ThreadPosition is where a comment stands among those of its post.
@@ -33,7 +33,7 @@ func (tx *Tx) ThreadPositions(post model.ID, after ThreadPosition, limit int) []
 
 // LatestCommentsBy returns a user's comments below an id, newest first.
 func (tx *Tx) LatestCommentsBy(user, before model.ID, limit int) []*model.Comment {
-	return tx.Comments.find("comments_by_author", func(db *gorm.DB) *gorm.DB {
+	return find(&tx.Comments, "comments_by_author", func(db *gorm.DB) *gorm.DB {
 		return db.Where("author_id = ? AND id < ? AND "+postExists("comments.post_id"), user, before).Order("id DESC").Limit(limit)
 	})
 }

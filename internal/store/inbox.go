@@ -67,7 +67,7 @@ func (tx *Tx) ListRanges(user model.ID, ranges []IndexRange, descending bool, li
 func (tx *Tx) NewestItemsOnPost(user, post, before model.ID, limit int) (found []*model.Notification) {
 	tx.sync()
 	where := numbers("post_id = %d AND user_id = %d AND id < %d ORDER BY id DESC LIMIT %d", post, user, before, limit)
-	tx.ask(tx.Notifications.selecting("notifications_by_post", where, func(n *model.Notification) { found = append(found, n) }))
+	tx.ask(selecting(&tx.Notifications, "notifications_by_post", where, func(n *model.Notification) { found = append(found, n) }))
 	return found
 }
 
@@ -93,7 +93,7 @@ func (tx *Tx) LatestItems(groups []Group) map[Group]*model.Notification {
 	latest := make(map[Group]*model.Notification, len(groups))
 	var queries []query
 	for _, where := range matching(tx.dialect, []string{"kind", "subject_id", "latest", "user_id"}, keys) {
-		queries = append(queries, tx.Notifications.selecting("notifications_by_subject", where, func(n *model.Notification) {
+		queries = append(queries, selecting(&tx.Notifications, "notifications_by_subject", where, func(n *model.Notification) {
 			latest[Group{n.Subject, n.UserID, n.Type}] = n
 		}))
 	}
@@ -122,7 +122,7 @@ func (tx *Tx) actors(items []model.NotificationKey, rest func(model.Notification
 	queries := make([]query, len(items))
 	for i, item := range items {
 		where := numbers("user_id = %d AND notification_id = %d AND active = 1 AND ", item.UserID, item.ID) + rest(item)
-		queries[i] = tx.Deliveries.selecting("notices_by_notification", where, func(d *model.Delivery) { actors[item] = append(actors[item], d) })
+		queries[i] = selecting(&tx.Deliveries, "notices_by_notification", where, func(d *model.Delivery) { actors[item] = append(actors[item], d) })
 	}
 	tx.load(queries...)
 	return actors

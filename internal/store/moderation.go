@@ -67,7 +67,7 @@ func (tx *Tx) ReportsOn(comments []model.ID, after model.ID, limit int) map[mode
 	queries := make([]query, len(comments))
 	for i, id := range comments {
 		where := numbers("comment_id = %d AND user_id > %d ORDER BY user_id LIMIT %d", id, after, limit)
-		queries[i] = tx.Reports.selecting(primary, where, func(r *model.Report) { reports[id] = append(reports[id], r) })
+		queries[i] = selecting(&tx.Reports, primary, where, func(r *model.Report) { reports[id] = append(reports[id], r) })
 	}
 	tx.ask(queries...)
 	return reports
@@ -75,5 +75,5 @@ func (tx *Tx) ReportsOn(comments []model.ID, after model.ID, limit int) map[mode
 
 // ReportsBy returns some of a user's reports.
 func (tx *Tx) ReportsBy(user model.ID, limit int) []*model.Report {
-	return tx.Reports.find("reports_by_user", func(db *gorm.DB) *gorm.DB { return db.Where("user_id = ?", user).Limit(limit) })
+	return find(&tx.Reports, "reports_by_user", func(db *gorm.DB) *gorm.DB { return db.Where("user_id = ?", user).Limit(limit) })
 }

@@ -125,7 +125,7 @@ func TestKeysAreMatchedWhicheverColumnsVary(t *testing.T) {
 		})
 		within(t, s.View, func(tx *Tx) {
 			assert.Empty(t, tx.Deliveries.GetAll(pair))
-			assert.Len(t, tx.Deliveries.Peek(model.DeliveryKey{}, 20), 16-len(pair))
+			assert.Len(t, Peek(&tx.Deliveries, model.DeliveryKey{}, 20), 16-len(pair))
 		})
 	}
 }

@@ -1,14 +1,5 @@
 package store
 
-import (
-	"database/sql"
-	"reflect"
-	"slices"
-
-	"gorm.io/gorm"
-	"gorm.io/gorm/schema"
-)
-
 // Row is a model with a primary key made of integers.
 type Row[K comparable] interface {
 	comparable
@@ -42,17 +33,6 @@ type Table[K comparable, R Row[K]] struct {
 type entry[R any] struct {
 	row, stored *R
 	loaded      bool
-}
-
-// table is what a Tx needs of a Table of any type.
-type table interface {
-	loads(queries []query) []query
-	flush()
-}
-
-func (t *Table[K, R]) open(tx *Tx) table {
-	t.tx = tx
-	return t
 }
 
 func (t *Table[K, R]) entry(key K) (e *entry[R], known bool) {
@@ -146,112 +126,4 @@ func (t *Table[K, R]) DeleteAll(keys []K) bool {
 		t.Delete((*row).Key())
 	}
 	return len(keys) > 0
-}
-
-// adopt takes in a row that a query returned, unless the Tx has its own version of it.
-func (t *Table[K, R]) adopt(row R) *R {
-	e, _ := t.entry(row.Key())
-	if e.row == nil && e.stored == nil {
-		both := [2]R{row, row}
-		e.row, e.stored, e.loaded = &both[0], &both[1], true
-	}
-	return e.row
-}
-
-// find returns the rows that a GORM query selects through an index.
-func (t *Table[K, R]) find(index string, build func(db *gorm.DB) *gorm.DB) []*R {
-	var found []R
-	t.tx.orm(func(db *gorm.DB) *gorm.DB { return build(t.tx.from(db, shapeOf[R]().table, index)).Find(&found) })
-	rows := make([]*R, len(found))
-	for i, row := range found {
-		rows[i] = t.adopt(row)
-	}
-	return rows
-}
-
-// selecting returns a query, to be pipelined with others, that passes each of its rows to found.
-func (t *Table[K, R]) selecting(index, where string, found func(row *R)) query {
-	s := shapeOf[R]()
-	var row R
-	targets := s.targets(&row)
-	return query{
-		statement: statement{sql: "SELECT " + s.selection + " FROM " + s.table + t.tx.dialect.using(index) + " WHERE " + where + t.locking},
-		scan: func(rows *sql.Rows) error {
-			err := rows.Scan(targets...)
-			if err == nil {
-				found(t.adopt(row))
-			}
-			return err
-		},
-	}
-}
-
-func (t *Table[K, R]) loads(queries []query) []query {
-	keys := slices.DeleteFunc(t.wanted, func(key K) bool {
-		e := t.entries[key]
-		loaded := e.loaded
-		e.loaded = true
-		return loaded
-	})
-	t.wanted = nil
-	if len(keys) == 0 {
-		return queries
-	}
-	t.tx.noteLock(t.lockRank)
-	for _, where := range matching(t.tx.dialect, names(shapeOf[R]().keys), keys) {
-		queries = append(queries, t.selecting(primary, where, func(*R) {}))
-	}
-	return queries
-}
-
-func (t *Table[K, R]) flush() {
-	var deleted []K
-	var added, updated, before []*R
-	for _, e := range t.order {
-		if e.row == nil && e.stored == nil || e.row != nil && e.stored != nil && *e.row == *e.stored {
-			continue
-		}
-		if t.changed != nil {
-			t.changed(e.stored, e.row)
-		}
-		switch {
-		case e.row == nil:
-			deleted, e.stored = append(deleted, (*e.stored).Key()), nil
-			continue
-		case e.stored == nil:
-			added = append(added, e.row)
-		default:
-			updated, before = append(updated, e.row), append(before, e.stored)
-		}
-		e.stored = new(*e.row)
-	}
-	if len(deleted)+len(added)+len(updated) == 0 {
-		return
-	}
-
-	t.tx.wrote = true
-	s, p := shapeOf[R](), &t.tx.pipeline
-	for _, where := range matching(p.dialect, names(s.keys), deleted) {
-		p.queue(deletion(s.table, where))
-	}
-	// An upsert is how one statement gives many rows different values. Naming only the columns that
-	// changed keeps a comment's text out of the statement that counts its likes.
-	if columns := differing(s, updated, before); len(columns) > 0 {
-		insert(p, slices.Concat(s.keys, columns), byKey(s, updated), p.dialect.upsert(replacing(columns)))
-	}
-	insert(p, s.columns, byKey(s, added), "")
-}
-
-// differing returns the columns in which any row differs from what it was before.
-func differing[R any](s *shape, rows, before []*R) []*schema.Field {
-	var columns []*schema.Field
-	for _, column := range s.columns {
-		for i := range rows {
-			if !field(reflect.ValueOf(rows[i]).Elem(), column).Equal(field(reflect.ValueOf(before[i]).Elem(), column)) {
-				columns = append(columns, column)
-				break
-			}
-		}
-	}
-	return columns
 }

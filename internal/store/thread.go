@@ -170,7 +170,7 @@ func (tx *Tx) FirstReplies(thread Thread, roots []*model.Comment, limit int) [][
 		index, conditions := under.ranges()
 		for _, condition := range conditions {
 			collect := func(c *model.Comment) { replies[i] = append(replies[i], c) }
-			queries = append(queries, tx.Comments.selecting(index, condition+numbers(" ORDER BY id LIMIT %d", limit), collect))
+			queries = append(queries, selecting(&tx.Comments, index, condition+numbers(" ORDER BY id LIMIT %d", limit), collect))
 		}
 	}
 	tx.ask(queries...)

@@ -63,9 +63,9 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	tx := &Tx{store: s, pipeline: pipeline{ctx: ctx, conn: s.traced(conn), dialect: s.dialect}}
 	// Tables load in this order, so locks are taken before the rows that they guard are read.
 	tx.tables = []table{
-		tx.heads.open(tx), tx.Inboxes.open(tx), tx.Notifications.open(tx), tx.Deliveries.open(tx), tx.Mutes.open(tx), tx.Blocks.open(tx),
-		tx.Users.open(tx), tx.Posts.open(tx), tx.Comments.open(tx), tx.Reports.open(tx), tx.Likes.open(tx), tx.Follows.open(tx),
-		tx.Subscriptions.open(tx), tx.Announcements.open(tx), tx.Tombstones.open(tx), tx.IdempotencyRecords.open(tx),
+		openTable(&tx.heads, tx), openTable(&tx.Inboxes, tx), openTable(&tx.Notifications, tx), openTable(&tx.Deliveries, tx), openTable(&tx.Mutes, tx), openTable(&tx.Blocks, tx),
+		openTable(&tx.Users, tx), openTable(&tx.Posts, tx), openTable(&tx.Comments, tx), openTable(&tx.Reports, tx), openTable(&tx.Likes, tx), openTable(&tx.Follows, tx),
+		openTable(&tx.Subscriptions, tx), openTable(&tx.Announcements, tx), openTable(&tx.Tombstones, tx), openTable(&tx.IdempotencyRecords, tx),
 	}
 	if tx.writing = pool == s.writer; tx.writing {
 		tx.heads.locking = s.dialect.locking("UPDATE")

@@ -60,4 +60,6 @@ func walk[K comparable, R Row[K]](tx *Tx, condition string) iter.Seq[R] {
 
 // Peek returns copies of the rows that follow a key, in order. It locks nothing, so a sweep uses it to
 // choose rows, and reads those again once it holds their inboxes.
-func (t *Table[K, R]) Peek(after K, limit int) []R { return page[K, R](t.tx, "TRUE", after, limit) }
+func Peek[K comparable, R Row[K]](t *Table[K, R], after K, limit int) []R {
+	return page[K, R](t.tx, "TRUE", after, limit)
+}

@@ -62,7 +62,7 @@ func (e *expire) Step(tx *store.Tx) (bool, error) {
 
 func (e *expire) items(tx *store.Tx, cutoff model.Time) (done bool) {
 	var old []model.NotificationKey
-	items := tx.Notifications.Peek(e.AfterItem, task.RowsPerStep)
+	items := store.Peek(&tx.Notifications, e.AfterItem, task.RowsPerStep)
 	for _, item := range items {
 		e.AfterItem = item.Key()
 		if item.UpdatedAt < cutoff {
@@ -80,7 +80,7 @@ func (e *expire) items(tx *store.Tx, cutoff model.Time) (done bool) {
 
 func (e *expire) deliveries(tx *store.Tx, cutoff model.Time) (done bool) {
 	var old []model.DeliveryKey
-	deliveries := tx.Deliveries.Peek(e.AfterDelivery, task.RowsPerStep)
+	deliveries := store.Peek(&tx.Deliveries, e.AfterDelivery, task.RowsPerStep)
 	for _, delivery := range deliveries {
 		e.AfterDelivery = delivery.Key()
 		if delivery.EventTime < cutoff {

@@ -128,7 +128,7 @@ func (s *actorSweep) next(tx *store.Tx) (keys []model.DeliveryKey) {
 		return tx.DeliveriesBetween(s.After, task.RowsPerStep)
 	}
 	s.After.ActorID = s.ActorID
-	for _, record := range tx.Deliveries.Peek(s.After, task.RowsPerStep) {
+	for _, record := range store.Peek(&tx.Deliveries, s.After, task.RowsPerStep) {
 		if record.ActorID == s.ActorID {
 			keys = append(keys, record.DeliveryKey)
 		}

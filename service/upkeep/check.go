@@ -46,9 +46,15 @@ func (s *Service) Check(ctx context.Context, repair bool) (CheckResult, error) {
 	c := checker{store: s.store, repair: repair, CheckResult: CheckResult{Checked: map[string]int64{}, Drift: []Drift{}}}
 	for _, part := range []audited{
 		{func(*store.Tx, model.ID) store.Range { return store.Range{Through: service.End} }, auditHead},
-		{func(tx *store.Tx, after model.ID) store.Range { return tx.Users.NextRange(after, task.RowsPerStep) }, auditUsers},
-		{func(tx *store.Tx, after model.ID) store.Range { return tx.Posts.NextRange(after, task.RowsPerStep) }, auditPosts},
-		{func(tx *store.Tx, after model.ID) store.Range { return tx.Comments.NextRange(after, task.RowsPerStep) }, auditComments},
+		{func(tx *store.Tx, after model.ID) store.Range {
+			return store.NextRange(&tx.Users, after, task.RowsPerStep)
+		}, auditUsers},
+		{func(tx *store.Tx, after model.ID) store.Range {
+			return store.NextRange(&tx.Posts, after, task.RowsPerStep)
+		}, auditPosts},
+		{func(tx *store.Tx, after model.ID) store.Range {
+			return store.NextRange(&tx.Comments, after, task.RowsPerStep)
+		}, auditComments},
 	} {
 		if err := c.checkForum(ctx, part); err != nil {
 			return c.CheckResult, err
@@ -121,7 +127,7 @@ func auditUsers(tx *store.Tx, ids store.Range, r *CheckResult) {
 	maps.DeleteFunc(likes, func(_ model.ID, n int64) bool { return n == 0 })
 
 	// One who has counts and no row is either erased, or has lost the row.
-	users := store.Keys(tx.Users.In(ids))
+	users := store.Keys(store.RowsIn(&tx.Users, ids))
 	for _, counts := range []store.Counts{followers, following, likes} {
 		users = slices.AppendSeq(users, maps.Keys(counts))
 	}
@@ -145,7 +151,7 @@ func auditPosts(tx *store.Tx, ids store.Range, r *CheckResult) {
 	likes, watchers := tx.RecountLikes(model.EntityPost, ids), tx.RecountWatchers(ids)
 	topLevel := tx.RecountTopLevel(ids)
 	comments, lastAt := tx.RecountComments(ids)
-	for _, post := range tx.Posts.In(ids) {
+	for _, post := range store.RowsIn(&tx.Posts, ids) {
 		expect := r.row("post", post.ID, 0)
 		expect("likeCount", &post.LikeCount, likes[post.ID])
 		expect("commentCount", &post.CommentCount, comments[post.ID])
@@ -158,7 +164,7 @@ func auditPosts(tx *store.Tx, ids store.Range, r *CheckResult) {
 func auditComments(tx *store.Tx, ids store.Range, r *CheckResult) {
 	likes, reports := tx.RecountLikes(model.EntityComment, ids), tx.RecountReports(ids)
 	replies, heldReplies := tx.RecountReplies(ids)
-	comments := tx.Comments.In(ids)
+	comments := store.RowsIn(&tx.Comments, ids)
 	for _, comment := range comments {
 		tx.Posts.Preload(comment.PostID)
 	}

@@ -22,7 +22,7 @@ func (c *checker) checkInboxes(ctx context.Context) (err error) {
 	for users := (store.Range{}); users.Through < service.End && err == nil; {
 		var found inboxAudit
 		err = c.store.View(ctx, func(tx *store.Tx) error {
-			users = tx.Inboxes.NextRange(users.Through, inboxesPerView)
+			users = store.NextRange(&tx.Inboxes, users.Through, inboxesPerView)
 			found = auditInboxes(tx, users, &c.CheckResult)
 			return nil
 		})
@@ -46,7 +46,7 @@ const maxWrongItems = 100_000
 func auditInboxes(tx *store.Tx, users store.Range, r *CheckResult) inboxAudit {
 	found := inboxAudit{seqs: map[model.ID]int64{}}
 	recounted := map[model.ID]*model.Inbox{}
-	for _, box := range tx.Inboxes.In(users) {
+	for _, box := range store.RowsIn(&tx.Inboxes, users) {
 		fresh := *box
 		for t, tally := range box.Tallies.All() {
 			fresh.Tallies.Set(t, model.Tally{ReadThrough: tally.ReadThrough})

@@ -22,8 +22,8 @@ func (s *Service) SkipIDs(ctx context.Context, gap uint32) error {
 	for users := (store.Range{}); users.Through < service.End && err == nil; {
 		after := users.Through
 		err = s.store.Write(ctx, func(tx *store.Tx) error {
-			users = tx.Inboxes.NextRange(after, task.RowsPerStep)
-			for _, box := range tx.Inboxes.In(users) {
+			users = store.NextRange(&tx.Inboxes, after, task.RowsPerStep)
+			for _, box := range store.RowsIn(&tx.Inboxes, users) {
 				box.Seq += int64(gap)
 				box.Version++
 			}

@@ -1,0 +1,137 @@
+package store
+
+import (
+	"database/sql"
+	"reflect"
+	"slices"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/schema"
+)
+
+// What builds SQL for a Table is kept out of its methods. Go compiles every method of every Table again in
+// each package that uses a Tx, which took most of the time of a build.
+
+// tableSQL loads and writes a Table's rows.
+type tableSQL[K comparable, R Row[K]] struct {
+	*Table[K, R]
+}
+
+// table is what a Tx needs of a Table of any type.
+type table interface {
+	loads(queries []query) []query
+	flush()
+}
+
+func openTable[K comparable, R Row[K]](t *Table[K, R], tx *Tx) table {
+	t.tx = tx
+	return tableSQL[K, R]{t}
+}
+
+// adopt takes in a row that a query returned, unless the Tx has its own version of it.
+func adopt[K comparable, R Row[K]](t *Table[K, R], row R) *R {
+	e, _ := t.entry(row.Key())
+	if e.row == nil && e.stored == nil {
+		both := [2]R{row, row}
+		e.row, e.stored, e.loaded = &both[0], &both[1], true
+	}
+	return e.row
+}
+
+// find returns the rows that a GORM query selects through an index.
+func find[K comparable, R Row[K]](t *Table[K, R], index string, build func(db *gorm.DB) *gorm.DB) []*R {
+	var found []R
+	t.tx.orm(func(db *gorm.DB) *gorm.DB { return build(t.tx.from(db, shapeOf[R]().table, index)).Find(&found) })
+	rows := make([]*R, len(found))
+	for i, row := range found {
+		rows[i] = adopt(t, row)
+	}
+	return rows
+}
+
+// selecting returns a query, to be pipelined with others, that passes each of its rows to found.
+func selecting[K comparable, R Row[K]](t *Table[K, R], index, where string, found func(row *R)) query {
+	s := shapeOf[R]()
+	var row R
+	targets := s.targets(&row)
+	return query{
+		statement: statement{sql: "SELECT " + s.selection + " FROM " + s.table + t.tx.dialect.using(index) + " WHERE " + where + t.locking},
+		scan: func(rows *sql.Rows) error {
+			err := rows.Scan(targets...)
+			if err == nil {
+				found(adopt(t, row))
+			}
+			return err
+		},
+	}
+}
+
+func (t tableSQL[K, R]) loads(queries []query) []query {
+	keys := slices.DeleteFunc(t.wanted, func(key K) bool {
+		e := t.entries[key]
+		loaded := e.loaded
+		e.loaded = true
+		return loaded
+	})
+	t.wanted = nil
+	if len(keys) == 0 {
+		return queries
+	}
+	t.tx.noteLock(t.lockRank)
+	for _, where := range matching(t.tx.dialect, names(shapeOf[R]().keys), keys) {
+		queries = append(queries, selecting(t.Table, primary, where, func(*R) {}))
+	}
+	return queries
+}
+
+func (t tableSQL[K, R]) flush() {
+	var deleted []K
+	var added, updated, before []*R
+	for _, e := range t.order {
+		if e.row == nil && e.stored == nil || e.row != nil && e.stored != nil && *e.row == *e.stored {
+			continue
+		}
+		if t.changed != nil {
+			t.changed(e.stored, e.row)
+		}
+		switch {
+		case e.row == nil:
+			deleted, e.stored = append(deleted, (*e.stored).Key()), nil
+			continue
+		case e.stored == nil:
+			added = append(added, e.row)
+		default:
+			updated, before = append(updated, e.row), append(before, e.stored)
+		}
+		e.stored = new(*e.row)
+	}
+	if len(deleted)+len(added)+len(updated) == 0 {
+		return
+	}
+
+	t.tx.wrote = true
+	s, p := shapeOf[R](), &t.tx.pipeline
+	for _, where := range matching(p.dialect, names(s.keys), deleted) {
+		p.queue(deletion(s.table, where))
+	}
+	// An upsert is how one statement gives many rows different values. Naming only the columns that
+	// changed keeps a comment's text out of the statement that counts its likes.
+	if columns := differing(s, updated, before); len(columns) > 0 {
+		insert(p, slices.Concat(s.keys, columns), byKey(s, updated), p.dialect.upsert(replacing(columns)))
+	}
+	insert(p, s.columns, byKey(s, added), "")
+}
+
+// differing returns the columns in which any row differs from what it was before.
+func differing[R any](s *shape, rows, before []*R) []*schema.Field {
+	var columns []*schema.Field
+	for _, column := range s.columns {
+		for i := range rows {
+			if !field(reflect.ValueOf(rows[i]).Elem(), column).Equal(field(reflect.ValueOf(before[i]).Elem(), column)) {
+				columns = append(columns, column)
+				break
+			}
+		}
+	}
+	return columns
+}
