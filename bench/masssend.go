@@ -42,7 +42,7 @@ func massSend(ctx context.Context, s *site) (figures, error) {
 	})
 	webhook := &s.spec.Config.Webhook
 	webhook.URL, webhook.Concurrency = endpoint.URL, webhookConcurrency
-	webhook.Secret = "whsec_" + base64.StdEncoding.EncodeToString([]byte(newSecret()))
+	webhook.Secret = []string{"whsec_" + base64.StdEncoding.EncodeToString([]byte(newSecret()))}
 	if err := s.start(ctx, "mass-send"); err != nil {
 		return nil, err
 	}

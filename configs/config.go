@@ -122,7 +122,7 @@ type Kafka struct {
 // Webhook is where notifications are posted. It is off while URL is empty.
 type Webhook struct {
 	URL         string        `key:"url" secret:"true"`
-	Secret      string        `key:"secret" secret:"true"`
+	Secret      []string      `key:"secret" secret:"true"` // Two while rotating. Each signs every request.
 	Concurrency int           `key:"concurrency"`
 	Types       []string      `key:"types"` // Empty means every type.
 	Timeout     time.Duration `key:"timeout"`

@@ -196,7 +196,7 @@ func TestLoggingHidesSecrets(t *testing.T) {
 	cfg := Config{
 		HTTPAddr: ":1", MySQLDSN: secret, RedisURL: secret, MetricsKey: secret,
 		JWTSecret: []string{secret}, ServiceKey: []string{secret},
-		Kafka: Kafka{SASLPassword: secret}, Webhook: Webhook{URL: secret, Secret: secret},
+		Kafka: Kafka{SASLPassword: secret}, Webhook: Webhook{URL: secret, Secret: []string{secret}},
 	}
 	var log bytes.Buffer
 	slog.New(slog.NewTextHandler(&log, nil)).Info("starting", "settings", cfg)

@@ -104,7 +104,8 @@ webhook:
   # Where each new notification is posted. Off when empty.
   url: ""
   # Make one with: echo "whsec_$(openssl rand -base64 32)"
-  secret: ""
+  # List two while rotating.
+  secret: []
   # The most deliveries under way in one process.
   concurrency: 64
   # The types to send, as in [reply, mention]. Every type when empty.

@@ -149,14 +149,19 @@ func (k Kafka) check(p *problems) {
 	}
 }
 
+func badWebhookSecret(secret string) bool {
+	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
+	key, err := base64.StdEncoding.DecodeString(encoded)
+	return !prefixed || err != nil || len(key) < minWebhookKeyBytes
+}
+
 func (w Webhook) check(p *problems, typeNames []string) {
 	if w.URL != "" {
 		_, ok := parseHTTP(w.URL)
 		p.require(ok, "webhook.url", "want an http:// or https:// URL")
 
-		encoded, prefixed := strings.CutPrefix(w.Secret, "whsec_")
-		key, err := base64.StdEncoding.DecodeString(encoded)
-		p.require(prefixed && err == nil && len(key) >= minWebhookKeyBytes, "webhook.secret",
+		p.require(len(w.Secret) <= 2, "webhook.secret", "want one value, or two with a comma between while rotating")
+		p.require(len(w.Secret) > 0 && !slices.ContainsFunc(w.Secret, badWebhookSecret), "webhook.secret",
 			`want whsec_ and at least %d bytes in base64: echo "whsec_$(openssl rand -base64 32)"`, minWebhookKeyBytes)
 	}
 	p.between("webhook.concurrency", w.Concurrency, 1, 10_000)

@@ -43,7 +43,7 @@ func startSite(t *testing.T, changes ...func(*configs.Config)) *site {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}))
 	t.Cleanup(receiver.Close)
-	cfg.Webhook.URL, cfg.Webhook.Secret, cfg.Webhook.Types = receiver.URL, "whsec_"+strings.Repeat("abcd", 11), []string{"follow"}
+	cfg.Webhook.URL, cfg.Webhook.Secret, cfg.Webhook.Types = receiver.URL, []string{"whsec_" + strings.Repeat("abcd", 11)}, []string{"follow"}
 	for _, change := range changes {
 		change(&cfg)
 	}

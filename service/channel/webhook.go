@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -34,9 +35,10 @@ const (
 )
 
 type webhook struct {
-	url    string
-	signer *standardwebhooks.Webhook
-	client *http.Client
+	url string
+	// signers has one for each secret, so that the receiver may know either while they are rotated.
+	signers []*standardwebhooks.Webhook
+	client  *http.Client
 }
 
 // webhookBody has the envelope that Standard Webhooks recommends.
@@ -48,12 +50,16 @@ type webhookBody struct {
 
 // Webhook returns the channel that posts messages to the forum, signed as Standard Webhooks specifies.
 func Webhook(cfg configs.Webhook) (Channel, error) {
-	signer, err := standardwebhooks.NewWebhook(cfg.Secret)
-	if err != nil {
-		return Channel{}, fmt.Errorf("use the webhook secret: %w", err)
+	var signers []*standardwebhooks.Webhook
+	for _, secret := range cfg.Secret {
+		signer, err := standardwebhooks.NewWebhook(secret)
+		if err != nil {
+			return Channel{}, fmt.Errorf("use the webhook secret: %w", err)
+		}
+		signers = append(signers, signer)
 	}
 	w := &webhook{
-		url: cfg.URL, signer: signer,
+		url: cfg.URL, signers: signers,
 		client: &http.Client{
 			Timeout: cfg.Timeout,
 			// A redirect could send users' text to a host that the operator never named.
@@ -84,9 +90,13 @@ func (w *webhook) send(ctx context.Context, m Message) error {
 
 func (w *webhook) post(ctx context.Context, id string, body []byte) error {
 	now := time.Now()
-	signature, err := w.signer.Sign(id, now, body)
-	if err != nil {
-		return err
+	var signatures []string
+	for _, signer := range w.signers {
+		signature, err := signer.Sign(id, now, body)
+		if err != nil {
+			return err
+		}
+		signatures = append(signatures, signature)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
 	if err != nil {
@@ -96,7 +106,7 @@ func (w *webhook) post(ctx context.Context, id string, body []byte) error {
 	request.Header.Set("User-Agent", "Tidings")
 	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
 	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	request.Header.Set(standardwebhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
 	response, err := w.client.Do(request)
 	if err != nil {
 		return err
@@ -108,6 +118,9 @@ func (w *webhook) post(ctx context.Context, id string, body []byte) error {
 		return nil
 	}
 	err = fmt.Errorf("the receiver answered %d", response.StatusCode)
+	if response.StatusCode == http.StatusGone {
+		return consumer.Permanent(err) // It is how a receiver asks not to be tried again.
+	}
 	if wait := retryAfter(response.Header.Get("Retry-After"), time.Now()); wait > 0 {
 		return consumer.RetryAfter(err, wait)
 	}

@@ -1,6 +1,7 @@
 package channel_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -52,11 +53,12 @@ func start(t *testing.T, answer http.HandlerFunc, changes ...func(*configs.Confi
 		p := post{ID: r.Header.Get("webhook-id"), At: time.Now()}
 		assert.NoError(t, json.Unmarshal(body, &p))
 		f.posts <- p
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		answer(w, r)
 	}))
 	t.Cleanup(receiver.Close)
 	f.Server = apptest.Start(t, append([]func(*configs.Config){func(cfg *configs.Config) {
-		cfg.Webhook.URL, cfg.Webhook.Secret = receiver.URL+"/hook?key=hush", secret
+		cfg.Webhook.URL, cfg.Webhook.Secret = receiver.URL+"/hook?key=hush", []string{secret}
 	}}, changes...)...)
 	f.Register(1, 2, 3)
 	f.Publish(10, 1)
@@ -131,6 +133,36 @@ func TestRetriesKeepTheIDAndFollowNoRedirect(t *testing.T) {
 	require.Len(t, posts, 2)
 	assert.Equal(t, posts[0].ID, posts[1].ID)
 	assert.GreaterOrEqual(t, posts[1].At.Sub(posts[0].At), 3*time.Second)
+}
+
+func TestEitherSecretVerifiesWhileRotating(t *testing.T) {
+	const newSecret = "whsec_ZmVkY2JhOTg3NjU0MzIxMGZlZGNiYTk4NzY1NDMyMTA="
+	verifier, err := standardwebhooks.NewWebhook(newSecret)
+	require.NoError(t, err)
+	// The receiver has checked the old secret by the time that this runs.
+	f := start(t, func(_ http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		assert.NoError(t, err)
+		assert.NoError(t, verifier.Verify(body, r.Header))
+	}, func(cfg *configs.Config) { cfg.Webhook.Secret = []string{newSecret, secret} })
+	f.As(2).Do("PUT", "/posts/10/like", nil)
+	assert.Len(t, f.drained(), 1)
+}
+
+func TestA410IsADeadLetterAtOnce(t *testing.T) {
+	f := start(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGone) })
+	f.As(2).Do("PUT", "/posts/10/like", nil)
+
+	var dead []model.Job
+	testenv.Await(t, "a dead letter", func() bool {
+		require.NoError(t, f.App.Store.Read(t.Context(), func(tx *store.Tx) error {
+			dead = tx.DeadJobs("", 0, 10)
+			return nil
+		}))
+		return len(dead) > 0
+	})
+	assert.Contains(t, dead[0].LastError, "the receiver answered 410")
+	assert.Len(t, f.posts, 1)
 }
 
 func TestNothingIsSentThatWasHiddenBeforeItsTurn(t *testing.T) {
