@@ -50,12 +50,12 @@ func (o outcomes) giving(outcome string, callers ...string) outcomes {
 // expectations come from the documented API, and take nothing from the route table's Access.
 func expectations() map[string]outcomes {
 	const ok = "ok"
-	users := []string{"member", "outsider", "suspended", "backend as member", "backend as outsider"}
+	users := []string{"member", "member by HS512", "outsider", "suspended", "backend as member", "backend as outsider"}
 	outsiders := []string{"outsider", "backend as outsider"}
 	erasedUsers := []string{"erased", "backend as erased"}
 	strangers := outcomes{"expired token": "401 token_expired", "member as another": "403 backend_only", "backend as nobody": "400 invalid_id"}.
 		giving("401 unauthenticated", "visitor", "public visitor", "stream token in the URL", "user token in the URL", "basic scheme").
-		giving("401 invalid_token", "garbage", "wrong secret", "wrong audience", "alg none", "alg HS512", "stream token", "metrics key")
+		giving("401 invalid_token", "garbage", "wrong secret", "wrong audience", "alg none", "stream token", "metrics key")
 
 	forum := strangers.giving("403 backend_only", slices.Concat(users, erasedUsers)...).giving(ok, "backend")
 	user := strangers.giving(ok, users...).giving("401 user_erased", erasedUsers...).giving("403 user_required", "backend")
@@ -127,7 +127,7 @@ func callers(s, public scene) map[string]caller {
 		"basic scheme":            {scene: s.with("Authorization", "Basic "+cfg.ServiceKey[0])},
 		"wrong secret":            {scene: s.bearing(s.sign(jwt.SigningMethodHS256, claims(member), []byte(cfg.ServiceKey[0])))},
 		"alg none":                {scene: s.bearing(s.sign(jwt.SigningMethodNone, claims(member), jwt.UnsafeAllowNoneSignatureType))},
-		"alg HS512":               {scene: s.bearing(s.sign(jwt.SigningMethodHS512, claims(member), []byte(cfg.JWTSecret[0])))},
+		"member by HS512":         {scene: s.bearing(s.sign(jwt.SigningMethodHS512, claims(member), []byte(cfg.JWTSecret[0]))), insider: true},
 		"expired token":           {scene: s.bearing(s.token(member, "exp", time.Now().Add(-time.Second).Unix()))},
 		"wrong audience":          {scene: s.bearing(s.token(member, "aud", "forum"))},
 		"stream token":            {scene: s.bearing(streamToken)},

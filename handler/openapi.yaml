@@ -12,11 +12,13 @@ info:
     - An unknown field in a request is refused, except in an event. Replies may gain fields.
     - An error is an RFC 9457 [Problem](#schema-Problem) with a stable `code`. A 4xx stores nothing.
     - A post with an `audience` exists only for the users whose `audiences` hold it. Others get 404.
+    - A `hidden` post exists only for the forum. A `pending` or `hidden` comment exists only for its author and the forum.
     - A visitor, with no credentials, may read only where `TIDINGS_PUBLIC_READS` is on.
 tags:
   - {name: Users, description: "The forum owns accounts, and tells Tidings what it needs to show them."}
   - {name: Posts, description: "The forum owns posts, and registers each before it takes comments or likes."}
   - {name: Comments, description: "Threads have two levels. With `TIDINGS_COMMENT_WRITES=backend`, writes need the service key."}
+  - {name: Moderation, description: "Reports, and the list of all comments. To approve, hide, restore or pin a comment, [edit it](#editComment)."}
   - {name: Likes and follows, description: Repeating any of these changes nothing and fires nothing.}
   - {name: Notifications, description: The caller's own inbox. Another user's notification is a 404.}
   - {name: Preferences, description: What reaches the caller's inbox.}
@@ -199,7 +201,7 @@ paths:
         - {$ref: "#/components/parameters/Limit"}
       responses:
         "200":
-          description: Top-level comments, each with its first three replies.
+          description: "Top-level comments, the pinned ones first, each with its first three replies."
           content: {application/json: {schema: {$ref: "#/components/schemas/ThreadPage"}}}
         "404":
           description: "`post_not_found`, or `comment_not_found` if `around` is not on this post."
@@ -210,7 +212,7 @@ paths:
       operationId: addComment
       summary: Comment or reply
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
-      description: Fires `comment`.
+      description: Fires `comment`. A comment that is held fires `review`, and `comment` once it is approved.
       parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody:
         required: true
@@ -223,7 +225,7 @@ paths:
           description: The comment.
           content: {application/json: {schema: {$ref: "#/components/schemas/Comment"}}}
         "403":
-          description: "`post_locked`, `user_suspended`, or `backend_only` if comments go through the forum."
+          description: "`post_locked`, `user_suspended`, `blocked`, `comment_not_visible` if the parent is pending or hidden, or `backend_only` if a user gives `state` or comments go through the forum."
           content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
         "404":
           description: "`post_not_found`, or `parent_not_found` if `parentId` is not a comment on this post."
@@ -249,9 +251,9 @@ paths:
     patch:
       tags: [Comments]
       operationId: editComment
-      summary: Edit a comment
+      summary: "Edit, approve, hide or pin a comment"
       security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}]
-      description: Fires `edit` if anything changed, which notifies only people newly mentioned.
+      description: A new text fires `edit`, which notifies only people newly mentioned. An author's edit is reviewed as a new comment would be.
       requestBody:
         required: true
         content:
@@ -263,9 +265,12 @@ paths:
           description: The comment.
           content: {application/json: {schema: {$ref: "#/components/schemas/Comment"}}}
         "403":
-          description: "`not_author`, `user_suspended`, or `backend_only` if comments go through the forum."
+          description: "`not_author`, `user_suspended`, `post_locked`, or `backend_only` if a user gives `state` or `pinned`, or comments go through the forum."
           content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
         "404": {$ref: "#/components/responses/CommentNotFound"}
+        "409":
+          description: "`comment_changed`: `editedAt` is not `ifEditedAt`."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Error"}
     delete:
@@ -298,6 +303,70 @@ paths:
           description: All that lies under a top-level comment. For a reply, it is empty.
           content: {application/json: {schema: {$ref: "#/components/schemas/ThreadPage"}}}
         "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/comments/{id}/reports:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    post:
+      tags: [Moderation]
+      operationId: reportComment
+      summary: Report a comment
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: A user's second report changes nothing. A comment's first report fires `review`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ReportInput"}
+            example: {reason: Spam}
+      responses:
+        "200":
+          description: "Reported, now or before."
+          content: {application/json: {schema: {$ref: "#/components/schemas/ReportState"}}}
+        "403": {$ref: "#/components/responses/NotVisible"}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      tags: [Moderation]
+      operationId: listReports
+      summary: List a comment's reports
+      security: [{serviceKey: []}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: By the reporter's id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ReportPage"}}}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Moderation]
+      operationId: clearReports
+      summary: Clear a comment's reports
+      security: [{serviceKey: []}]
+      description: The same users can then report it again.
+      responses:
+        "204": {description: Cleared. A very large number of reports goes in the background.}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/admin/comments:
+    get:
+      tags: [Moderation]
+      operationId: listAllComments
+      summary: List the whole site's comments
+      security: [{serviceKey: []}]
+      description: A comment must pass every filter that is given. Deleted comments are left out.
+      parameters:
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/CommentState"}}
+        - {name: reported, in: query, description: Whether it has reports., schema: {type: boolean}}
+        - {name: authorId, in: query, schema: {$ref: "#/components/schemas/ID"}}
+        - {name: postId, in: query, schema: {$ref: "#/components/schemas/ID"}}
+        - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: Newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ModeratedCommentPage"}}}
         default: {$ref: "#/components/responses/Error"}
 
   /api/v1/posts/{id}/like:
@@ -339,7 +408,7 @@ paths:
         "200":
           description: Liked.
           content: {application/json: {schema: {$ref: "#/components/schemas/LikeState"}}}
-        "403": {$ref: "#/components/responses/Suspended"}
+        "403": {$ref: "#/components/responses/NotVisible"}
         "404": {$ref: "#/components/responses/CommentNotFound"}
         default: {$ref: "#/components/responses/Error"}
     delete:
@@ -366,7 +435,9 @@ paths:
         "200":
           description: Following.
           content: {application/json: {schema: {$ref: "#/components/schemas/FollowState"}}}
-        "403": {$ref: "#/components/responses/Suspended"}
+        "403":
+          description: "`user_suspended`, or `blocked` if that user has blocked the caller."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
         "404": {$ref: "#/components/responses/UserNotFound"}
         "422":
           description: "`self_follow`"
@@ -420,6 +491,18 @@ paths:
         "200":
           description: The counts, and the newest item of each type.
           content: {application/json: {schema: {$ref: "#/components/schemas/Summary"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/types:
+    get:
+      tags: [Notifications]
+      operationId: listTypes
+      summary: List the types of notification
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      parameters: [{$ref: "#/components/parameters/Lang"}]
+      responses:
+        "200":
+          description: "The built-in types and then the declared ones, all in one page."
+          content: {application/json: {schema: {$ref: "#/components/schemas/TypeLabelPage"}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/notifications/{id}:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -534,7 +617,7 @@ paths:
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
       responses:
         "200":
-          description: Every type, with both channels.
+          description: "Every type, with all its switches."
           content: {application/json: {schema: {$ref: "#/components/schemas/Preferences"}}}
         default: {$ref: "#/components/responses/Error"}
     patch:
@@ -584,7 +667,7 @@ paths:
       operationId: mute
       summary: Mute a user
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
-      description: Takes them out of the caller's inbox, and keeps them out. They need not be registered.
+      description: Puts their items away, and keeps their next actions out. They need not be registered.
       responses:
         "200":
           description: Muted.
@@ -601,7 +684,7 @@ paths:
       operationId: unmute
       summary: Unmute a user
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
-      description: Lets their next actions in. Earlier ones stay out.
+      description: Their earlier items return. What they did while muted stays out.
       responses:
         "200":
           description: Not muted.
@@ -615,6 +698,51 @@ paths:
       tags: [Preferences]
       operationId: listMutes
       summary: List muted users
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: By id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ActorPage"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users/{id}/block:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    put:
+      tags: [Preferences]
+      operationId: block
+      summary: Block a user
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: Acts as a mute. They also cannot comment on the caller's posts, reply to the caller or follow the caller.
+      responses:
+        "200":
+          description: Blocked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/BlockState"}}}
+        "404":
+          description: "`user_not_found`: the user has been erased."
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "422":
+          description: "`self_block`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      tags: [Preferences]
+      operationId: unblock
+      summary: Unblock a user
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: "Their earlier items return, unless the caller also mutes them."
+      responses:
+        "200":
+          description: Not blocked.
+          content: {application/json: {schema: {$ref: "#/components/schemas/BlockState"}}}
+        "422":
+          description: "`self_block`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/blocks:
+    get:
+      tags: [Preferences]
+      operationId: listBlocks
+      summary: List blocked users
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
       parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
       responses:
@@ -909,7 +1037,7 @@ components:
       type: http
       scheme: bearer
       bearerFormat: JWT
-      description: A JWT that the forum signs by HS256 with `TIDINGS_JWT_SECRET`. `sub` is the user's id, `aud` is `tidings`, and `exp` is required.
+      description: A JWT that the forum signs by HS256, HS384 or HS512 with `TIDINGS_JWT_SECRET`. `sub` is the user's id, `aud` is `tidings`, and `exp` is required.
     serviceKey:
       type: http
       scheme: bearer
@@ -970,7 +1098,10 @@ components:
         Retry-After: {description: "Seconds to wait, with every 429 and 503.", schema: {type: integer, minimum: 1}}
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Invalid:
-      description: "`missing_field`, `invalid_field`, `invalid_url`, `too_long`, `too_many_items`, `unknown_type` or `idempotency_key_reused`."
+      description: "`missing_field`, `invalid_field`, `invalid_url`, `too_long`, `too_many_items`, `too_deeply_nested`, `unknown_type` or `idempotency_key_reused`."
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    NotVisible:
+      description: "`user_suspended`, or `comment_not_visible` if the comment is the caller's own and is pending or hidden."
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
     Suspended: {description: "`user_suspended`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
     UserNotFound: {description: "`user_not_found`", content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
@@ -988,7 +1119,11 @@ components:
         - {$ref: "#/components/schemas/ID"}
         - {type: integer, format: int64, minimum: 1}
     Seq: {type: integer, format: int64, minimum: 0, description: A position in one user's inbox. It rises with each new or grown item.}
-    Type: {type: string, enum: [reply, mention, comment, like, follow, post, announcement]}
+    Type: {type: string, description: "`reply`, `mention`, `comment`, `like`, `follow`, `post`, `announcement`, or a type that the forum has declared.", example: like}
+    CommentState:
+      type: string
+      enum: [visible, pending, hidden]
+      description: A `pending` or `hidden` comment exists only for its author and the forum.
     Level:
       type: string
       enum: [watch, normal, mute]
@@ -1013,7 +1148,7 @@ components:
         avatarUrl: {type: string, nullable: true, maxLength: 2000, description: "An http or https URL, or a path that starts with `/`."}
         locale: {type: string, nullable: true, maxLength: 35, description: A language tag such as `zh-CN`.}
         audiences: {type: array, nullable: true, maxItems: 100, items: {type: string, minLength: 1, maxLength: 64}, description: The private posts that the user may see.}
-        suspended: {type: boolean, nullable: true, description: "A suspended user cannot comment, like or follow."}
+        suspended: {type: boolean, nullable: true, description: "A suspended user cannot comment, like, follow or report. Their items leave other inboxes until the suspension ends."}
     Actor:
       description: A user beside a comment or a notification. Of one who is not registered, only the id is known.
       type: object
@@ -1057,11 +1192,12 @@ components:
         title: {type: string, minLength: 1, maxLength: 500, description: Required for a new post.}
         url: {type: string, nullable: true, maxLength: 2000, description: "An http or https URL, or a path that starts with `/`. It may hold `{commentId}`."}
         audience: {type: string, nullable: true, maxLength: 64, description: Null or empty makes the post public.}
-        locked: {type: boolean, nullable: true, description: A locked post takes no comments.}
+        locked: {type: boolean, nullable: true, description: "A locked post takes no comments, and only the forum can edit those that it has."}
+        hidden: {type: boolean, nullable: true, description: "A hidden post is a 404 to every user, and its items are away until it is shown again."}
         notifyFollowers: {type: boolean, nullable: true, default: false, description: "Fires `post`, only when the post is created."}
     Post:
       type: object
-      required: [id, authorId, title, url, audience, locked, likeCount, commentCount, lastCommentAt, liked, subscription, createdAt]
+      required: [id, authorId, title, url, audience, locked, hidden, likeCount, commentCount, lastCommentAt, liked, subscription, createdAt]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         authorId: {$ref: "#/components/schemas/ID"}
@@ -1069,8 +1205,9 @@ components:
         url: {type: string, nullable: true}
         audience: {type: string, nullable: true}
         locked: {type: boolean}
+        hidden: {type: boolean}
         likeCount: {type: integer, format: int64, minimum: 0}
-        commentCount: {type: integer, format: int64, minimum: 0, description: Replies count. Placeholders do not.}
+        commentCount: {type: integer, format: int64, minimum: 0, description: "Visible comments, replies included. Placeholders do not count."}
         lastCommentAt: {type: string, format: date-time, nullable: true}
         liked: {type: boolean, description: Whether the caller likes it.}
         subscription: {$ref: "#/components/schemas/Level"}
@@ -1084,16 +1221,20 @@ components:
         content: {type: string, minLength: 1, maxLength: 10000}
         parentId: {allOf: [{$ref: "#/components/schemas/IDInput"}], nullable: true, description: "The comment answered, at either level."}
         mentionIds: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/IDInput"}, description: Replaces the `@username` mentions found in `content`.}
+        state: {allOf: [{$ref: "#/components/schemas/CommentState"}], nullable: true, description: "For the forum alone, when it posts as a user. It overrules the review settings."}
     CommentEdit:
-      required: [content]
+      description: "It needs at least one of `content`, `state` and `pinned`."
       type: object
       additionalProperties: false
       properties:
         content: {type: string, minLength: 1, maxLength: 10000}
         mentionIds: {type: array, nullable: true, maxItems: 20, items: {$ref: "#/components/schemas/IDInput"}, description: Replaces the `@username` mentions found in `content`.}
+        state: {allOf: [{$ref: "#/components/schemas/CommentState"}], nullable: true, description: For the forum alone.}
+        pinned: {type: boolean, nullable: true, description: For the forum alone. A post can have 10 pinned top-level comments.}
+        ifEditedAt: {type: string, format: date-time, nullable: true, description: "The `editedAt` that the caller read, null included. If the comment has another by now, nothing changes."}
     Comment:
       type: object
-      required: [id, postId, rootId, parentId, author, replyTo, content, mentions, likeCount, liked, replyCount, createdAt, editedAt, deleted]
+      required: [id, postId, rootId, parentId, author, replyTo, content, mentions, likeCount, liked, replyCount, createdAt, editedAt, deleted, state, pinned]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         postId: {$ref: "#/components/schemas/ID"}
@@ -1105,10 +1246,12 @@ components:
         mentions: {type: array, maxItems: 20, items: {$ref: "#/components/schemas/Mention"}, description: "Whom it mentions, so that a page can highlight only those."}
         likeCount: {type: integer, format: int64, minimum: 0}
         liked: {type: boolean, description: Whether the caller likes it.}
-        replyCount: {type: integer, format: int64, minimum: 0}
+        replyCount: {type: integer, format: int64, minimum: 0, description: Its visible replies.}
         createdAt: {type: string, format: date-time}
         editedAt: {type: string, format: date-time, nullable: true}
-        deleted: {type: boolean, description: True for the placeholder of a deleted comment that has replies.}
+        deleted: {type: boolean, description: "True for a placeholder, which stands above the replies of a comment that is deleted or that the caller may not read."}
+        state: {allOf: [{$ref: "#/components/schemas/CommentState"}], description: A placeholder has `hidden` unless its comment is deleted.}
+        pinned: {type: boolean}
         replies: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Comment"}, description: "The first replies, in a list of a post's comments."}
       example:
         id: "8"
@@ -1125,6 +1268,37 @@ components:
         createdAt: "2027-01-02T07:00:00.000123Z"
         editedAt: null
         deleted: false
+        state: visible
+        pinned: false
+    ModeratedComment:
+      allOf:
+        - {$ref: "#/components/schemas/Comment"}
+        - type: object
+          required: [postTitle, url, authorSuspended, reportCount, reports]
+          properties:
+            postTitle: {type: string}
+            url: {type: string, nullable: true, description: "The post's, with `{commentId}` filled in."}
+            authorSuspended: {type: boolean}
+            reportCount: {type: integer, format: int64, minimum: 0}
+            reports: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Report"}, description: Up to three of them.}
+    ReportInput:
+      type: object
+      additionalProperties: false
+      required: [reason]
+      properties:
+        reason: {type: string, minLength: 1, maxLength: 500}
+    Report:
+      type: object
+      required: [user, reason, createdAt]
+      properties:
+        user: {$ref: "#/components/schemas/Actor"}
+        reason: {type: string, description: The text as typed.}
+        createdAt: {type: string, format: date-time}
+    ReportState:
+      type: object
+      required: [reported]
+      properties:
+        reported: {type: boolean}
 
     LikeState:
       type: object
@@ -1143,6 +1317,11 @@ components:
       required: [muted]
       properties:
         muted: {type: boolean}
+    BlockState:
+      type: object
+      required: [blocked]
+      properties:
+        blocked: {type: boolean}
     Subscription:
       additionalProperties: false
       type: object
@@ -1152,7 +1331,7 @@ components:
 
     Notification:
       type: object
-      required: [id, seq, type, read, actorCount, actors, entityType, entityId, postId, postTitle, commentId, excerpt, url, text, createdAt, updatedAt]
+      required: [id, seq, type, read, actorCount, actors, entityType, entityId, postId, postTitle, commentId, excerpt, url, text, data, createdAt, updatedAt]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         seq: {$ref: "#/components/schemas/Seq"}
@@ -1160,7 +1339,7 @@ components:
         read: {type: boolean}
         actorCount: {type: integer, format: int64, minimum: 0}
         actors: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Actor"}, description: The newest three. An announcement has none.}
-        entityType: {type: integer, nullable: true, minimum: 1, maximum: 3, description: "What was acted on: 1 post, 2 comment, 3 user. Null for an announcement."}
+        entityType: {type: integer, nullable: true, minimum: 1, description: "What was acted on: 1 post, 2 comment, 3 user, or a number of the forum's own for a declared type. Null if there is nothing."}
         entityId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: Its id or that of the announcement.}
         postId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: The post on which it happened.}
         postTitle: {type: string, nullable: true}
@@ -1168,6 +1347,7 @@ components:
         excerpt: {type: string, nullable: true, description: "Up to 200 characters of the comment, or an announcement's body."}
         url: {type: string, nullable: true, description: "The post's, with `{commentId}` filled in, or the announcement's."}
         text: {type: string, description: A finished sentence in plain text.}
+        data: {type: object, nullable: true, additionalProperties: true, description: "For a declared type, the `data` of the newest event."}
         createdAt: {type: string, format: date-time}
         updatedAt: {type: string, format: date-time}
     Summary:
@@ -1179,6 +1359,12 @@ components:
         unread: {type: integer, format: int64, minimum: 0}
         unseen: {type: integer, format: int64, minimum: 0, description: "The badge: unread items that came or grew since the user last looked."}
         types: {type: object, additionalProperties: {$ref: "#/components/schemas/TypeSummary"}, description: One entry for each type.}
+    TypeLabel:
+      type: object
+      required: [name, label]
+      properties:
+        name: {$ref: "#/components/schemas/Type"}
+        label: {type: string, description: Its name for people.}
     TypeSummary:
       type: object
       required: [total, unread, latest]
@@ -1217,12 +1403,12 @@ components:
       properties:
         types: {type: object, additionalProperties: {$ref: "#/components/schemas/Channels"}, description: By type.}
     Channels:
-      description: Both are on by default. A webhook is about an item, so it needs the inbox on too.
+      description: A switch for the inbox and one for each channel, such as `webhook`. All are on by default. A channel sends items, so it needs the inbox on too.
       type: object
-      additionalProperties: false
+      additionalProperties: {type: boolean}
       properties:
         inbox: {type: boolean}
-        webhook: {type: boolean}
+      example: {inbox: true, webhook: false}
 
     Event:
       description: >-
@@ -1235,7 +1421,7 @@ components:
         id: {type: string, maxLength: 128, description: Two events with one id are the same event.}
         source: {type: string}
         time: {type: string, format: date-time}
-        topic: {type: string, description: "`comment`, `like`, `follow`, `unlike`, `unfollow`, `edit`, `delete`, `post`, or one in `TIDINGS_TOPICS`."}
+        topic: {type: string, description: "`comment`, `like`, `follow`, `unlike`, `unfollow`, `edit`, `delete`, `post`, that of a declared type, or one in `TIDINGS_TOPICS`."}
         userId: {$ref: "#/components/schemas/IDInput"}
         entityType: {type: integer, minimum: 0, description: "1 post, 2 comment, 3 user."}
         entityId: {$ref: "#/components/schemas/IDInput"}
@@ -1394,6 +1580,24 @@ components:
       properties:
         items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Comment"}}
         nextCursor: {type: string, nullable: true, description: Null at the end.}
+    ModeratedCommentPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/ModeratedComment"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    ReportPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Report"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+    TypeLabelPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/TypeLabel"}}
+        nextCursor: {type: string, nullable: true, description: Always null.}
     NotificationPage:
       type: object
       required: [items, nextCursor]
