@@ -204,3 +204,14 @@ func TestAHugeRecordIsADeadLetterAndHoldsUpNothing(t *testing.T) {
 	assert.Contains(t, letter.Reason, "bytes are kept")
 	assert.Less(t, len(letter.Payload), 1<<20)
 }
+
+func TestAnUpgradeLosesNothingThatWasUnderWay(t *testing.T) {
+	// Version 1 has relayed its whole outbox, and the broker has lost it.
+	cfg := storedByVersion1(t, "DELETE FROM cursors", `INSERT INTO cursors SELECT 'relay', '', position, '', 0, '{"like":{"id":"a"}}' FROM heads`)
+	publish(t, openStack(t, onNewDatabase(t, cfg)), likeOf(event.Like, 77, time.Now()))
+
+	server := apptest.StartWith(t, cfg)
+	assert.Len(t, server.Inbox(77), 1, "a record from before the upgrade is not taken for history")
+	assert.Len(t, server.Inbox(1), 4)
+	assert.Zero(t, testutil.ToFloat64(server.App.Metrics.Resent), "an upgrade sets off no alert")
+}

@@ -20,8 +20,9 @@ import (
 	"tidings/service/inbox"
 )
 
-// storedByVersion1 makes a database of the first schema, with the rows in testdata.
-func storedByVersion1(t *testing.T) configs.Config {
+// storedByVersion1 makes a database of the first schema, with the rows in testdata and those of any
+// further statements.
+func storedByVersion1(t *testing.T, statements ...string) configs.Config {
 	t.Helper()
 	cfg := testenv.Config(t)
 	dialect, folder := goose.DialectSQLite3, "sqlite"
@@ -39,8 +40,10 @@ func storedByVersion1(t *testing.T) configs.Config {
 	require.NoError(t, err)
 	rows, err := os.ReadFile("testdata/schema-1.sql")
 	require.NoError(t, err)
-	_, err = db.ExecContext(t.Context(), string(rows))
-	require.NoError(t, err)
+	for _, statement := range append([]string{string(rows)}, statements...) {
+		_, err = db.ExecContext(t.Context(), statement)
+		require.NoError(t, err)
+	}
 	return cfg
 }
 

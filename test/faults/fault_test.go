@@ -92,6 +92,9 @@ func kafkaFaults() []fault {
 			{"A partition's leader killed", onKafka, deliveryGoesOn, 0, killLeader},
 			{"Partitions added", onKafka, deliveryGoesOn, 0, addPartition},
 			{"A topic deleted with unread records", onEverything, deliveryWaits, 0, loseUnread(deleteTopic)},
+			{"The log's tail cut", onEverything, deliveryWaits, 0, cutTail(markKafkaLog)},
+			{"Records and offsets expired", onEverything, deliveryWaits, 0, loseUnread(expireAll)},
+			{"A stray process on another database", onEverything, deliveryGoesOn, 0, startStray},
 			{"Redis killed", onRedis, deliveryGoesOn, 2 * time.Second, killRedis},
 			{"Redis wiped", onRedis, deliveryGoesOn, 0, func(c *crowd) func() {
 				wipeRedis(c.site)
@@ -106,6 +109,8 @@ func redisFaults() []fault {
 		{"Redis killed", onRedis, deliveryWaits, 2 * time.Second, killRedis},
 		{"Redis swallowing packets", onRedis, deliveryWaits, 3 * time.Second, silenceRedis},
 		{"Redis wiped with unread records", onEverything, deliveryWaits, 0, loseUnread(wipeRedis)},
+		{"The log's tail cut", onEverything, deliveryWaits, 0, cutTail(markRedisLog)},
+		{"A stray process on another database", onEverything, deliveryGoesOn, 0, startStray},
 	})
 }
 
@@ -212,7 +217,7 @@ func (s *site) partitions() (partitions []kafka.Partition) {
 			if slices.ContainsFunc(topic.Partitions, func(p kafka.Partition) bool { return p.Error != nil || len(p.Isr) < len(p.Replicas) }) {
 				return false
 			}
-			if topic.Name == event.Comment {
+			if topic.Name == s.cfg.Prefix+event.Comment {
 				partitions = topic.Partitions
 			}
 		}
