@@ -115,6 +115,7 @@ linters:
             - tidings/internal/broker$
             - tidings/internal/dedup
             - tidings/internal/jobs
+            - tidings/internal/lease
             - tidings/internal/metrics
             - tidings/internal/outage
             - tidings/internal/store

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tidings/internal/broker"
+	"tidings/internal/lease"
 	"tidings/internal/outage"
 	"tidings/internal/store"
 	"tidings/internal/wait"
@@ -68,7 +69,7 @@ func (c *Confirmer) Run(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	ctx, cancel := lease.Releasing(ctx)
 	defer cancel()
 	if err := c.write(ctx); err != nil {
 		c.logger.Warn("the last confirmations were not saved, so some events will be sent again", "error", err)

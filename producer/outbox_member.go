@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"tidings/internal/broker"
+	"tidings/internal/lease"
 	"tidings/internal/outage"
 	"tidings/internal/store"
 	"tidings/internal/wait"
@@ -23,11 +24,8 @@ const (
 	// it after every batch would cost a sync of the disk each time.
 	saveAfter = 30 * time.Millisecond
 
-	standbyPoll    = 500 * time.Millisecond
-	releaseTimeout = 2 * time.Second
+	standbyPoll = 500 * time.Millisecond
 )
-
-var errLeaseLost = errors.New("another member has taken the group's lease")
 
 // member is one call of Consume.
 type member struct {
@@ -135,19 +133,17 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 
 // lead reads until ctx is cancelled or the lease is lost, and then gives the lease up.
 func (m *member) lead(ctx context.Context, until time.Time) {
-	leading, end := context.WithCancel(ctx)
-	defer end()
+	leading, hold := lease.Hold(ctx, until)
+	defer hold.End()
 	handling, abandon := wait.WithGrace(leading)
 	defer abandon()
-	expiry := time.AfterFunc(time.Until(until), end)
-	defer expiry.Stop()
 	rested := time.NewTimer(m.outbox.lease)
 	defer rested.Stop()
 
 	var background sync.WaitGroup
 	background.Go(func() {
-		defer end()
-		m.renew(handling, expiry, rested.C)
+		defer hold.End()
+		m.renew(handling, hold, rested.C)
 	})
 	if m.whileLeading != nil {
 		background.Go(func() { m.whileLeading(leading) })
@@ -165,9 +161,9 @@ func (m *member) lead(ctx context.Context, until time.Time) {
 	abandon()
 	background.Wait()
 
-	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	leaving, cancel := lease.Releasing(ctx)
 	defer cancel()
-	if err := m.save(leaving, "", 0); err != nil && !errors.Is(err, errLeaseLost) {
+	if err := m.save(leaving, "", 0); err != nil && !errors.Is(err, lease.ErrLost) {
 		m.logger.Warn("the group's last position was not saved, so some records may be delivered again", "error", err)
 	}
 }
@@ -190,7 +186,7 @@ func (m *member) deliver(leading, handling context.Context, batch []broker.Recor
 
 // renew extends the lease and saves the position, however long the handler takes. It returns when ctx
 // is cancelled or another member has the lease.
-func (m *member) renew(ctx context.Context, expiry *time.Timer, rested <-chan time.Time) {
+func (m *member) renew(ctx context.Context, hold *lease.Lease, rested <-chan time.Time) {
 	trouble := outage.New(m.logger, "renewing a lease on the outbox")
 	for {
 		select {
@@ -203,8 +199,8 @@ func (m *member) renew(ctx context.Context, expiry *time.Timer, rested <-chan ti
 		err := m.save(ctx, m.id, model.TimeOf(until))
 		trouble.ReportContext(ctx, err)
 		if err == nil {
-			expiry.Reset(time.Until(until))
-		} else if errors.Is(err, errLeaseLost) {
+			hold.Extend(until)
+		} else if errors.Is(err, lease.ErrLost) {
 			return
 		}
 	}
@@ -215,7 +211,7 @@ func (m *member) save(ctx context.Context, owner string, until model.Time) error
 	return m.outbox.store.Write(ctx, func(tx *store.Tx) error {
 		cursor := tx.Cursor(m.sub.Group)
 		if cursor == nil || cursor.Owner != m.id {
-			return errLeaseLost
+			return lease.ErrLost
 		}
 		m.progress().writeTo(cursor)
 		cursor.Owner, cursor.LeaseUntil = owner, until

@@ -60,7 +60,9 @@ func backlog(t *testing.T, o *Outbox, group string) int64 {
 
 func TestOutboxConforms(t *testing.T) {
 	before := goleak.IgnoreCurrent()
-	brokertest.Run(t, func(t *testing.T) broker.Transport { return openOutbox(t) })
+	t.Run("rules", func(t *testing.T) { // A subtest closes every store before the check for leaks.
+		brokertest.Run(t, func(t *testing.T) broker.Transport { return openOutbox(t) })
+	})
 	goleak.VerifyNone(t, before)
 }
 

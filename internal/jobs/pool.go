@@ -21,8 +21,8 @@ type pool struct {
 	slots sync.WaitGroup
 
 	mu sync.Mutex
-	// lanes holds each key's jobs, of which the first may be running.
-	lanes map[string][]model.Job
+	// byKey holds each key's jobs, of which the first may be running.
+	byKey map[string][]model.Job
 	// turns lists the keys that have jobs and none running.
 	turns             []string
 	busy, jobs, bytes int
@@ -44,10 +44,10 @@ func (p *pool) add(jobs []model.Job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, job := range jobs {
-		if len(p.lanes[job.Key]) == 0 {
+		if len(p.byKey[job.Key]) == 0 {
 			p.turns = append(p.turns, job.Key)
 		}
-		p.lanes[job.Key] = append(p.lanes[job.Key], job)
+		p.byKey[job.Key] = append(p.byKey[job.Key], job)
 		p.jobs, p.bytes = p.jobs+1, p.bytes+len(job.Payload)
 	}
 	for ; p.busy < p.queue.Concurrency && len(p.turns) > 0; p.busy++ {
@@ -59,7 +59,7 @@ func (p *pool) add(jobs []model.Job) {
 func (p *pool) next() model.Job {
 	key := p.turns[0]
 	p.turns = p.turns[1:]
-	return p.lanes[key][0]
+	return p.byKey[key][0]
 }
 
 // collect moves the outcomes so far into o, and returns what is left.
@@ -68,13 +68,13 @@ func (p *pool) collect(o *outcomes) load {
 	defer p.mu.Unlock()
 	o.finished, o.parked = append(o.finished, p.outcomes.finished...), append(o.parked, p.outcomes.parked...)
 	p.outcomes = outcomes{}
-	return load{keys: len(p.lanes), jobs: p.jobs, bytes: p.bytes}
+	return load{keys: len(p.byKey), jobs: p.jobs, bytes: p.bytes}
 }
 
 func (p *pool) holds(key string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.lanes[key]) > 0
+	return len(p.byKey[key]) > 0
 }
 
 // work fills one slot for as long as some key is waiting for its turn.
@@ -127,7 +127,8 @@ func (p *pool) end(job model.Job, err error) (next model.Job, more bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.jobs, p.bytes = p.jobs-1, p.bytes-len(job.Payload)
-	if job.Payload = nil; err == nil {
+	job.Payload = nil
+	if err == nil {
 		p.outcomes.finished = append(p.outcomes.finished, job.ID)
 	} else {
 		p.outcomes.parked = append(p.outcomes.parked, p.queue.Retry.after(job, err))
@@ -137,11 +138,11 @@ func (p *pool) end(job model.Job, err error) (next model.Job, more bool) {
 	default:
 	}
 
-	if lane := p.lanes[job.Key]; len(lane) == 1 {
-		delete(p.lanes, job.Key)
+	if waiting := p.byKey[job.Key]; len(waiting) == 1 {
+		delete(p.byKey, job.Key)
 	} else {
-		lane[0] = model.Job{} // The array would keep the payload alive.
-		p.lanes[job.Key], p.turns = lane[1:], append(p.turns, job.Key)
+		waiting[0] = model.Job{} // The array would keep the payload alive.
+		p.byKey[job.Key], p.turns = waiting[1:], append(p.turns, job.Key)
 	}
 	if len(p.turns) == 0 {
 		p.busy--

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"tidings/internal/lease"
 	"tidings/internal/store"
 	"tidings/internal/wait"
 	"tidings/internal/wake"
@@ -13,13 +14,10 @@ import (
 )
 
 const (
-	turnPace       = 5 * time.Millisecond
-	idlePoll       = 500 * time.Millisecond
-	outagePause    = 250 * time.Millisecond
-	releaseTimeout = 2 * time.Second
+	turnPace    = 5 * time.Millisecond
+	idlePoll    = 500 * time.Millisecond
+	outagePause = 250 * time.Millisecond
 )
-
-var errLeaseLost = errors.New("another worker has taken over the jobs")
 
 // worker moves one queue's jobs between the database and a pool, until it is stopped or loses its
 // lease. Each turn is one transaction, however many jobs it settles and claims.
@@ -50,33 +48,32 @@ func newWorker(q *queue, before *worker) *worker {
 }
 
 func (w *worker) run(ctx context.Context) {
-	leased, lose := context.WithCancel(context.WithoutCancel(ctx))
-	defer lose()
-	term, end := context.WithCancel(ctx)
+	leased, hold := lease.Hold(context.WithoutCancel(ctx), time.Now().Add(w.runner.lease))
+	defer hold.End()
+	starting, end := context.WithCancel(ctx)
 	defer end()
-	running, abandon := wait.WithGrace(term)
+	running, abandon := wait.WithGrace(starting)
 	defer abandon()
 	context.AfterFunc(leased, func() {
 		end()
 		abandon()
 	})
-	// A timer ends the lease, because a turn can hang for longer than it lasts.
-	expiry := time.AfterFunc(w.runner.lease, lose)
-	defer expiry.Stop()
-	w.pool = &pool{queue: w.queue, starting: term, running: running, ended: make(chan struct{}, 1), lanes: map[string][]model.Job{}}
+	w.pool = &pool{queue: w.queue, starting: starting, running: running, ended: make(chan struct{}, 1), byKey: map[string][]model.Job{}}
 
 	hints, unsubscribe := w.runner.bus.Subscribe(store.JobTopic(w.Name))
 	defer unsubscribe()
 	poll := wake.Poll{Pace: turnPace, Idle: min(idlePoll, w.runner.lease/10)}
 	for more := true; more; {
-		worked, err := w.turn(running, expiry)
-		if w.trouble.ReportContext(term, err); errors.Is(err, errLeaseLost) {
-			lose()
+		worked, err := w.turn(running, hold)
+		w.trouble.ReportContext(starting, err)
+		if errors.Is(err, lease.ErrLost) {
+			hold.End()
 			break
-		} else if err != nil {
-			wait.Pause(term, outagePause)
 		}
-		more = poll.Wait(term, worked, hints, w.pool.ended)
+		if err != nil {
+			wait.Pause(starting, outagePause)
+		}
+		more = poll.Wait(starting, worked, hints, w.pool.ended)
 	}
 	// The lease is renewed with two thirds of it left, which outlasts the grace.
 	w.pool.slots.Wait()
@@ -84,7 +81,7 @@ func (w *worker) run(ctx context.Context) {
 }
 
 // turn reports whether it settled or claimed anything.
-func (w *worker) turn(ctx context.Context, expiry *time.Timer) (worked bool, err error) {
+func (w *worker) turn(ctx context.Context, hold *lease.Lease) (worked bool, err error) {
 	held := w.pool.collect(&w.unsettled)
 	until := w.until
 	renewing := held.jobs == 0 || time.Until(until) < w.runner.lease*2/3
@@ -92,7 +89,7 @@ func (w *worker) turn(ctx context.Context, expiry *time.Timer) (worked bool, err
 		until = time.Now().Add(w.runner.lease)
 	}
 	if held.jobs == 0 {
-		expiry.Stop()
+		hold.Suspend()
 	}
 	if owing := w.stale || w.unsettled.count()+len(w.doubtful) > 0 || renewing && held.jobs > 0; !owing {
 		if due, err := w.due(ctx, held); !due {
@@ -105,9 +102,10 @@ func (w *worker) turn(ctx context.Context, expiry *time.Timer) (worked bool, err
 	err = w.runner.store.Write(ctx, func(tx *store.Tx) error {
 		q := tx.Queue(w.Name, w.id)
 		if held.jobs > 0 && !q.Holds() {
-			return errLeaseLost
+			return lease.ErrLost
 		}
-		if w.settle(q); renewing && held.jobs > 0 {
+		w.settle(q)
+		if renewing && held.jobs > 0 {
 			q.Renew(model.TimeOf(until))
 		}
 		picked = w.pick(q, held)
@@ -121,9 +119,9 @@ func (w *worker) turn(ctx context.Context, expiry *time.Timer) (worked bool, err
 	worked = w.unsettled.count()+len(claimed) > 0
 	w.settled()
 	w.until = until
-	expiry.Reset(time.Until(until))
+	hold.Extend(until)
 	if time.Now().After(until) {
-		return false, errLeaseLost
+		return false, lease.ErrLost
 	}
 	w.pool.add(claimed)
 	return worked, nil
@@ -146,7 +144,8 @@ func (w *worker) settle(q store.Queue) {
 	for _, job := range w.unsettled.parked {
 		q.Park(job)
 	}
-	if q.Release(w.doubtful); w.stale {
+	q.Release(w.doubtful)
+	if w.stale {
 		q.ReleaseAll()
 	}
 }
@@ -163,7 +162,7 @@ func (w *worker) leave(ctx context.Context) {
 		return
 	}
 	w.stale = true
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	ctx, cancel := lease.Releasing(ctx)
 	defer cancel()
 	err := w.runner.store.Write(ctx, func(tx *store.Tx) error {
 		w.settle(tx.Queue(w.Name, w.id))
