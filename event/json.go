@@ -159,6 +159,8 @@ func (e *Event) Validate() error {
 }
 
 func (e *Event) require(typeFits bool, types string, needsUsers bool) error {
+	// In our own events, a user id of 0 is the guest who wrote an imported post or comment.
+	needsUsers = needsUsers && e.Source != Source
 	switch {
 	case !typeFits:
 		return fmt.Errorf("entityType must be %s on the topic %s", types, e.Topic)

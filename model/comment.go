@@ -42,10 +42,11 @@ const (
 
 // Comment is a top-level comment, or a reply under the one that RootID names.
 type Comment struct {
-	ID        ID
-	PostID    ID
-	RootID    ID
-	ParentID  ID
+	ID       ID
+	PostID   ID
+	RootID   ID
+	ParentID ID
+	// AuthorID is 0 for a guest. Only an import brings those.
 	AuthorID  ID
 	ReplyToID ID
 	// Audience is a copy of the post's CommentAudience, for finding a user's comments. It can lag, so it
@@ -82,12 +83,13 @@ type Comment struct {
 func (c Comment) Key() ID { return c.ID }
 
 // Listing says whose threads show the comment, besides the forum's. One with visible replies is in
-// everybody's, if only as a placeholder. Otherwise a pending or hidden one is in its author's.
+// everybody's, if only as a placeholder. Otherwise a pending or hidden one is in its author's, unless
+// a guest wrote it.
 func (c *Comment) Listing() ID {
 	switch {
 	case c.ReplyCount > 0:
 		return ListedForAll
-	case c.Deleted:
+	case c.Deleted, c.State != CommentVisible && c.AuthorID == 0:
 		return ListedForForum
 	case c.State != CommentVisible:
 		return c.AuthorID

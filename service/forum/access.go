@@ -83,7 +83,12 @@ func (v viewer) post(tx *store.Tx, id model.ID) (*model.Post, error) {
 
 // canRead reports whether the viewer may read a comment on a post that they can see.
 func (v viewer) canRead(comment *model.Comment) bool {
-	return isPublic(comment) || !comment.Deleted && (v.IsForum() || comment.AuthorID == v.UserID)
+	return isPublic(comment) || !comment.Deleted && (v.IsForum() || v.wrote(comment))
+}
+
+// wrote reports whether the viewer is the comment's author. A guest's comment is no visitor's.
+func (v viewer) wrote(comment *model.Comment) bool {
+	return v.UserID != 0 && comment.AuthorID == v.UserID
 }
 
 // thread names a list of comments as the viewer sees it.
@@ -135,13 +140,13 @@ func preloadCounts(tx *store.Tx, id model.ID) {
 	}
 }
 
-// UserRow returns the row that holds a user's counts. For an erased user it is a throwaway, so that
-// counting never brings their row back.
+// UserRow returns the row that holds a user's counts. For a guest or an erased user it is a throwaway,
+// so that counting never gives them a row.
 func UserRow(tx *store.Tx, id model.ID) *model.User {
 	if user := tx.Users.Get(id); user != nil {
 		return user
 	}
-	if IsDeleted(tx, model.EntityUser.Of(id)) {
+	if id == 0 || IsDeleted(tx, model.EntityUser.Of(id)) {
 		return &model.User{}
 	}
 	return tx.Users.Add(model.User{ID: id})

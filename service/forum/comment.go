@@ -152,7 +152,7 @@ func fireComment(tx *store.Tx, topic string, at model.Time, comment *model.Comme
 	}
 	on, owner := model.EntityPost.Of(post.ID), post.AuthorID
 	if comment.ParentID != 0 {
-		on, owner = model.EntityComment.Of(comment.ParentID), cmp.Or(comment.ReplyToID, owner)
+		on, owner = model.EntityComment.Of(comment.ParentID), comment.ReplyToID
 	}
 	return fire(tx, topic, at, comment.AuthorID, on, owner, data)
 }
@@ -200,7 +200,7 @@ func forgetLikesAndReports(tx *store.Tx, comment *model.Comment) {
 
 func (v viewer) ownComment(tx *store.Tx, id model.ID) (*model.Comment, *model.Post, error) {
 	comment, post, err := v.comment(tx, id)
-	if err == nil && !v.IsForum() && comment.AuthorID != v.UserID {
+	if err == nil && !v.IsForum() && !v.wrote(comment) {
 		return nil, nil, model.Errorf(model.Forbidden, "not_author", "only its author or the forum can change a comment")
 	}
 	return comment, post, err

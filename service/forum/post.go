@@ -43,19 +43,29 @@ type Post struct {
 	CreatedAt     model.Time  `json:"createdAt"`
 }
 
-// ApplyTo returns the post with the input's changes, or why that is no valid post.
+// ApplyTo returns the post with the input's changes, or why that is no valid post. An imported post may
+// lack an author or a title, and can be changed without being given them.
 func (in PostInput) ApplyTo(post model.Post) (model.Post, error) {
+	isNew := post.CreatedAt == 0
+	post, err := in.merge(post)
+	if isNew || in.Title.Given {
+		err = cmp.Or(validate.Required("title", post.Title), err)
+	}
+	if post.AuthorID == 0 && (isNew || in.AuthorID.Given) {
+		err = validate.Missing("authorId")
+	}
+	return post, err
+}
+
+// merge is ApplyTo with no field required.
+func (in PostInput) merge(post model.Post) (model.Post, error) {
 	post.AuthorID = in.AuthorID.Or(post.AuthorID)
 	post.Title = in.Title.Or(post.Title)
 	post.URL = in.URL.Or(post.URL)
 	post.Audience = in.Audience.Or(post.Audience)
 	post.Locked = in.Locked.Or(post.Locked)
 	post.Hidden = in.Hidden.Or(post.Hidden)
-	if post.AuthorID == 0 {
-		return post, validate.Missing("authorId")
-	}
 	return post, cmp.Or(
-		validate.Required("title", post.Title),
 		validate.Text("title", post.Title, validate.MaxTitle),
 		validate.URL("url", post.URL),
 		validate.Name("audience", post.Audience, maxAudience),

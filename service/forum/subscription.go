@@ -13,10 +13,18 @@ type Subscription struct {
 	Level model.Level `json:"level"`
 }
 
+// Check refuses an unknown level.
+func (in Subscription) Check() error {
+	if in.Level != model.LevelWatch && in.Level != model.LevelNormal && in.Level != model.LevelMute {
+		return model.Errorf(model.Invalid, "invalid_field", `level must be "watch", "normal" or "mute"`)
+	}
+	return nil
+}
+
 // Subscribe sets the caller's level on a post. It applies to what happens from then on.
 func (s *Service) Subscribe(ctx context.Context, caller service.Caller, postID model.ID, in Subscription) (Subscription, error) {
-	if in.Level != model.LevelWatch && in.Level != model.LevelNormal && in.Level != model.LevelMute {
-		return in, model.Errorf(model.Invalid, "invalid_field", `level must be "watch", "normal" or "mute"`)
+	if err := in.Check(); err != nil {
+		return in, err
 	}
 	key := subscriptionKey(postID, caller.UserID)
 	preload := func(tx *store.Tx) {
@@ -75,7 +83,7 @@ func levelOf(tx *store.Tx, post *model.Post, user model.ID) model.Level {
 	if chosen := tx.Subscriptions.Get(subscriptionKey(post.ID, user)); chosen != nil {
 		return chosen.Level
 	}
-	if user == post.AuthorID {
+	if user != 0 && user == post.AuthorID {
 		return model.LevelWatch
 	}
 	return model.LevelNormal

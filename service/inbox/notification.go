@@ -113,6 +113,7 @@ func (s *Service) describe(tx *store.Tx, n *Notification, item *model.Notificati
 	}
 	facts := text.Facts{
 		Type: string(n.Type), OnComment: item.EntityType == model.EntityComment, PostTitle: about.PostTitle, Data: n.Data,
+		ByGuest:    item.Kind == model.KindComment && item.ActorID == 0,
 		ActorCount: n.ActorCount, Actors: slicesx.Map(n.Actors, func(a forum.Actor) text.Person {
 			return text.Person{ID: a.ID, Name: string(cmp.Or(a.DisplayName, a.Username))}
 		}),

@@ -48,8 +48,9 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 	start, owner := len(planned), model.ID(e.EntityUserID)
 	tell := func(to model.ID, as model.Type, mode deliveryMode) {
 		told := slices.ContainsFunc(planned[start:], func(d plannedDelivery) bool { return d.to == to })
+		// A guest, whose id is 0, has no inbox.
 		// An undo tells nobody anything, and an author's own may concern the post's former author.
-		if (to != a.ActorID || mode == modeUndo) && !told {
+		if to != 0 && (to != a.ActorID || mode == modeUndo) && !told {
 			planned = append(planned, plannedDelivery{activity: a, to: to, as: as, mode: mode, foreign: e.Source != event.Source})
 		}
 	}

@@ -42,13 +42,15 @@ type Facts struct {
 	// PostTitle is empty when it is unknown.
 	PostTitle string
 	Data      map[string]json.RawMessage
+	// ByGuest is true if the one actor has no account, and so is not among Actors.
+	ByGuest bool
 }
 
 // Sentence writes a notification in plain text. It returns "" for a type that has no sentence, such
 // as an announcement that is not reworded.
 func (l *Language) Sentence(f Facts) string {
 	builtIn := l.builtInSentence(f)
-	if builtIn != nil && len(f.Actors) == 0 {
+	if builtIn != nil && len(f.Actors) == 0 && !f.ByGuest {
 		return l.Unavailable()
 	}
 	sentence := cmp.Or(l.texts[f.Type], builtIn)
