@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,7 @@ type sendFlags struct {
 	direct, roundRobin bool
 	partition          int
 	options            producer.Options
+	zone               *time.Location
 }
 
 func sendCommand() *cobra.Command {
@@ -52,6 +54,7 @@ func sendCommand() *cobra.Command {
 		flags.String(field.flag, "", field.usage)
 	}
 	flags.StringVar(&f.data, "data", "", "the event's data, as a JSON object")
+	timezoneFlag(cmd, &f.zone)
 	flags.BoolVar(&f.direct, "direct", false, "send straight to the broker, not through the outbox")
 	flags.StringVar(&f.acks, "acks", "all", "with --direct on Kafka: all, 1 or 0")
 	flags.IntVar(&f.partition, "partition", 0, "with --direct on Kafka: this partition, not the key's")
@@ -123,7 +126,7 @@ func (f *sendFlags) events(cmd *cobra.Command, args []string) ([]event.Event, er
 	var err error
 	switch {
 	case len(fields) == 0 && len(args) == 0:
-		return operate.ReadEvents(f.topic, cmd.InOrStdin())
+		return operate.ReadEvents(f.topic, cmd.InOrStdin(), f.zone)
 	case len(fields) == 0:
 		value = []byte(args[0])
 	case len(args) > 0:
@@ -133,6 +136,6 @@ func (f *sendFlags) events(cmd *cobra.Command, args []string) ([]event.Event, er
 			return nil, usageError("--data is not valid JSON")
 		}
 	}
-	e, err := operate.ParseEvent(f.topic, value)
+	e, err := operate.ParseEvent(f.topic, value, f.zone)
 	return []event.Event{e}, err
 }

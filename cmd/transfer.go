@@ -21,7 +21,7 @@ func importCommand() *cobra.Command {
 	var opts transfer.ImportOptions
 	cmd := &cobra.Command{
 		Use:   "import FILE|-",
-		Short: "Add users, posts, comments, likes and follows from JSON Lines, notifying nobody",
+		Short: "Add a forum's history, or another database's export, from JSON Lines, alerting nobody",
 		Args:  cobra.ExactArgs(1),
 		RunE: withNamedStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
 			in := cmd.InOrStdin()
@@ -44,24 +44,36 @@ func importCommand() *cobra.Command {
 				_ = bar.Clear()
 				fmt.Fprintf(cmd.ErrOrStderr(), "line %d: %s\n", line, printable(reason.Error()))
 			}
+			opts.Types, opts.Retention = stack.Types, stack.Config.Retention
 			result, err := transfer.Import(cmd.Context(), stack.Store, in, opts)
 			_ = bar.Clear()
 			return reportImport(cmd.OutOrStdout(), result, opts.DryRun, err)
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "judge every line, and store nothing")
-	cmd.Flags().Func("timezone", "the `zone` of dates that name none, such as Asia/Shanghai or UTC", func(name string) (err error) {
-		opts.Zone, err = time.LoadLocation(name)
-		return err
-	})
+	timezoneFlag(cmd, &opts.Zone)
 	return cmd
 }
 
+func timezoneFlag(cmd *cobra.Command, zone **time.Location) {
+	cmd.Flags().Func("timezone", "the `zone` of dates that name none, such as Asia/Shanghai or UTC", func(name string) (err error) {
+		*zone, err = time.LoadLocation(name)
+		return err
+	})
+}
+
 func reportImport(out io.Writer, r transfer.ImportResult, dryRun bool, err error) error {
+	if err != nil && r == (transfer.ImportResult{}) {
+		return err
+	}
 	if dryRun {
 		fmt.Fprint(out, "Dry run, nothing stored: ")
 	}
-	fmt.Fprintf(out, "%d added, %d already present, %d skipped as deleted, %d rejected\n", r.Added, r.Present, r.Deleted, r.Rejected)
+	fmt.Fprintf(out, "%d added, %d already present, %d skipped as deleted, %d rejected", r.Added, r.Present, r.Deleted, r.Rejected)
+	if r.LeftOut > 0 {
+		fmt.Fprintf(out, ", %d left out as own actions or past the retention", r.LeftOut)
+	}
+	fmt.Fprintln(out)
 	if err == nil && r.Rejected > 0 {
 		return model.Errorf(model.Conflict, "lines_rejected", "some lines were rejected: mend them and import the same file again")
 	}
@@ -84,7 +96,7 @@ func progressBar(out io.Writer, title string) *progressbar.ProgressBar {
 func exportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "export [FILE]",
-		Short: "Write a snapshot of the users, posts, comments, likes and follows as JSON Lines",
+		Short: "Write a snapshot of the forum and its inboxes as JSON Lines",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: withStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
 			if len(args) == 0 || args[0] == "-" {

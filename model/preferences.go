@@ -18,6 +18,20 @@ func (p Preferences) Allows(t Type, channel string) bool {
 	return p == "" || !strings.Contains(string(p), preferenceKey(t, channel)+"0")
 }
 
+// Choices returns what the user has chosen, by type and channel.
+func (p Preferences) Choices() map[Type]map[string]bool {
+	choices := map[Type]map[string]bool{}
+	for choice := range strings.FieldsFuncSeq(string(p), func(r rune) bool { return r == ';' }) {
+		name, rest, _ := strings.Cut(choice, "/")
+		channel, value, _ := strings.Cut(rest, "=")
+		if choices[Type(name)] == nil {
+			choices[Type(name)] = map[string]bool{}
+		}
+		choices[Type(name)][channel] = value != "0"
+	}
+	return choices
+}
+
 // Set records a choice.
 func (p *Preferences) Set(t Type, channel string, on bool) {
 	key, value := preferenceKey(t, channel), "0"

@@ -35,11 +35,14 @@ const oldForum = `{"kind":"user","id":1,"username":"ann","createdAt":"2024-03-01
 
 // load imports a file from a pipe, having checked that a dry run foretells the outcome and stores nothing.
 func (f *site) load(file string) (transfer.ImportResult, map[int64]string) {
+	return f.loadWith(transfer.ImportOptions{}, file)
+}
+
+func (f *site) loadWith(opts transfer.ImportOptions, file string) (transfer.ImportResult, map[int64]string) {
 	run := func(dry bool) (transfer.ImportResult, map[int64]string) {
 		rejected := map[int64]string{}
-		return must(transfer.Import(f.ctx, f.store, io.MultiReader(strings.NewReader(file)), transfer.ImportOptions{
-			DryRun: dry, Reject: func(line int64, reason error) { rejected[line] = reason.Error() },
-		})), rejected
+		opts.DryRun, opts.Reject = dry, func(line int64, reason error) { rejected[line] = reason.Error() }
+		return must(transfer.Import(f.ctx, f.store, io.MultiReader(strings.NewReader(file)), opts)), rejected
 	}
 	before := f.export()
 	foretold, foretoldRejected := run(true)
@@ -55,6 +58,18 @@ func (f *site) export() string {
 	var out strings.Builder
 	f.ok(transfer.Export(f.ctx, f.store, &out))
 	return out.String()
+}
+
+var forumKinds = []string{"user", "post", "comment", "like", "follow"}
+
+// linesOf returns those of an export's lines that are of the kinds.
+func linesOf(file string, kinds ...string) (lines []string) {
+	for line := range strings.Lines(file) {
+		if slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasPrefix(line, `{"kind":"`+kind+`"`) }) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func (f *site) exact() { require.Empty(f.t, must(f.Check(f.ctx, false)).Drift) }
@@ -159,11 +174,12 @@ func TestWhatWasDeletedIsNeitherExportedNorImportedAgain(t *testing.T) {
 	pending := f.export()
 	f.exact()
 	f.settle()
-	assert.Equal(t, pending, f.export(), "an export does not wait for the background")
+	settled := f.export()
+	assert.Equal(t, linesOf(pending, forumKinds...), linesOf(settled, forumKinds...), "an export does not wait for the background")
 
 	result, _ := f.load(old)
 	assert.Zero(t, result.Added+result.Rejected)
-	assert.Equal(t, pending, f.export())
+	assert.Equal(t, settled, f.export())
 	other := emptySite(t)
 	other.load(pending)
 	assert.Equal(t, pending, other.export())

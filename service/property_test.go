@@ -22,11 +22,7 @@ import (
 // TestInboxesMatchTheOracle plays random histories, with events delayed, shuffled and repeated. Set
 // RAPID_SEED, or RAPID_CHECKS for more of them.
 func TestInboxesMatchTheOracle(t *testing.T) {
-	for name, value := range map[string]string{"seed": "1", "checks": "10", "nofailfile": "true"} {
-		if setting := flag.Lookup("rapid." + name); setting.Value.String() == setting.DefValue && os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
-			require.NoError(t, setting.Value.Set(value))
-		}
-	}
+	setRapidDefaults(t)
 	f := emptySite(t, withDeclaredTypes)
 	var lastID model.ID
 	rapid.Check(t, func(rt *rapid.T) {
@@ -39,6 +35,15 @@ func TestInboxesMatchTheOracle(t *testing.T) {
 		}
 		h.finish()
 	})
+}
+
+func setRapidDefaults(t *testing.T) {
+	t.Helper()
+	for name, value := range map[string]string{"seed": "1", "checks": "10", "nofailfile": "true"} {
+		if setting := flag.Lookup("rapid." + name); setting.Value.String() == setting.DefValue && os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
+			require.NoError(t, setting.Value.Set(value))
+		}
+	}
 }
 
 // history drives the service and the oracle side by side. Each has ids of its own in one database.

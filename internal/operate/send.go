@@ -3,10 +3,13 @@ package operate
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"tidings/event"
 	"tidings/internal/broker"
@@ -19,8 +22,12 @@ import (
 const maxInput = 64 << 20
 
 // ParseEvent reads one event, and gives it an id and a time if it has none. A topic, if given,
-// overrules the event's.
-func ParseEvent(topic string, value []byte) (event.Event, error) {
+// overrules the event's. zone, which may be nil, is for a time that names none.
+func ParseEvent(topic string, value []byte, zone *time.Location) (event.Event, error) {
+	value, err := withStandardTime(value, zone)
+	if err != nil {
+		return event.Event{}, err
+	}
 	e, err := event.Decode(topic, value)
 	if err == nil {
 		e.Stamp(time.Now())
@@ -32,8 +39,24 @@ func ParseEvent(topic string, value []byte) (event.Event, error) {
 	return e, nil
 }
 
+// withStandardTime returns an event's JSON with its time in RFC 3339, the one spelling that events have.
+// It leaves every other fault for event.Decode to report.
+func withStandardTime(value []byte, zone *time.Location) ([]byte, error) {
+	var fields event.Data
+	isObject := utf8.Valid(value) && json.Unmarshal(value, &fields) == nil
+	if !isObject || string(fields["time"]) == `""` {
+		return value, nil
+	}
+	at, err := userjson.Date("time", fields["time"], zone)
+	if err != nil || at.IsZero() {
+		return value, err
+	}
+	fields["time"] = strconv.AppendQuote(nil, at.UTC().Format(time.RFC3339Nano))
+	return fields.Encode()
+}
+
 // ReadEvents reads JSON Lines as ParseEvent reads one event. An error names the line.
-func ReadEvents(topic string, input io.Reader) (events []event.Event, err error) {
+func ReadEvents(topic string, input io.Reader, zone *time.Location) (events []event.Event, err error) {
 	size := 0
 	for line, err := range userjson.Lines(input, event.MaxSize) {
 		if err != nil {
@@ -42,7 +65,7 @@ func ReadEvents(topic string, input io.Reader) (events []event.Event, err error)
 		if size += len(line.Text); size > maxInput {
 			return nil, model.Errorf(model.TooLarge, "input_too_large", "line %d: the input may be 64 MiB at most", line.Number)
 		}
-		e, err := ParseEvent(topic, line.Text)
+		e, err := ParseEvent(topic, line.Text, zone)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line.Number, err)
 		}

@@ -9,9 +9,11 @@ import (
 // These walks show the forum as it will be once the deletions under way are finished. Their
 // conditions are scalar subqueries, which MySQL cannot turn into a join that leaves the key's order.
 
-func notErased(user string) string {
-	return "(SELECT 1 FROM tombstones t WHERE t.entity_type = " + numbers("%d", model.EntityUser) + " AND t.entity_id = " + user + " AND t.permanent = 1) IS NULL"
+func notDeleted(entityType model.EntityType, id string) string {
+	return "(SELECT 1 FROM tombstones t WHERE t.entity_type = " + numbers("%d", entityType) + " AND t.entity_id = " + id + " AND t.permanent = 1) IS NULL"
 }
+
+func notErased(user string) string { return notDeleted(model.EntityUser, user) }
 
 func postExists(post string) string {
 	return "(SELECT 1 FROM posts p WHERE p.id = " + post + ") IS NOT NULL"
@@ -24,6 +26,11 @@ func isLive(comment string) string {
 // AllUsers yields the registered users.
 func (tx *Tx) AllUsers() iter.Seq[model.User] {
 	return walk[model.ID, model.User](tx, "username_key IS NOT NULL")
+}
+
+// AllApprovedUnregistered yields the users who are approved, though they are not registered.
+func (tx *Tx) AllApprovedUnregistered() iter.Seq[model.User] {
+	return walk[model.ID, model.User](tx, "username_key IS NULL AND approved = 1")
 }
 
 // AllPosts yields the posts.
@@ -47,8 +54,12 @@ func (tx *Tx) AllComments() iter.Seq[model.Comment] {
 
 // AllPlaceholders yields the top-level comments that are deleted, or are about to be, and have replies.
 func (tx *Tx) AllPlaceholders() iter.Seq[model.Comment] {
-	return walk[model.ID, model.Comment](tx, "root_id = 0 AND NOT ("+isLive("comments")+") AND (SELECT 1 FROM comments r"+
-		tx.dialect.using("comments_by_thread")+" WHERE r.post_id = comments.post_id AND r.root_id = comments.id AND "+isLive("r")+" LIMIT 1) IS NOT NULL")
+	return walk[model.ID, model.Comment](tx, tx.isPlaceholder())
+}
+
+func (tx *Tx) isPlaceholder() string {
+	return "comments.root_id = 0 AND NOT (" + isLive("comments") + ") AND (SELECT 1 FROM comments r" + tx.dialect.using("comments_by_thread") +
+		" WHERE r.post_id = comments.post_id AND r.root_id = comments.id AND " + isLive("r") + " LIMIT 1) IS NOT NULL"
 }
 
 // AllReplies yields the replies.
@@ -79,26 +90,43 @@ func (tx *Tx) AllBlocks() iter.Seq[model.Block] {
 	return walk[model.BlockKey, model.Block](tx, notErased("blocks.user_id")+" AND "+notErased("blocks.blocked_id"))
 }
 
-// Borrow adds the forum's rows that a Tx of another store has read, except where this store has its
-// own. A scratch store can thus stand in for a real one, without a copy of the whole.
-func (tx *Tx) Borrow(from *Tx) {
-	borrow(&tx.Users, &from.Users)
-	borrow(&tx.Posts, &from.Posts)
-	borrow(&tx.Comments, &from.Comments)
-	borrow(&tx.Likes, &from.Likes)
-	borrow(&tx.Follows, &from.Follows)
-	borrow(&tx.Reports, &from.Reports)
-	borrow(&tx.Blocks, &from.Blocks)
-	borrow(&tx.Tombstones, &from.Tombstones)
+// AllMutes yields the mutes.
+func (tx *Tx) AllMutes() iter.Seq[model.Mute] {
+	return walk[model.MuteKey, model.Mute](tx, notErased("mutes.user_id")+" AND "+notErased("mutes.muted_id"))
 }
 
-func borrow[K comparable, R Row[K]](to, from *Table[K, R]) {
-	for key := range from.entries {
-		to.Preload(key)
-	}
-	for _, e := range from.order {
-		if e.row != nil {
-			to.Ensure(*e.row)
-		}
-	}
+// AllSubscriptions yields the subscriptions.
+func (tx *Tx) AllSubscriptions() iter.Seq[model.Subscription] {
+	return walk[model.SubscriptionKey, model.Subscription](tx, notErased("subscriptions.user_id")+" AND "+notDeleted(model.EntityPost, "subscriptions.post_id"))
+}
+
+// AllAnnouncements yields the announcements.
+func (tx *Tx) AllAnnouncements() iter.Seq[model.Announcement] {
+	return walk[model.ID, model.Announcement](tx, "TRUE")
+}
+
+// AllTombstones yields the tombstones, except those of the comments that AllPlaceholders yields.
+func (tx *Tx) AllTombstones() iter.Seq[model.Tombstone] {
+	return walk[model.Entity, model.Tombstone](tx, numbers("(entity_type <> %d", model.EntityComment)+
+		" OR (SELECT 1 FROM comments WHERE comments.id = tombstones.entity_id AND "+tx.isPlaceholder()+") IS NULL)")
+}
+
+// AllInboxes yields the inboxes that have ever had an item.
+func (tx *Tx) AllInboxes() iter.Seq[model.Inbox] {
+	return walk[model.ID, model.Inbox](tx, "seq > 0 AND "+notErased("inboxes.user_id"))
+}
+
+// AllPreferences yields the inboxes whose users have chosen any preference.
+func (tx *Tx) AllPreferences() iter.Seq[model.Inbox] {
+	return walk[model.ID, model.Inbox](tx, "preferences <> '' AND "+notErased("inboxes.user_id"))
+}
+
+// AllItems yields the items, hidden ones too.
+func (tx *Tx) AllItems() iter.Seq[model.Notification] {
+	return walk[model.NotificationKey, model.Notification](tx, notErased("notifications.user_id"))
+}
+
+// AllDeliveries yields the deliveries.
+func (tx *Tx) AllDeliveries() iter.Seq[model.Delivery] {
+	return walk[model.DeliveryKey, model.Delivery](tx, notErased("notices.user_id")+" AND "+notErased("notices.actor_id"))
 }

@@ -81,6 +81,13 @@ type Group struct {
 // LatestItems returns the newest item of each group that has one. It is for the start of a delivery:
 // unlike other queries, it does not see changes that the Tx has yet to write.
 func (tx *Tx) LatestItems(groups []Group) map[Group]*model.Notification {
+	latest := make(map[Group]*model.Notification, len(groups))
+	tx.itemsOfGroups(groups, true, func(g Group, item *model.Notification) { latest[g] = item })
+	return latest
+}
+
+// itemsOfGroups visits either the latest items of the groups, or the rest.
+func (tx *Tx) itemsOfGroups(groups []Group, latest bool, visit func(Group, *model.Notification)) {
 	type indexKey struct {
 		model.Subject
 		Latest int8
@@ -88,17 +95,18 @@ func (tx *Tx) LatestItems(groups []Group) map[Group]*model.Notification {
 	}
 	keys := make([]indexKey, len(groups))
 	for i, g := range groups {
-		keys[i] = indexKey{g.Subject, 1, g.UserID}
+		keys[i] = indexKey{Subject: g.Subject, UserID: g.UserID}
+		if latest {
+			keys[i].Latest = 1
+		}
 	}
-	latest := make(map[Group]*model.Notification, len(groups))
 	var queries []query
 	for _, where := range matching(tx.dialect, []string{"kind", "subject_id", "latest", "user_id"}, keys) {
 		queries = append(queries, selecting(&tx.Notifications, "notifications_by_subject", where, func(n *model.Notification) {
-			latest[Group{n.Subject, n.UserID, n.Type}] = n
+			visit(Group{n.Subject, n.UserID, n.Type}, n)
 		}))
 	}
 	tx.load(queries...)
-	return latest
 }
 
 // Actors returns, for each item, its actors' deliveries below a seq, newest first.

@@ -18,11 +18,18 @@ func ImportUser(tx *store.Tx, id model.ID, in UserInput, approved bool, at model
 	user.CreatedAt, user.Approved = at, user.Approved || approved
 	tx.Users.Add(user)
 	tx.Head().UserCount++
+	if user.Audiences != "" && tx.Inboxes.Get(id) != nil {
+		task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(id)})
+	}
 	if user.Suspended {
 		task.Enqueue(tx, ActorChange{ActorID: id})
 	}
 	return nil
 }
+
+// PastPost returns the post that an import's input describes. Unlike a new one, it may have no title, and
+// no author if a guest wrote it.
+func PastPost(id model.ID, in PostInput) (model.Post, error) { return in.merge(model.Post{ID: id}) }
 
 // ImportPost registers a post.
 func ImportPost(tx *store.Tx, post model.Post) {
@@ -43,9 +50,6 @@ func ImportComment(tx *store.Tx, comment model.Comment, root *model.Comment, pin
 	}
 	if root != nil && tx.Comments.Get(root.ID) == nil {
 		tx.Comments.Add(*root).ListedFor = model.ListedForForum
-	}
-	if !comment.Unannounced {
-		comment.EverMentioned = comment.Mentioned
 	}
 	storeComment(tx, comment)
 	return nil
@@ -70,4 +74,37 @@ func ImportLike(tx *store.Tx, like model.Like) {
 func ImportFollow(tx *store.Tx, follow model.Follow) {
 	tx.Follows.Add(follow)
 	countFollow(tx, follow.FollowKey, +1)
+}
+
+// ImportSubscription stores a subscription that is not stored yet. Only a mute may be for a post that is
+// not registered.
+func ImportSubscription(tx *store.Tx, subscription model.Subscription) {
+	tx.Subscriptions.Add(subscription)
+	if subscription.Level == model.LevelWatch {
+		tx.Posts.Get(subscription.PostID).WatcherCount++
+	}
+}
+
+// ImportDeletion marks as deleted an entity that is not stored, and has whatever names it removed.
+func ImportDeletion(tx *store.Tx, entity model.Entity) {
+	MarkDeleted(tx, entity)
+	switch entity.EntityType {
+	case model.EntityUser:
+		tx.Users.Delete(entity.EntityID)
+		task.Enqueue(tx, &eraseActions{UserID: entity.EntityID})
+	case model.EntityPost:
+		task.Enqueue(tx, &purgePost{PostID: entity.EntityID})
+	default:
+	}
+}
+
+// MentionNames returns the name by which a comment's text mentions each user, where it names them.
+func MentionNames(comment *model.Comment) map[model.ID]string {
+	names := map[model.ID]string{}
+	for _, mention := range mentionsOf(comment) {
+		if mention.Key != "" {
+			names[mention.UserID] = mention.Key
+		}
+	}
+	return names
 }

@@ -29,6 +29,14 @@ type AnnouncementInput struct {
 	All     bool       `json:"all"`
 }
 
+// CheckText refuses a title, body or URL that is missing, too long or unsafe.
+func (in AnnouncementInput) CheckText() error {
+	return cmp.Or(
+		validate.Required("title", in.Title), validate.Text("title", in.Title, validate.MaxTitle),
+		validate.Text("body", in.Body, validate.MaxContent), validate.URL("url", in.URL),
+	)
+}
+
 // Announcement is a message and how far sending it has come. Once it is Done, Stored falls short of
 // Total by those who turned announcements off or were erased.
 type Announcement struct {
@@ -52,10 +60,7 @@ var errAnnouncementNotFound = model.Errorf(model.NotFound, "announcement_not_fou
 // Announce stores an announcement and returns at once. It reaches the inboxes in the background.
 func (s *Service) Announce(ctx context.Context, caller service.Caller, in AnnouncementInput) (Created, error) {
 	request, err := idempotency.NewRequest(caller, "announcement", in)
-	err = cmp.Or(err,
-		validate.Required("title", in.Title), validate.Text("title", in.Title, validate.MaxTitle), validate.Text("body", in.Body, validate.MaxContent),
-		validate.URL("url", in.URL), validate.IDs("userIds", in.UserIDs, maxRecipients),
-	)
+	err = cmp.Or(err, in.CheckText(), validate.IDs("userIds", in.UserIDs, maxRecipients))
 	if err == nil && in.All == (len(in.UserIDs) > 0) {
 		err = model.Errorf(model.Invalid, "invalid_audience", "give either userIds, with at least one id, or all: true")
 	}

@@ -9,8 +9,8 @@ import (
 	"tidings/model"
 )
 
-// maxData is the most bytes of JSON that a notification of a declared type carries.
-const maxData = 4 << 10
+// MaxData is the most bytes of JSON that a notification of a declared type carries.
+const MaxData = 4 << 10
 
 // declaredEvent is what a delivery of a declared type stores beyond what every delivery does.
 type declaredEvent struct {
@@ -38,7 +38,7 @@ func (rule TypeRule) read(e *event.Event) (plannedDelivery, error) {
 	switch {
 	case err != nil:
 		return plannedDelivery{}, err
-	case len(data) > maxData:
+	case len(data) > MaxData:
 		return plannedDelivery{}, fmt.Errorf("data may be 4 KiB at most on the topic %s", e.Topic)
 	case e.EntityUserID == 0:
 		return plannedDelivery{}, fmt.Errorf("entityUserId is required on the topic %s", e.Topic)

@@ -188,14 +188,22 @@ func (b *deliveryBatch) itemFor(box *model.Inbox, d *plannedDelivery) *model.Not
 	if latest != nil {
 		latest.Latest = false
 	}
-	item := b.tx.Notifications.Add(model.Notification{
-		NotificationKey: model.NotificationKey{UserID: d.to, ID: box.NextID()}, Subject: d.Subject, Type: group.Type,
-		EntityType: d.EntityType, EntityID: d.EntityID, PostID: d.PostID, CommentID: d.CommentID,
-		Latest: true, Hidden: true, CreatedAt: d.Time,
-	})
+	item := b.newItem(box, d)
+	item.Latest = true
 	if d.Kind.Grouped() {
 		b.latest[group] = item
-	} else {
+	}
+	return item
+}
+
+// newItem adds an item for the delivery, which is hidden until an actor joins it.
+func (b *deliveryBatch) newItem(box *model.Inbox, d *plannedDelivery) *model.Notification {
+	item := b.tx.Notifications.Add(model.Notification{
+		NotificationKey: model.NotificationKey{UserID: d.to, ID: box.NextID()}, Subject: d.Subject, Type: b.types.numbers[d.as],
+		EntityType: d.EntityType, EntityID: d.EntityID, PostID: d.PostID, CommentID: d.CommentID,
+		Hidden: true, CreatedAt: d.Time,
+	})
+	if !d.Kind.Grouped() {
 		item.ActorID = d.ActorID
 	}
 	return item

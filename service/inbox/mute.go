@@ -62,13 +62,6 @@ func setHidden[K comparable, R store.Row[K]](tx *store.Tx, box *model.Inbox, act
 	return task.Start(tx, &actorSweep{After: model.DeliveryKey{ActorID: actor, UserID: box.UserID}})
 }
 
-// ImportBlock stores a block that is not stored yet. Call it under store.Act, which keeps an erasure out.
-func ImportBlock(tx *store.Tx, block model.Block) {
-	tx.Inbox(block.UserID).HasMuted = true
-	tx.Blocks.Add(block)
-	task.Enqueue(tx, &actorSweep{After: model.DeliveryKey{ActorID: block.BlockedID, UserID: block.UserID}})
-}
-
 // Mutes lists the users whom the caller mutes, by id.
 func (s *Service) Mutes(ctx context.Context, caller service.Caller, p service.Paging) (service.Page[forum.Actor], error) {
 	return s.listUsers(ctx, caller, p, func(tx *store.Tx, after model.ID, limit int) []model.ID {

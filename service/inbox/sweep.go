@@ -92,9 +92,6 @@ type actorSweep struct {
 func (s *actorSweep) Step(tx *store.Tx) (bool, error) {
 	keys := s.next(tx)
 	records := lockDeliveries(tx, keys)
-	refOfActor := func(record *model.Delivery) forum.Ref {
-		return forum.Ref{UserID: record.UserID, ActorID: record.ActorID}
-	}
 	tx.PreloadAll(func() {
 		for _, record := range records {
 			preloadReasons(tx, refOfActor(record))
@@ -105,22 +102,31 @@ func (s *actorSweep) Step(tx *store.Tx) (bool, error) {
 	})
 
 	for _, record := range records {
-		item := tx.Notifications.Get(itemKeyOf(record))
-		switch {
-		case item == nil || !record.Active && !record.Away:
-		case isRemoved(tx, refOfActor(record), record.EventTime), record.Away && isRemoved(tx, refOf(item), record.EventTime):
-			detach(tx, record)
-		default:
-			away := reasonToHide(tx, refOfActor(record))
-			setActor(tx, record, !away)
-			record.Away = away
-		}
+		updateActor(tx, record)
 	}
 	if len(keys) < task.RowsPerStep {
 		return true, nil
 	}
 	s.After = keys[len(keys)-1]
 	return false, nil
+}
+
+func refOfActor(record *model.Delivery) forum.Ref {
+	return forum.Ref{UserID: record.UserID, ActorID: record.ActorID}
+}
+
+// updateActor puts a delivery's actor away, brings them back or removes them.
+func updateActor(tx *store.Tx, record *model.Delivery) {
+	item := tx.Notifications.Get(itemKeyOf(record))
+	switch {
+	case item == nil || !record.Active && !record.Away:
+	case isRemoved(tx, refOfActor(record), record.EventTime), record.Away && isRemoved(tx, refOf(item), record.EventTime):
+		detach(tx, record)
+	default:
+		away := reasonToHide(tx, refOfActor(record))
+		setActor(tx, record, !away)
+		record.Away = away
+	}
 }
 
 func (s *actorSweep) next(tx *store.Tx) (keys []model.DeliveryKey) {

@@ -60,20 +60,37 @@ func LoadTypes(ctx context.Context, s *store.Store, declared []TypeRule) (*Types
 }
 
 func (t *Types) giveNumbers(tx *store.Tx) error {
-	stored := tx.NotificationTypes()
+	numbering := NumberTypes(tx)
 	for _, name := range t.names {
-		if slices.ContainsFunc(stored, func(row model.NotificationType) bool { return row.Name == name }) {
-			continue
+		if _, err := numbering.Number(name); err != nil {
+			return err
 		}
-		if len(stored) == model.MaxTypes {
-			return fmt.Errorf("there is no room for %q: a database holds %d types, counting those that are no longer declared", name, model.MaxTypes)
-		}
-		row := model.NotificationType{Number: model.TypeNumber(len(stored)), Name: name}
-		tx.AddNotificationType(row)
-		stored = append(stored, row)
 	}
-	t.setNumbers(stored)
+	t.setNumbers(numbering.stored)
 	return nil
+}
+
+// Numbering finds the numbers of types in one transaction, whether or not the settings declare them.
+type Numbering struct {
+	tx     *store.Tx
+	stored []model.NotificationType
+}
+
+// NumberTypes reads the numbers that have been given.
+func NumberTypes(tx *store.Tx) *Numbering { return &Numbering{tx: tx, stored: tx.NotificationTypes()} }
+
+// Number returns a type's number, first giving it one if it has none. Call it under store.Act.
+func (n *Numbering) Number(name model.Type) (model.TypeNumber, error) {
+	if i := slices.IndexFunc(n.stored, func(row model.NotificationType) bool { return row.Name == name }); i >= 0 {
+		return n.stored[i].Number, nil
+	}
+	if len(n.stored) == model.MaxTypes {
+		return 0, fmt.Errorf("there is no room for the type %q: a database holds %d types, counting those that are no longer declared", name, model.MaxTypes)
+	}
+	row := model.NotificationType{Number: model.TypeNumber(len(n.stored)), Name: name}
+	n.tx.AddNotificationType(row)
+	n.stored = append(n.stored, row)
+	return row.Number, nil
 }
 
 func (t *Types) setNumbers(stored []model.NotificationType) {

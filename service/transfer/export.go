@@ -11,66 +11,59 @@ import (
 
 	"tidings/internal/store"
 	"tidings/model"
+	"tidings/service/forum"
 )
 
-// exported is a line of any kind. It leaves out what is empty, and the counts, which follow from the lines.
+// exported is a line of any of the kinds that a forum also writes. It leaves out what is empty, and the counts, which follow from the lines.
 type exported struct {
-	Kind        string             `json:"kind"`
-	ID          model.ID           `json:"id,omitzero"`
-	UserID      model.ID           `json:"userId,omitzero"`
-	FollowerID  model.ID           `json:"followerId,omitzero"`
-	FolloweeID  model.ID           `json:"followeeId,omitzero"`
-	BlockedID   model.ID           `json:"blockedId,omitzero"`
-	PostID      model.ID           `json:"postId,omitzero"`
-	CommentID   model.ID           `json:"commentId,omitzero"`
-	AuthorID    model.ID           `json:"authorId,omitzero"`
-	RootID      model.ID           `json:"rootId,omitzero"`
-	ParentID    model.ID           `json:"parentId,omitzero"`
-	ReplyToID   *model.ID          `json:"replyToId,omitzero"`
-	Username    string             `json:"username,omitzero"`
-	DisplayName string             `json:"displayName,omitzero"`
-	AvatarURL   string             `json:"avatarUrl,omitzero"`
-	Locale      string             `json:"locale,omitzero"`
-	Audiences   []string           `json:"audiences,omitempty"`
-	Suspended   bool               `json:"suspended,omitzero"`
-	Approved    bool               `json:"approved,omitzero"`
-	Title       string             `json:"title,omitzero"`
-	URL         string             `json:"url,omitzero"`
-	Audience    string             `json:"audience,omitzero"`
-	Locked      bool               `json:"locked,omitzero"`
-	Hidden      bool               `json:"hidden,omitzero"`
-	Content     string             `json:"content,omitzero"`
-	MentionIDs  []string           `json:"mentionIds,omitzero"`
-	State       model.CommentState `json:"state,omitzero"`
-	Notified    *bool              `json:"notified,omitzero"`
-	Pinned      bool               `json:"pinned,omitzero"`
-	Reason      string             `json:"reason,omitzero"`
-	Deleted     bool               `json:"deleted,omitzero"`
-	CreatedAt   model.Time         `json:"createdAt"`
-	EditedAt    model.Time         `json:"editedAt,omitzero"`
+	Kind               string              `json:"kind"`
+	ID                 model.ID            `json:"id,omitzero"`
+	UserID             model.ID            `json:"userId,omitzero"`
+	FollowerID         model.ID            `json:"followerId,omitzero"`
+	FolloweeID         model.ID            `json:"followeeId,omitzero"`
+	BlockedID          model.ID            `json:"blockedId,omitzero"`
+	PostID             model.ID            `json:"postId,omitzero"`
+	CommentID          model.ID            `json:"commentId,omitzero"`
+	MutedID            model.ID            `json:"mutedId,omitzero"`
+	AuthorID           *model.ID           `json:"authorId,omitzero"`
+	RootID             model.ID            `json:"rootId,omitzero"`
+	ParentID           model.ID            `json:"parentId,omitzero"`
+	ReplyToID          *model.ID           `json:"replyToId,omitzero"`
+	Username           string              `json:"username,omitzero"`
+	DisplayName        string              `json:"displayName,omitzero"`
+	AvatarURL          string              `json:"avatarUrl,omitzero"`
+	Locale             string              `json:"locale,omitzero"`
+	Audiences          []string            `json:"audiences,omitempty"`
+	Suspended          bool                `json:"suspended,omitzero"`
+	Approved           bool                `json:"approved,omitzero"`
+	Title              string              `json:"title,omitzero"`
+	URL                string              `json:"url,omitzero"`
+	Audience           string              `json:"audience,omitzero"`
+	Locked             bool                `json:"locked,omitzero"`
+	Hidden             bool                `json:"hidden,omitzero"`
+	Content            string              `json:"content,omitzero"`
+	MentionIDs         []string            `json:"mentionIds,omitzero"`
+	MentionNames       map[model.ID]string `json:"mentionNames,omitzero"`
+	NotifiedMentionIDs []string            `json:"notifiedMentionIds,omitzero"`
+	Level              model.Level         `json:"level,omitzero"`
+	State              model.CommentState  `json:"state,omitzero"`
+	Notified           *bool               `json:"notified,omitzero"`
+	Pinned             bool                `json:"pinned,omitzero"`
+	Reason             string              `json:"reason,omitzero"`
+	Deleted            bool                `json:"deleted,omitzero"`
+	CreatedAt          model.Time          `json:"createdAt"`
+	EditedAt           model.Time          `json:"editedAt,omitzero"`
 }
 
-// Export writes the users, posts, comments, likes, follows, reports and blocks as JSON Lines, from one snapshot and in
-// an order that depends on them alone. It returns the number of lines.
+// Export writes the forum and its inboxes as JSON Lines, from one snapshot and in an order that depends on
+// them alone. It returns the number of lines.
 func Export(ctx context.Context, s *store.Store, out io.Writer) (lines int64, err error) {
 	buffered := bufio.NewWriterSize(out, 64<<10)
 	e := exporter{encoder: json.NewEncoder(buffered)}
 	e.encoder.SetEscapeHTML(false)
 	err = s.View(ctx, func(tx *store.Tx) error {
-		export(&e, tx.AllUsers(), exportUser)
-		export(&e, tx.AllPosts(), exportPost)
-		pinned := tx.PinnedComments()
-		export(&e, tx.AllComments(), func(c model.Comment) exported {
-			line := exportComment(c)
-			line.Pinned = pinned[c.ID]
-			return line
-		})
-		export(&e, tx.AllPlaceholders(), exportPlaceholder)
-		export(&e, tx.AllReplies(), exportComment)
-		export(&e, tx.AllLikes(), exportLike)
-		export(&e, tx.AllFollows(), exportFollow)
-		export(&e, tx.AllReports(), exportReport)
-		export(&e, tx.AllBlocks(), exportBlock)
+		e.writeForum(tx)
+		e.writeInboxes(tx)
 		return e.err
 	})
 	return e.lines, cmp.Or(err, buffered.Flush())
@@ -83,13 +76,54 @@ type exporter struct {
 	err     error
 }
 
-func export[R any](e *exporter, rows iter.Seq[R], convert func(R) exported) {
+func (e *exporter) writeForum(tx *store.Tx) {
+	if head := tx.Head(); head.Clock != 0 || head.CommentID != 0 || head.AnnouncementID != 0 {
+		e.write(exportCounters(head))
+	}
+	export(e, tx.AllUsers(), exportUser)
+	export(e, tx.AllApprovedUnregistered(), exportApproval)
+	export(e, tx.AllPosts(), exportPost)
+	pinned := tx.PinnedComments()
+	export(e, tx.AllComments(), func(c model.Comment) exported {
+		line := exportComment(c)
+		line.Pinned = pinned[c.ID]
+		return line
+	})
+	export(e, tx.AllPlaceholders(), exportPlaceholder)
+	export(e, tx.AllReplies(), exportComment)
+	export(e, tx.AllAnnouncements(), exportAnnouncement)
+	export(e, tx.AllTombstones(), exportTombstone)
+	export(e, tx.AllLikes(), exportLike)
+	export(e, tx.AllFollows(), exportFollow)
+	export(e, tx.AllReports(), exportReport)
+	export(e, tx.AllSubscriptions(), exportSubscription)
+}
+
+// writeInboxes gives types by name, since their numbers differ between databases.
+func (e *exporter) writeInboxes(tx *store.Tx) {
+	names := map[model.TypeNumber]model.Type{}
+	for _, t := range tx.NotificationTypes() {
+		names[t.Number] = t.Name
+	}
+	export(e, tx.AllMutes(), exportMute)
+	export(e, tx.AllBlocks(), exportBlock)
+	export(e, tx.AllPreferences(), exportPreferences)
+	export(e, tx.AllInboxes(), func(box model.Inbox) inboxLine { return exportInbox(box, names) })
+	export(e, tx.AllItems(), func(item model.Notification) itemLine { return exportItem(item, names[item.Type]) })
+	export(e, tx.AllDeliveries(), exportDelivery)
+}
+
+func (e *exporter) write(line any) {
+	e.err = e.encoder.Encode(line)
+	e.lines++
+}
+
+func export[R, L any](e *exporter, rows iter.Seq[R], convert func(R) L) {
 	for row := range rows {
 		if e.err != nil {
 			return
 		}
-		e.err = e.encoder.Encode(convert(row))
-		e.lines++
+		e.write(convert(row))
 	}
 }
 
@@ -102,7 +136,7 @@ func exportUser(u model.User) exported {
 
 func exportPost(p model.Post) exported {
 	return exported{
-		Kind: "post", ID: p.ID, AuthorID: p.AuthorID, Title: p.Title, URL: p.URL, Audience: p.Audience,
+		Kind: "post", ID: p.ID, AuthorID: &p.AuthorID, Title: p.Title, URL: p.URL, Audience: p.Audience,
 		Locked: p.Locked, Hidden: p.Hidden, CreatedAt: p.CreatedAt,
 	}
 }
@@ -110,7 +144,7 @@ func exportPost(p model.Post) exported {
 // exportComment spells out whatever an import would otherwise work out, perhaps differently by then.
 func exportComment(c model.Comment) exported {
 	e := exported{
-		Kind: "comment", ID: c.ID, PostID: c.PostID, AuthorID: c.AuthorID, RootID: c.RootID, ParentID: c.ParentID,
+		Kind: "comment", ID: c.ID, PostID: c.PostID, AuthorID: &c.AuthorID, RootID: c.RootID, ParentID: c.ParentID,
 		Content: c.Content, State: c.State, CreatedAt: c.CreatedAt, EditedAt: c.EditedAt,
 	}
 	if notified := !c.Unannounced; notified != notifiedByDefault(c.State) {
@@ -121,6 +155,12 @@ func exportComment(c model.Comment) exported {
 	}
 	if c.Mentioned != "" || strings.ContainsAny(c.Content, atSigns) {
 		e.MentionIDs = c.Mentioned.Members()
+	}
+	if c.Mentioned != "" {
+		e.MentionNames = forum.MentionNames(&c)
+	}
+	if c.EverMentioned != notifiedMentionsByDefault(&c) {
+		e.NotifiedMentionIDs = c.EverMentioned.Members()
 	}
 	return e
 }
@@ -146,4 +186,12 @@ func exportReport(r model.Report) exported {
 
 func exportBlock(b model.Block) exported {
 	return exported{Kind: "block", UserID: b.UserID, BlockedID: b.BlockedID, CreatedAt: b.CreatedAt}
+}
+
+func exportMute(m model.Mute) exported {
+	return exported{Kind: "mute", UserID: m.UserID, MutedID: m.MutedID, CreatedAt: m.CreatedAt}
+}
+
+func exportSubscription(s model.Subscription) exported {
+	return exported{Kind: "subscription", UserID: s.UserID, PostID: s.PostID, Level: s.Level, CreatedAt: s.Since}
 }

@@ -3,18 +3,16 @@ package transfer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"tidings/internal/store"
-	"tidings/internal/userjson"
 	"tidings/internal/wait"
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 // One transaction of an import takes this much, which keeps the lock that actions take for about a tenth of a second.
@@ -29,6 +27,10 @@ type ImportOptions struct {
 	DryRun bool
 	// Zone is that of dates which name none. Without it, they are rejected.
 	Zone *time.Location
+	// Types are those that notification lines may have. Without it, they are the built-in ones.
+	Types *inbox.Types
+	// Retention is how long notifications are kept. Older ones are left out, unless it is zero.
+	Retention time.Duration
 	// Reject is told of each line that is rejected, by its number from 1.
 	Reject func(line int64, reason error)
 	// Progress is told how many lines are settled, once the total is known.
@@ -41,7 +43,9 @@ type ImportResult struct {
 	// Present lines were in the database already, where they are left as they are.
 	Present int64 `json:"present"`
 	// Deleted lines are about something that was deleted, and stays so.
-	Deleted  int64 `json:"deleted"`
+	Deleted int64 `json:"deleted"`
+	// LeftOut lines are notifications that no inbox holds: of a user's own action, or past the retention.
+	LeftOut  int64 `json:"leftOut"`
 	Rejected int64 `json:"rejected"`
 }
 
@@ -58,7 +62,7 @@ type importer struct {
 	live *store.Store
 	// scratch takes a dry run's writes.
 	scratch     *store.Store
-	dateParser  dateParser
+	checker     checker
 	importState importState
 	result      ImportResult
 	total       int64
@@ -67,21 +71,32 @@ type importer struct {
 	busyAt   time.Time
 }
 
-// Import adds the users, posts, comments, likes, follows, reports and blocks in a file of JSON Lines, whatever the
-// order of the kinds. It notifies nobody and overwrites nothing. Every commit leaves the counts exact,
-// so it may run beside a server, and be stopped and run again.
+// Import adds what is in a file of JSON Lines, whatever the order of the kinds. It alerts nobody and
+// overwrites nothing. Every commit leaves the counts exact, so it may run beside a server, and be stopped
+// and run again.
 //
 // The input is read more than once. One that cannot seek is first copied to a temporary file.
-func Import(ctx context.Context, s *store.Store, in io.Reader, opts ImportOptions) (ImportResult, error) {
-	im := &importer{
-		ImportOptions: opts, live: s, dateParser: dateParser{opts.Zone, time.Now()},
-		importState: importState{placeholders: map[model.ID]placeholder{}, conflicts: map[model.ID]bool{}},
+func Import(ctx context.Context, s *store.Store, in io.Reader, opts ImportOptions) (result ImportResult, err error) {
+	if opts.Types == nil {
+		if opts.Types, err = inbox.LoadTypes(ctx, s, nil); err != nil {
+			return result, err
+		}
 	}
-	err := withSeeking(in, func(file io.ReadSeeker) error {
+	im := &importer{
+		ImportOptions: opts, live: s, checker: checker{zone: opts.Zone, now: model.Now(), types: opts.Types},
+		importState: importState{placeholders: map[model.ID]placeholder{}, conflicts: map[model.Entity]bool{}},
+	}
+	if opts.Retention > 0 {
+		im.importState.expiredBefore = im.checker.now.Add(-opts.Retention)
+	}
+	err = withSeeking(in, func(file io.ReadSeeker) error {
+		if err := checkIsJSONLines(ctx, file); err != nil {
+			return err
+		}
 		if !opts.DryRun {
 			return im.run(ctx, file)
 		}
-		return store.WithScratch(ctx, func(scratch *store.Store) error {
+		return s.WithScratch(ctx, func(scratch *store.Store) error {
 			im.scratch = scratch
 			return im.run(ctx, file)
 		})
@@ -89,54 +104,20 @@ func Import(ctx context.Context, s *store.Store, in io.Reader, opts ImportOption
 	return im.result, err
 }
 
-func withSeeking(in io.Reader, use func(file io.ReadSeeker) error) error {
-	if file, ok := in.(io.ReadSeeker); ok {
-		if at, err := file.Seek(0, io.SeekCurrent); err == nil && at == 0 {
-			return use(file)
-		}
-	}
-	spool, err := os.CreateTemp("", "tidings-import-")
-	if err != nil {
-		return err
-	}
-	if _, err = io.Copy(spool, in); err == nil {
-		err = use(spool)
-	}
-	return errors.Join(err, spool.Close(), os.Remove(spool.Name()))
-}
-
-// span is the numbers of a stage's first and last lines.
-type span struct{ first, last int64 }
-
 func (im *importer) run(ctx context.Context, file io.ReadSeeker) error {
 	spans, highest, err := im.scanStages(ctx, file)
-	if err == nil && !im.DryRun {
+	if err == nil {
 		// From here on, a running server gives new comments ids above all of the file's.
-		err = im.live.Act(ctx, func(tx *store.Tx) error {
+		err = cmp.Or(im.scratch, im.live).Act(ctx, func(tx *store.Tx) error {
 			head := tx.Head()
 			head.CommentID, im.position = max(head.CommentID, highest), head.Position
 			return nil
 		})
 	}
-	for s := userStage; s < stageCount && err == nil; s++ {
+	for s := stage(0); s < stageCount && err == nil; s++ {
 		err = im.importStage(ctx, file, s, spans[s])
 	}
 	return err
-}
-
-func scan(ctx context.Context, file io.ReadSeeker, within span, visit func(number int64, text []byte) error) error {
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	for line, err := range userjson.Lines(file, maxLine) {
-		if err = cmp.Or(err, ctx.Err()); err == nil && line.Number >= within.first && line.Number <= within.last {
-			err = visit(line.Number, line.Text)
-		}
-		if err != nil || line.Number >= within.last {
-			return err
-		}
-	}
-	return nil
 }
 
 // scanStages finds where each stage's lines are, and the highest id of a valid comment. It rejects the
@@ -154,7 +135,7 @@ func (im *importer) scanStages(ctx context.Context, file io.ReadSeeker) (spans [
 			spans[s].first = number
 		}
 		if comment > highest {
-			if _, err := decodeLine(text, s, im.dateParser); err == nil {
+			if _, err := decodeLine(text, s, im.checker); err == nil {
 				highest = comment
 			}
 		}
@@ -171,21 +152,33 @@ func (im *importer) reject(number int64, reason error) {
 }
 
 func (im *importer) importStage(ctx context.Context, file io.ReadSeeker, s stage, within span) error {
+	if within == (span{}) {
+		return nil
+	}
+	source := func(visit lineVisitor) error {
+		return scan(ctx, file, within, func(number int64, text []byte) error {
+			if found, comment, err := stageOf(text); err == nil && found == s {
+				return visit(line{number: number, comment: comment}, text)
+			}
+			return nil
+		})
+	}
+	if s == notificationStage {
+		source = im.oldestFirst(ctx, source)
+	}
+
 	var lines []line
 	size := 0
 	flush := func() error {
 		if err := im.importBatch(ctx, lines); err != nil {
-			return fmt.Errorf("import lines %d to %d: %w", lines[0].number, lines[len(lines)-1].number, err)
+			return fmt.Errorf("import %d lines, beginning with line %d: %w", len(lines), lines[0].number, err)
 		}
 		lines, size = lines[:0], 0
 		return nil
 	}
-	err := scan(ctx, file, within, func(number int64, text []byte) error {
-		if found, comment, err := stageOf(text); err == nil && found == s {
-			l := line{number: number, comment: comment}
-			l.record, l.err = decodeLine(text, s, im.dateParser)
-			lines, size = append(lines, l), size+len(text)
-		}
+	err := source(func(l line, text []byte) error {
+		l.record, l.err = decodeLine(text, s, im.checker)
+		lines, size = append(lines, l), size+len(text)
 		if len(lines) < linesPerCommit && size < bytesPerCommit {
 			return nil
 		}
@@ -200,13 +193,13 @@ func (im *importer) importStage(ctx context.Context, file io.ReadSeeker, s stage
 func (im *importer) importBatch(ctx context.Context, lines []line) error {
 	outcomes, refusals := make([]outcome, len(lines)), make([]error, len(lines))
 	apply := func(tx *store.Tx) {
-		im.importState.names = preloadLines(tx, lines)
+		im.importState.batchState = im.preloadLines(tx, lines)
 		for i, l := range lines {
 			if refusals[i] = l.err; l.err == nil {
 				outcomes[i], refusals[i] = l.record.apply(tx, &im.importState)
 			}
 			if refusals[i] != nil && tx.Comments.Get(l.comment) != nil {
-				im.importState.conflicts[l.comment] = true
+				im.importState.conflicts[model.EntityComment.Of(l.comment)] = true
 			}
 		}
 	}
@@ -219,7 +212,7 @@ func (im *importer) importBatch(ctx context.Context, lines []line) error {
 	}
 
 	r := &im.result
-	counts := [...]*int64{lineAdded: &r.Added, linePresent: &r.Present, lineDeleted: &r.Deleted}
+	counts := [...]*int64{lineAdded: &r.Added, linePresent: &r.Present, lineDeleted: &r.Deleted, lineLeftOut: &r.LeftOut}
 	for i, l := range lines {
 		if refusals[i] != nil {
 			im.reject(l.number, refusals[i])
@@ -228,17 +221,24 @@ func (im *importer) importBatch(ctx context.Context, lines []line) error {
 		}
 	}
 	if im.Progress != nil {
-		im.Progress(r.Added+r.Present+r.Deleted+r.Rejected, im.total)
+		im.Progress(r.Added+r.Present+r.Deleted+r.LeftOut+r.Rejected, im.total)
 	}
 	return nil
 }
 
-// preloadLines reads all that the lines will look at, and returns the owners of their usernames.
-func preloadLines(tx *store.Tx, lines []line) map[string]model.ID {
+// preloadLines reads all that the lines will look at.
+func (im *importer) preloadLines(tx *store.Tx, lines []line) batchState {
 	var names []string
+	var items []model.NotificationKey
+	var past []*inbox.PastNotification
 	for _, l := range lines {
-		if user, ok := l.record.(*userLine); ok {
-			names = append(names, user.user.UsernameKey.String)
+		switch r := l.record.(type) {
+		case *userLine:
+			names = append(names, r.user.UsernameKey.String)
+		case *itemLine:
+			items = append(items, r.item.Key())
+		case *notificationLine:
+			past = append(past, r.past)
 		}
 	}
 	tx.PreloadAll(func() {
@@ -249,7 +249,10 @@ func preloadLines(tx *store.Tx, lines []line) map[string]model.ID {
 			}
 		}
 	})
-	return forum.OwnersOf(tx, names)
+	return batchState{
+		names: forum.OwnersOf(tx, names), actors: tx.CountActors(items),
+		history: inbox.LoadHistory(tx, im.Types, past), numbering: inbox.NumberTypes(tx),
+	}
 }
 
 // commit stores a batch. While users are acting too, it then rests for as long as that took, because
@@ -268,6 +271,7 @@ func (im *importer) commit(ctx context.Context, lines []line, apply func(tx *sto
 		if position := tx.Head().Position; position != im.position {
 			im.position, im.busyAt = position, start
 		}
+		tx.BeginDelivery()
 		apply(tx)
 		return nil
 	})
@@ -281,7 +285,7 @@ func (im *importer) commit(ctx context.Context, lines []line, apply func(tx *sto
 // Later lines thus see the earlier ones, under the very rules of a real import.
 func (im *importer) dryRun(ctx context.Context, lines []line, apply func(tx *store.Tx)) error {
 	return im.live.View(ctx, func(live *store.Tx) error {
-		preloadLines(live, lines)
+		im.preloadLines(live, lines)
 		return im.scratch.Act(ctx, func(tx *store.Tx) error {
 			tx.Borrow(live)
 			apply(tx)

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"tidings/internal/slicesx"
 	"tidings/internal/store"
+	"tidings/model"
 	"tidings/service/forum"
+	"tidings/service/internal/validate"
 	"tidings/service/text"
 )
 
@@ -17,7 +20,7 @@ func findAllMentions(tx *store.Tx, lines []line) {
 	const keysPerQuery = 10_000 // With one more comment's, still under SQLite's limit on parameters.
 	waiting, keys := map[*commentLine]text.Mentions{}, map[string]bool{}
 	for i, line := range lines {
-		if l, ok := line.record.(*commentLine); ok && !l.Deleted {
+		if l, ok := line.record.(*commentLine); ok && !bool(l.Deleted) {
 			waiting[l] = possibleMentions(l.Content)
 			for _, key := range waiting[l].Keys() {
 				keys[key] = true
@@ -48,6 +51,39 @@ func (l *commentLine) setMentions(inText []text.Mention) {
 	}
 }
 
+func (l *commentLine) checkMentions() error {
+	for id, name := range l.MentionNames {
+		if !slices.ContainsFunc(l.MentionIDs, func(listed model.ID) bool { return listed.String() == id }) {
+			return badLine("mentionNames has the key %.40q, which is not among mentionIds", id)
+		}
+		if err := validate.Name("mentionNames", name, maxNameKey); err != nil {
+			return err
+		}
+	}
+	return validate.IDs("notifiedMentionIds", l.NotifiedMentionIDs, forum.MaxMentions)
+}
+
+// applyMentions stores whom the comment mentions, by what names, and who has been told of a mention.
+func (l *commentLine) applyMentions(comment *model.Comment) {
+	if l.MentionNames != nil {
+		for i, mention := range l.mentions {
+			l.mentions[i].Key = l.MentionNames[mention.UserID.String()]
+		}
+	}
+	forum.SetMentions(comment, l.mentions)
+	comment.EverMentioned = notifiedMentionsByDefault(comment)
+	if l.NotifiedMentionIDs != nil {
+		comment.EverMentioned = model.NewSet(slicesx.Map(l.NotifiedMentionIDs, model.ID.String)...)
+	}
+}
+
+func notifiedMentionsByDefault(comment *model.Comment) model.Set {
+	if comment.Unannounced {
+		return ""
+	}
+	return comment.Mentioned
+}
+
 func possibleMentions(content string) text.Mentions {
 	if !strings.ContainsAny(content, atSigns) {
 		return nil
@@ -58,5 +94,8 @@ func possibleMentions(content string) text.Mentions {
 	}
 	return words.Mentions()
 }
+
+// maxNameKey is the most characters in a case-folded username, which can be longer than the name.
+const maxNameKey = 255
 
 const atSigns = "@＠"

@@ -20,7 +20,7 @@ func (l *reportLine) key() model.ReportKey {
 	return model.ReportKey{CommentID: l.CommentID, UserID: l.UserID}
 }
 
-func (l *reportLine) check(c dateParser) error {
+func (l *reportLine) check(c checker) error {
 	return cmp.Or(requiredID("commentId", l.CommentID), requiredID("userId", l.UserID), l.Check(), l.commonFields.check(c))
 }
 
@@ -34,7 +34,7 @@ func (l *reportLine) preload(tx *store.Tx) {
 }
 
 func (l *reportLine) apply(tx *store.Tx, h *importState) (outcome, error) {
-	if forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)) {
+	if isErased(tx, l.UserID) {
 		return lineDeleted, nil
 	}
 	if gone, err := h.isGone(tx, model.EntityComment.Of(l.CommentID)); gone || err != nil {
@@ -57,7 +57,7 @@ func (l *blockLine) key() model.BlockKey {
 	return model.BlockKey{UserID: l.UserID, BlockedID: l.BlockedID}
 }
 
-func (l *blockLine) check(c dateParser) error {
+func (l *blockLine) check(c checker) error {
 	err := cmp.Or(requiredID("userId", l.UserID), requiredID("blockedId", l.BlockedID), l.commonFields.check(c))
 	if err == nil && l.UserID == l.BlockedID {
 		return inbox.ErrSelfBlock
@@ -74,7 +74,7 @@ func (l *blockLine) preload(tx *store.Tx) {
 
 func (l *blockLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
 	switch {
-	case forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)), forum.IsDeleted(tx, model.EntityUser.Of(l.BlockedID)):
+	case isErased(tx, l.UserID, l.BlockedID):
 		return lineDeleted, nil
 	case tx.Blocks.Get(l.key()) != nil:
 		return linePresent, nil

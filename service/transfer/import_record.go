@@ -3,10 +3,13 @@ package transfer
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"tidings/internal/store"
+	"tidings/internal/userjson"
 	"tidings/model"
 	"tidings/service/forum"
+	"tidings/service/inbox"
 	"tidings/service/internal/validate"
 )
 
@@ -14,7 +17,7 @@ import (
 // before it changes anything. Unlike one it is history: it fires no event, and asks for no rights.
 type record interface {
 	// check does all the validation that needs no database.
-	check(c dateParser) error
+	check(c checker) error
 	preload(tx *store.Tx)
 	apply(tx *store.Tx, h *importState) (outcome, error)
 }
@@ -26,29 +29,47 @@ const (
 	lineAdded outcome = iota
 	linePresent
 	lineDeleted
+	lineLeftOut
 )
 
 // importState is what a record needs to know besides the rows. Applying a record again leaves it the same,
 // since its transaction may be run again.
 type importState struct {
-	// names holds the owners of the usernames that the batch asks for.
-	names map[string]model.ID
+	batchState
 	// placeholders holds the file's deleted comments. One is stored only with its first reply, so that
 	// no commit leaves a placeholder without replies.
 	placeholders map[model.ID]placeholder
-	// conflicts holds the ids that mean one comment in the database and another in the file.
-	conflicts map[model.ID]bool
+	// conflicts holds the comments and announcements whose ids mean one thing in the database and another
+	// in the file, and the users who have one inbox there and another here.
+	conflicts map[model.Entity]bool
+	// expiredBefore is the time before which notifications are past the retention.
+	expiredBefore model.Time
 }
 
-// commonFields is what every line has.
+// batchState is what is read for a whole batch of lines at once, in its transaction.
+type batchState struct {
+	// names holds the owners of the usernames that the batch asks for.
+	names map[string]model.ID
+	// actors counts the stored actors of the batch's items.
+	actors    map[model.NotificationKey]int64
+	history   *inbox.History
+	numbering *inbox.Numbering
+}
+
+// kindField is what every line has.
+type kindField struct {
+	Kind string `json:"kind"`
+}
+
+// commonFields is what the lines have that a forum writes.
 type commonFields struct {
-	Kind      string          `json:"kind"`
+	kindField
 	CreatedAt json.RawMessage `json:"createdAt"`
 	at        model.Time
 }
 
-func (d *commonFields) check(c dateParser) (err error) {
-	d.at, err = c.read("createdAt", d.CreatedAt)
+func (d *commonFields) check(c checker) (err error) {
+	d.at, err = c.date("createdAt", d.CreatedAt)
 	return err
 }
 
@@ -60,6 +81,20 @@ func (d *commonFields) time(tx *store.Tx) model.Time {
 	return d.at
 }
 
+// author is the authorId of a post or comment. It must be given, but is 0 or null for a guest.
+type author = model.Optional[userjson.IDOrNone]
+
+func requiredAuthor(a author) error {
+	if !a.Given {
+		return badLine("authorId is required: give 0 for a guest")
+	}
+	return nil
+}
+
+func isErased(tx *store.Tx, users ...model.ID) bool {
+	return slices.ContainsFunc(users, func(id model.ID) bool { return forum.IsDeleted(tx, model.EntityUser.Of(id)) })
+}
+
 func requiredID(field string, id model.ID) error {
 	if id == 0 {
 		return validate.Missing(field)
@@ -67,28 +102,33 @@ func requiredID(field string, id model.ID) error {
 	return nil
 }
 
-func notImported(kind string, id model.ID) error {
-	return model.Errorf(model.NotFound, kind+"_not_found", "%s %d is not in the database, and no accepted line adds it", kind, id)
+func notImported(field, kind string, id model.ID) error {
+	return model.Errorf(model.NotFound, kind+"_not_found", "%s: %s %d is not in the database, and no accepted line adds it", field, kind, id)
 }
 
 type userLine struct {
 	commonFields
 	forum.UserInput
-	ID       model.ID `json:"id"`
-	Approved bool     `json:"approved"`
-	user     model.User
+	ID        model.ID        `json:"id"`
+	Approved  userjson.Switch `json:"approved"`
+	Suspended userjson.Switch `json:"suspended"`
+	user      model.User
 }
 
-func (l *userLine) check(c dateParser) (err error) {
+func (l *userLine) check(c checker) (err error) {
+	l.UserInput.Suspended = model.Some(bool(l.Suspended))
 	l.user, err = l.ApplyTo(model.User{ID: l.ID})
 	return cmp.Or(requiredID("id", l.ID), err, l.commonFields.check(c))
 }
 
-func (l *userLine) preload(tx *store.Tx) { forum.PreloadUser(tx, l.ID) }
+func (l *userLine) preload(tx *store.Tx) {
+	forum.PreloadUser(tx, l.ID)
+	tx.Inboxes.Preload(l.ID)
+}
 
 func (l *userLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 	switch owner := h.names[l.user.UsernameKey.String]; {
-	case forum.IsDeleted(tx, model.EntityUser.Of(l.ID)):
+	case isErased(tx, l.ID):
 		return lineDeleted, nil
 	case tx.Users.Get(l.ID).Registered():
 		return linePresent, nil
@@ -96,7 +136,7 @@ func (l *userLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 		return 0, model.Errorf(model.Conflict, "username_taken", "user %d has the username %q, in some letter case", owner, l.user.Username)
 	}
 	h.names[l.user.UsernameKey.String] = l.ID
-	return lineAdded, forum.ImportUser(tx, l.ID, l.UserInput, l.Approved, l.time(tx))
+	return lineAdded, forum.ImportUser(tx, l.ID, l.UserInput, bool(l.Approved), l.time(tx))
 }
 
 func preloadPost(tx *store.Tx, id model.ID) { forum.Read(tx).Preload(forum.Ref{PostID: id}) }
@@ -104,13 +144,17 @@ func preloadPost(tx *store.Tx, id model.ID) { forum.Read(tx).Preload(forum.Ref{P
 type postLine struct {
 	commonFields
 	forum.PostInput
-	ID   model.ID `json:"id"`
-	post model.Post
+	ID       model.ID        `json:"id"`
+	AuthorID author          `json:"authorId"`
+	Locked   userjson.Switch `json:"locked"`
+	Hidden   userjson.Switch `json:"hidden"`
+	post     model.Post
 }
 
-func (l *postLine) check(c dateParser) (err error) {
-	l.post, err = l.ApplyTo(model.Post{ID: l.ID})
-	return cmp.Or(requiredID("id", l.ID), err, l.commonFields.check(c))
+func (l *postLine) check(c checker) (err error) {
+	l.post, err = forum.PastPost(l.ID, l.PostInput)
+	l.post.AuthorID, l.post.Locked, l.post.Hidden = l.AuthorID.Value.ID(), bool(l.Locked), bool(l.Hidden)
+	return cmp.Or(requiredID("id", l.ID), requiredAuthor(l.AuthorID), err, l.commonFields.check(c))
 }
 
 func (l *postLine) preload(tx *store.Tx) { preloadPost(tx, l.ID) }
@@ -130,18 +174,18 @@ func (l *postLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
 
 type likeLine struct {
 	commonFields
-	UserID    model.ID `json:"userId"`
-	PostID    model.ID `json:"postId"`
-	CommentID model.ID `json:"commentId"`
+	UserID    model.ID          `json:"userId"`
+	PostID    userjson.IDOrNone `json:"postId"`
+	CommentID userjson.IDOrNone `json:"commentId"`
 	// EntityType and EntityID name the target as an event does.
 	EntityType model.EntityType `json:"entityType"`
 	EntityID   model.ID         `json:"entityId"`
 	key        model.LikeKey
 }
 
-func (l *likeLine) check(c dateParser) error {
+func (l *likeLine) check(c checker) error {
 	targets := 0
-	for _, target := range []model.Entity{model.EntityPost.Of(l.PostID), model.EntityComment.Of(l.CommentID), l.EntityType.Of(l.EntityID)} {
+	for _, target := range []model.Entity{model.EntityPost.Of(l.PostID.ID()), model.EntityComment.Of(l.CommentID.ID()), l.EntityType.Of(l.EntityID)} {
 		if target.EntityID != 0 {
 			l.key = model.LikeKey{Entity: target, UserID: l.UserID}
 			targets++
@@ -162,7 +206,7 @@ func (l *likeLine) preload(tx *store.Tx) {
 func (l *likeLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 	gone, err := h.isGone(tx, l.key.Entity)
 	switch {
-	case forum.IsDeleted(tx, model.EntityUser.Of(l.UserID)):
+	case isErased(tx, l.UserID):
 		return lineDeleted, nil
 	case gone || err != nil:
 		return lineDeleted, err
@@ -179,7 +223,7 @@ func (h *importState) isGone(tx *store.Tx, entity model.Entity) (bool, error) {
 	postID, id, kind := forum.PostOf(tx, entity), entity.EntityID, "post"
 	if entity.EntityType == model.EntityComment {
 		kind = "comment"
-		if h.conflicts[id] {
+		if h.conflicts[entity] {
 			return false, errConflict(id)
 		}
 		if _, isPlaceholder := h.placeholders[id]; isPlaceholder && postID == 0 {
@@ -190,7 +234,7 @@ func (h *importState) isGone(tx *store.Tx, entity model.Entity) (bool, error) {
 	case forum.IsDeleted(tx, entity):
 		return true, nil
 	case postID == 0:
-		return false, notImported(kind, id)
+		return false, notImported(kind+"Id", kind, id)
 	default:
 		return tx.Posts.Get(postID) == nil, nil
 	}
@@ -206,7 +250,7 @@ func (l *followLine) key() model.FollowKey {
 	return model.FollowKey{FolloweeID: l.FolloweeID, FollowerID: l.FollowerID}
 }
 
-func (l *followLine) check(c dateParser) error {
+func (l *followLine) check(c checker) error {
 	err := cmp.Or(requiredID("followerId", l.FollowerID), requiredID("followeeId", l.FolloweeID), l.commonFields.check(c))
 	if err == nil && l.FollowerID == l.FolloweeID {
 		return forum.ErrSelfFollow
@@ -222,10 +266,10 @@ func (l *followLine) preload(tx *store.Tx) {
 
 func (l *followLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
 	switch {
-	case forum.IsDeleted(tx, model.EntityUser.Of(l.FollowerID)), forum.IsDeleted(tx, model.EntityUser.Of(l.FolloweeID)):
+	case isErased(tx, l.FollowerID, l.FolloweeID):
 		return lineDeleted, nil
 	case !tx.Users.Get(l.FolloweeID).Registered():
-		return 0, notImported("user", l.FolloweeID)
+		return 0, notImported("followeeId", "user", l.FolloweeID)
 	case tx.Follows.Get(l.key()) != nil:
 		return linePresent, nil
 	}

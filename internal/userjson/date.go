@@ -1,4 +1,4 @@
-package transfer
+package userjson
 
 import (
 	"encoding/json"
@@ -6,20 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"tidings/internal/userjson"
 	"tidings/model"
 )
-
-// dateParser reads the dates of an import. It takes only spellings that have one meaning.
-type dateParser struct {
-	// zone is for dates that name none. If it is nil, they are refused.
-	zone *time.Location
-	now  time.Time
-}
-
-// clockSkew is how far in the future a date may lie. Any more is a mistake, and would leave a post's
-// lastCommentAt stuck there.
-const clockSkew = 24 * time.Hour
 
 // yearFirst brings the spellings of a date that starts with its year to one form.
 var yearFirst = strings.NewReplacer("/", "-", "年", "-", "月", "-", "日", "", "UTC", "Z", "GMT", "Z", "T", " ", " +", "+", " -", "-")
@@ -33,29 +21,35 @@ var (
 	mailLayouts = []string{"Mon, 2 Jan 2006 15:04:05 -0700", "Mon, 2 Jan 2006 15:04:05 GMT"}
 )
 
-// read returns the time in a field, or 0 if it is absent or null.
-func (c dateParser) read(field string, value json.RawMessage) (model.Time, error) {
+// Date reads the value of a field, and returns the zero time if it is absent or null. It takes only
+// spellings that have one meaning. zone is for dates that name none, which are refused if it is nil.
+func Date(field string, value json.RawMessage, zone *time.Location) (time.Time, error) {
 	text := string(value)
+	if text == "" || text == "null" {
+		return time.Time{}, nil
+	}
 	if strings.HasPrefix(text, `"`) {
 		if err := json.Unmarshal(value, &text); err != nil {
-			return 0, userjson.Explain("line", err)
+			return time.Time{}, Explain(field, err)
 		}
-	} else if text == "" || text == "null" {
-		return 0, nil
 	}
-	at, zoned, ok := c.parse(strings.TrimSpace(text))
+	at, zoned, ok := parseDate(strings.TrimSpace(text), zone)
 	switch {
 	case !ok:
-		return 0, badLine("%s %.40q is not a date with one meaning: write it as 2024-03-09T14:30:00+08:00", field, text)
-	case !zoned && c.zone == nil:
-		return 0, badLine("%s %.40q has no time zone: add one, as in 2024-03-09T14:30:00+08:00, or pass --timezone, as in --timezone Asia/Shanghai", field, text)
-	case at.UnixMicro() <= 0 || at.After(c.now.Add(clockSkew)):
-		return 0, badLine("%s %.40q must be after 1970-01-01 and not in the future", field, text)
+		return at, badDate(field, text, "is not a date with one meaning: write it as 2024-03-09T14:30:00+08:00")
+	case !zoned && zone == nil:
+		return at, badDate(field, text, "has no time zone: add one, as in 2024-03-09T14:30:00+08:00, or pass --timezone, as in --timezone Asia/Shanghai")
+	case at.Year() < 1970:
+		return at, badDate(field, text, "must be after 1970-01-01")
 	}
-	return model.TimeOf(at), nil
+	return at, nil
 }
 
-func (c dateParser) parse(text string) (at time.Time, zoned, ok bool) {
+func badDate(field, text, problem string) error {
+	return model.Errorf(model.Malformed, "invalid_field", "%s %.40q %s", field, text, problem)
+}
+
+func parseDate(text string, zone *time.Location) (at time.Time, zoned, ok bool) {
 	if at, err := time.Parse(time.RFC3339, text); err == nil {
 		return at, true, true
 	}
@@ -71,7 +65,6 @@ func (c dateParser) parse(text string) (at time.Time, zoned, ok bool) {
 			return at, true, true
 		}
 	}
-	zone := c.zone
 	if zone == nil {
 		zone = time.UTC
 	}

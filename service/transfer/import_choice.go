@@ -1,0 +1,135 @@
+package transfer
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"tidings/internal/store"
+	"tidings/internal/userjson"
+	"tidings/model"
+	"tidings/service/forum"
+	"tidings/service/inbox"
+	"tidings/service/internal/validate"
+)
+
+// The lines in this file say what a user has chosen to hear of.
+
+type subscriptionLine struct {
+	commonFields
+	forum.Subscription
+	UserID model.ID `json:"userId"`
+	PostID model.ID `json:"postId"`
+}
+
+func (l *subscriptionLine) key() model.SubscriptionKey {
+	return model.SubscriptionKey{PostID: l.PostID, UserID: l.UserID}
+}
+
+func (l *subscriptionLine) check(c checker) error {
+	return cmp.Or(requiredID("userId", l.UserID), requiredID("postId", l.PostID), l.Check(), l.commonFields.check(c))
+}
+
+func (l *subscriptionLine) preload(tx *store.Tx) {
+	tx.Subscriptions.Preload(l.key())
+	preloadPost(tx, l.PostID)
+	forum.PreloadUser(tx, l.UserID)
+}
+
+func (l *subscriptionLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	switch {
+	case isErased(tx, l.UserID), forum.IsDeleted(tx, model.EntityPost.Of(l.PostID)):
+		return lineDeleted, nil
+	case tx.Subscriptions.Get(l.key()) != nil:
+		return linePresent, nil
+	case l.Level != model.LevelMute && tx.Posts.Get(l.PostID) == nil:
+		return 0, notImported("postId", "post", l.PostID)
+	}
+	forum.ImportSubscription(tx, model.Subscription{SubscriptionKey: l.key(), Level: l.Level, Since: l.time(tx)})
+	return lineAdded, nil
+}
+
+type muteLine struct {
+	commonFields
+	UserID  model.ID `json:"userId"`
+	MutedID model.ID `json:"mutedId"`
+}
+
+func (l *muteLine) key() model.MuteKey { return model.MuteKey{UserID: l.UserID, MutedID: l.MutedID} }
+
+func (l *muteLine) check(c checker) error {
+	err := cmp.Or(requiredID("userId", l.UserID), requiredID("mutedId", l.MutedID), l.commonFields.check(c))
+	if err == nil && l.UserID == l.MutedID {
+		return badLine("mutedId is the userId, and users cannot mute themselves")
+	}
+	return err
+}
+
+func (l *muteLine) preload(tx *store.Tx) {
+	preloadInbox(tx, l.UserID)
+	tx.Mutes.Preload(l.key())
+	forum.PreloadUser(tx, l.MutedID)
+}
+
+func (l *muteLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	switch {
+	case isErased(tx, l.UserID, l.MutedID):
+		return lineDeleted, nil
+	case tx.Mutes.Get(l.key()) != nil:
+		return linePresent, nil
+	}
+	inbox.ImportMute(tx, model.Mute{MuteKey: l.key(), CreatedAt: l.time(tx)})
+	return lineAdded, nil
+}
+
+// maxChoices keeps a user's preferences within MySQL's column, however long the names.
+const maxChoices = 750
+
+type preferencesLine struct {
+	kindField
+	UserID      model.ID                                  `json:"userId"`
+	Types       map[model.Type]map[string]userjson.Switch `json:"types"`
+	preferences model.Preferences
+}
+
+func exportPreferences(box model.Inbox) any {
+	return struct {
+		kindField
+		UserID model.ID                       `json:"userId"`
+		Types  map[model.Type]map[string]bool `json:"types"`
+	}{preferencesStage.kindField(), box.UserID, box.Preferences.Choices()}
+}
+
+func (l *preferencesLine) check(checker) error {
+	choices := 0
+	for _, name := range slices.Sorted(maps.Keys(l.Types)) {
+		choices += len(l.Types[name])
+		if err := cmp.Or(checkName("types", string(name)), validate.Count("types", choices, maxChoices)); err != nil {
+			return err
+		}
+		for _, channel := range slices.Sorted(maps.Keys(l.Types[name])) {
+			if err := checkName("types."+string(name), channel); err != nil {
+				return err
+			}
+			l.preferences.Set(name, channel, bool(l.Types[name][channel]))
+		}
+	}
+	if choices == 0 {
+		return validate.Missing("types")
+	}
+	return requiredID("userId", l.UserID)
+}
+
+func (l *preferencesLine) preload(tx *store.Tx) { preloadInbox(tx, l.UserID) }
+
+func (l *preferencesLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	if isErased(tx, l.UserID) {
+		return lineDeleted, nil
+	}
+	box := tx.Inbox(l.UserID)
+	if box.Preferences != "" {
+		return linePresent, nil
+	}
+	box.Preferences = l.preferences
+	return lineAdded, nil
+}
