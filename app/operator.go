@@ -8,6 +8,7 @@ import (
 	"tidings/internal/operate"
 	"tidings/internal/task"
 	"tidings/producer"
+	"tidings/service/inbox"
 )
 
 // Operator returns the operator's view of the installation, which runs these listeners beside its own.
@@ -18,6 +19,9 @@ func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
 	}
 	if s.Config.IntakeList != "" {
 		queues = append(queues, intake.QueueName)
+	}
+	if s.Config.LookupURL != "" {
+		queues = append(queues, inbox.LookupQueue)
 	}
 	for _, c := range s.channels {
 		queues = append(queues, c.Name)

@@ -29,14 +29,15 @@ func (s *Stack) openServices(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("TIDINGS_REVIEW_WORDS: %w", err)
 	}
+	links := forum.Links{Post: cfg.PostURL, User: cfg.UserURL}
 	s.Tasks = task.NewRunner(s.Store)
 	s.Forum = forum.New(forum.Options{
-		Store: s.Store, Tasks: s.Tasks, Metrics: s.Metrics, Topics: s.Topics(), CheckEvent: s.Types.CheckEvent,
+		Store: s.Store, Tasks: s.Tasks, Metrics: s.Metrics, Topics: s.Topics(), CheckEvent: s.Types.CheckEvent, Links: links,
 		BackendComments: cfg.CommentWrites == configs.CommentWritesBackend, Review: forum.ReviewPolicy(cfg.CommentReview), ReviewWords: reviewWords,
 	})
 	s.Inbox = inbox.New(inbox.Options{
 		Store: s.Store, Tasks: s.Tasks, Bus: s.Bus, Metrics: s.Metrics, Types: s.Types, Catalog: s.Catalog, Routes: routes,
-		Locale: cfg.Locale, FanoutRate: cfg.FanoutRate, Retention: cfg.Retention,
+		Locale: cfg.Locale, FanoutRate: cfg.FanoutRate, Retention: cfg.Retention, Links: links, Lookups: cfg.LookupURL != "",
 	})
 	s.Upkeep = upkeep.New(s.Store, s.backlog)
 	return nil

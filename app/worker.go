@@ -58,6 +58,9 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 	for _, c := range a.channels {
 		err = errors.Join(err, a.addChannel(runner, c))
 	}
+	if a.Config.LookupURL != "" {
+		err = errors.Join(err, a.addLookups(runner))
+	}
 	if a.Config.Retention > 0 {
 		a.workers = append(a.workers, a.every(time.Minute, "expire notifications", a.Inbox.ExpireNotifications))
 	}

@@ -78,6 +78,12 @@ type Config struct {
 
 	Types []NotificationType `key:"types"` // Only the settings file can declare them.
 
+	// LookupURL is where the forum answers questions about ids. Requests are signed with Webhook.Secret.
+	LookupURL string `key:"lookup_url" secret:"true"`
+	// PostURL and UserURL are templates for links, with {postId}, {commentId} and {userId}.
+	PostURL string `key:"post_url"`
+	UserURL string `key:"user_url"`
+
 	WriteRate  float64       `key:"write_rate"` // Writes a second for each user; 0 is no limit.
 	WriteBurst int           `key:"write_burst"`
 	FanoutRate int           `key:"fanout_rate"` // Recipients a second; 0 is no cap.

@@ -48,6 +48,14 @@ comment_writes: users
 comment_review: none
 # A file of words, one a line. A comment that holds any of them waits for approval.
 review_words:
+
+# Where the forum answers questions about users, posts and comments that Tidings does not know.
+# It needs webhook.secret.
+lookup_url:
+# Links for whatever has no url, as in /discuss/detail/{postId}#comment-{commentId} and /user/profile/{userId}.
+post_url:
+user_url:
+
 # The language of notifications for a user who has none: en, zh-CN or one in locales_dir.
 locale: en
 # A directory of language files, such as fr.json, that add languages or override phrases.

@@ -1,7 +1,6 @@
 package configs
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"math"
@@ -56,6 +55,7 @@ func (c Config) Validate() error {
 	for _, mistake := range checkTypes(c.Types) {
 		p = append(p, mistake)
 	}
+	c.checkForumLinks(&p)
 	return errors.Join(p...)
 }
 
@@ -149,20 +149,10 @@ func (k Kafka) check(p *problems) {
 	}
 }
 
-func badWebhookSecret(secret string) bool {
-	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
-	key, err := base64.StdEncoding.DecodeString(encoded)
-	return !prefixed || err != nil || len(key) < minWebhookKeyBytes
-}
-
 func (w Webhook) check(p *problems, typeNames []string) {
 	if w.URL != "" {
 		_, ok := parseHTTP(w.URL)
 		p.require(ok, "webhook.url", "want an http:// or https:// URL")
-
-		p.require(len(w.Secret) <= 2, "webhook.secret", "want one value, or two with a comma between while rotating")
-		p.require(len(w.Secret) > 0 && !slices.ContainsFunc(w.Secret, badWebhookSecret), "webhook.secret",
-			`want whsec_ and at least %d bytes in base64: echo "whsec_$(openssl rand -base64 32)"`, minWebhookKeyBytes)
 	}
 	p.between("webhook.concurrency", w.Concurrency, 1, 10_000)
 	p.require(w.Timeout > 0, "webhook.timeout", "must be more than 0")

@@ -48,6 +48,8 @@ type User struct {
 	Locale      string
 	Audiences   Set
 	Suspended   bool
+	// LookedUp is true for a profile that a lookup gave, which the next one may replace.
+	LookedUp bool
 	// Approved is true once a comment of theirs has been visible.
 	Approved       bool
 	FollowerCount  int64
@@ -73,6 +75,8 @@ type Post struct {
 	Locked   bool
 	// Hidden makes the post exist for the forum alone.
 	Hidden bool
+	// LookedUp is true for a post that a lookup gave, which the next one may replace.
+	LookedUp bool
 	// Pinned holds the ids of its pinned comments.
 	Pinned       Set
 	LikeCount    int64

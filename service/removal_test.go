@@ -101,7 +101,7 @@ func TestAPostsItemsGoAndReturnWithAccess(t *testing.T) {
 			assert.Equal(t, "This is no longer available", waiting.Text, "until the sweep comes")
 			assert.Empty(t, waiting.Excerpt+waiting.PostTitle+waiting.URL)
 			key := inbox.MessageKey{NotificationKey: model.NotificationKey{UserID: cat, ID: item.ID}, Seq: item.Seq}
-			assert.Nil(t, must(f.Messages(f.ctx, webhook, []inbox.MessageKey{key}))[0])
+			assert.Zero(t, must(f.Messages(f.ctx, webhook, []inbox.MessageKey{key}))[0])
 
 			f.settle()
 			f.replay()

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"database/sql"
+
 	"gorm.io/gorm"
 
 	"tidings/model"
@@ -9,6 +11,13 @@ import (
 // UsersNamed returns the registered users whose case-folded names are among the keys.
 func (tx *Tx) UsersNamed(keys []string) []*model.User {
 	return find(&tx.Users, "users_by_name", func(db *gorm.DB) *gorm.DB { return db.Where("username_key IN ?", keys) })
+}
+
+// ReleaseUsername gives a user another name key, and writes that at once. The unique index would refuse
+// one statement that both frees a key and takes it.
+func (tx *Tx) ReleaseUsername(user *model.User, key sql.NullString) {
+	user.UsernameKey = key
+	tx.flush()
 }
 
 // LikesBy returns some of a user's likes.

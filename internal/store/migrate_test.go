@@ -21,7 +21,7 @@ func TestTheSchemaHasTheColumnsOfTheModels(t *testing.T) {
 	for _, shape := range []*shape{
 		shapeOf[model.Head](), shapeOf[model.OutboxChunk](), shapeOf[model.Cursor](), shapeOf[model.Job](), shapeOf[model.IdempotencyRecord](),
 		shapeOf[model.Tombstone](), shapeOf[model.User](), shapeOf[model.Post](), shapeOf[model.Comment](), shapeOf[model.Like](),
-		shapeOf[model.Follow](), shapeOf[model.Subscription](), shapeOf[model.Mute](), shapeOf[model.Block](), shapeOf[model.Report](), shapeOf[model.NotificationType](), shapeOf[model.Announcement](),
+		shapeOf[model.Follow](), shapeOf[model.Subscription](), shapeOf[model.Mute](), shapeOf[model.Block](), shapeOf[model.Lookup](), shapeOf[model.Report](), shapeOf[model.NotificationType](), shapeOf[model.Announcement](),
 		shapeOf[model.Inbox](), shapeOf[model.Notification](), shapeOf[model.Delivery](), shapeOf[subtotal](),
 		shapeOf[model.Identity](), shapeOf[model.GroupState](), shapeOf[model.ConfirmedBlock](),
 	} {

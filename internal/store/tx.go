@@ -27,6 +27,7 @@ type Tx struct {
 	Posts              Table[model.ID, model.Post]
 	Comments           Table[model.ID, model.Comment]
 	Reports            Table[model.ReportKey, model.Report]
+	Lookups            Table[model.Entity, model.Lookup]
 	Likes              Table[model.LikeKey, model.Like]
 	Follows            Table[model.FollowKey, model.Follow]
 	Subscriptions      Table[model.SubscriptionKey, model.Subscription]
@@ -65,7 +66,8 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	tx.tables = []table{
 		openTable(&tx.heads, tx), openTable(&tx.Inboxes, tx), openTable(&tx.Notifications, tx), openTable(&tx.Deliveries, tx), openTable(&tx.Mutes, tx), openTable(&tx.Blocks, tx),
 		openTable(&tx.Users, tx), openTable(&tx.Posts, tx), openTable(&tx.Comments, tx), openTable(&tx.Reports, tx), openTable(&tx.Likes, tx), openTable(&tx.Follows, tx),
-		openTable(&tx.Subscriptions, tx), openTable(&tx.Announcements, tx), openTable(&tx.Tombstones, tx), openTable(&tx.IdempotencyRecords, tx),
+		openTable(&tx.Subscriptions, tx), openTable(&tx.Announcements, tx), openTable(&tx.Tombstones, tx),
+		openTable(&tx.Lookups, tx), openTable(&tx.IdempotencyRecords, tx),
 	}
 	if tx.writing = pool == s.writer; tx.writing {
 		tx.heads.locking = s.dialect.locking("UPDATE")

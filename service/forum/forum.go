@@ -24,6 +24,7 @@ type Options struct {
 	Tasks   *task.Runner
 	Metrics *metrics.Metrics
 
+	Links Links
 	// Topics are those that Fire accepts.
 	Topics []string
 	// CheckEvent refuses an event that its topic's readers could not use.

@@ -33,12 +33,12 @@ func (s *Service) AllComments(ctx context.Context, caller service.Caller, filter
 				return tx.CommentsMatching(filter, model.ID(after[0]), limit)
 			},
 			func(c *model.Comment) []int64 { return []int64{int64(c.ID)} },
-			func(comments []*model.Comment) []ModeratedComment { return v.showModerated(tx, comments) },
+			func(comments []*model.Comment) []ModeratedComment { return v.showModerated(tx, comments, s.opts.Links) },
 		)
 	})
 }
 
-func (v viewer) showModerated(tx *store.Tx, comments []*model.Comment) []ModeratedComment {
+func (v viewer) showModerated(tx *store.Tx, comments []*model.Comment, links Links) []ModeratedComment {
 	var reported []model.ID
 	for _, c := range comments {
 		if c.ReportCount > 0 {
@@ -55,7 +55,7 @@ func (v viewer) showModerated(tx *store.Tx, comments []*model.Comment) []Moderat
 	for i, c := range comments {
 		post, author := tx.Posts.Get(c.PostID), tx.Users.Get(c.AuthorID)
 		moderated[i] = ModeratedComment{
-			Comment: shown[i], PostTitle: post.Title, URL: model.Text(linkTo(post, c.ID)),
+			Comment: shown[i], PostTitle: post.Title, URL: model.Text(links.toPost(post, Ref{PostID: post.ID, CommentID: c.ID, ActorID: c.AuthorID})),
 			AuthorSuspended: author != nil && author.Suspended, ReportCount: c.ReportCount, Reports: showReports(tx, reports[c.ID]),
 		}
 	}

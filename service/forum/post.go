@@ -3,7 +3,6 @@ package forum
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"tidings/event"
 	"tidings/internal/store"
@@ -80,29 +79,36 @@ func (s *Service) PutPost(ctx context.Context, caller service.Caller, id model.I
 		if IsDeleted(tx, entity) {
 			return Post{}, model.Errorf(model.Gone, "post_deleted", "this post was deleted, and the id cannot be used again")
 		}
-		created := tx.Posts.Get(id) == nil
-		before := *cmp.Or(tx.Posts.Get(id), &model.Post{ID: id})
-		changed, err := in.ApplyTo(before)
+		created := tx.Posts.Get(id) == nil || tx.Posts.Get(id).LookedUp
+		changed, err := in.ApplyTo(*cmp.Or(tx.Posts.Get(id), &model.Post{ID: id}))
 		if err != nil {
 			return Post{}, err
 		}
-
-		post := tx.Posts.Add(changed)
-		if post.AuthorID != before.AuthorID && post.LikeCount > 0 {
-			UserRow(tx, before.AuthorID).LikesReceived -= post.LikeCount
-			UserRow(tx, post.AuthorID).LikesReceived += post.LikeCount
-		}
-		if post.CommentAudience() != before.CommentAudience() {
-			err = changeAudience(tx, post, created)
-		}
-		if created {
-			post.CreatedAt = tx.Tick()
-		}
+		changed.LookedUp = false
+		post, err := savePost(tx, changed)
 		if created && in.NotifyFollowers && err == nil {
 			err = fire(tx, event.Post, post.CreatedAt, post.AuthorID, entity, post.AuthorID, onPost(id))
 		}
 		return v.showPost(tx, post), err
 	})
+}
+
+// savePost stores a new or changed post, and has counts and inboxes follow the change.
+func savePost(tx *store.Tx, changed model.Post) (*model.Post, error) {
+	created := tx.Posts.Get(changed.ID) == nil
+	before := *cmp.Or(tx.Posts.Get(changed.ID), &model.Post{})
+	post := tx.Posts.Add(changed)
+	if created {
+		post.CreatedAt = tx.Tick()
+	}
+	if post.AuthorID != before.AuthorID && post.LikeCount > 0 {
+		UserRow(tx, before.AuthorID).LikesReceived -= post.LikeCount
+		UserRow(tx, post.AuthorID).LikesReceived += post.LikeCount
+	}
+	if post.CommentAudience() == before.CommentAudience() {
+		return post, nil
+	}
+	return post, changeAudience(tx, post, created)
 }
 
 // DeletePost deletes a post at once, and its comments, likes and notifications in the background.
@@ -156,13 +162,4 @@ func (v viewer) showPost(tx *store.Tx, post *model.Post) Post {
 		Liked:        tx.Likes.Get(likeKey(v.UserID, model.EntityPost.Of(post.ID))) != nil,
 		Subscription: levelOf(tx, post, v.UserID),
 	}
-}
-
-// linkTo returns the address of a post, or of one of its comments.
-func linkTo(post *model.Post, comment model.ID) string {
-	id := ""
-	if comment != 0 {
-		id = comment.String()
-	}
-	return strings.ReplaceAll(post.URL, "{commentId}", id)
 }

@@ -1,8 +1,6 @@
 package forum
 
 import (
-	"cmp"
-
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/model"
@@ -118,19 +116,66 @@ func (r Reader) PreloadDescription(ref Ref) {
 	r.tx.Comments.Preload(ref.CommentID)
 	r.tx.Users.Preload(ref.UserID)
 	r.tx.Users.Preload(ref.ActorID)
+	r.tx.Lookups.Preload(foreignComment(ref))
 }
 
-// Describe returns the description of the post or comment. It does not check access.
-func (r Reader) Describe(ref Ref) Description {
-	post := r.tx.Posts.Get(ref.PostID)
-	if post == nil {
-		return Description{}
+// Describe returns the description of the post or comment or, with neither, of the actor. It does not
+// check access.
+func (r Reader) Describe(ref Ref, links Links) Description {
+	if ref.PostID == 0 {
+		if ref.ActorID == 0 || ref.CommentID != 0 || ref.ForeignCommentID != 0 {
+			return Description{}
+		}
+		return Description{URL: fillLink(links.User, ref)}
 	}
-	d := Description{PostTitle: post.Title, URL: linkTo(post, cmp.Or(ref.CommentID, ref.ForeignCommentID))}
+	post := r.tx.Posts.Get(ref.PostID)
+	d := Description{URL: links.toPost(post, ref)}
+	if post == nil || post.LookedUp && post.Title == "" {
+		return d // Its audience is unknown, so nothing that was written in it is shown.
+	}
+	d.PostTitle = post.Title
 	if comment := r.comment(ref); comment != nil {
 		d.Excerpt = text.Excerpt(comment.Content)
+	} else if lookup := r.tx.Lookups.Get(foreignComment(ref)); lookup != nil {
+		d.Excerpt = lookup.Excerpt
 	}
 	return d
+}
+
+// foreignComment returns the zero key, which costs no query, if the reference names no such comment.
+func foreignComment(ref Ref) model.Entity {
+	if ref.ForeignCommentID == 0 {
+		return model.Entity{}
+	}
+	return model.EntityForeignComment.Of(ref.ForeignCommentID)
+}
+
+// PreloadUnregistered asks for the rows that Unregistered reads, and for the lookups of what it may return.
+func (r Reader) PreloadUnregistered(ref Ref) {
+	r.tx.Users.Preload(ref.UserID)
+	r.tx.Users.Preload(ref.ActorID)
+	r.tx.Posts.Preload(ref.PostID)
+	for _, entity := range ref.entities() {
+		if entity.EntityID != 0 && entity.EntityType != model.EntityComment && entity.EntityType != model.EntityAnnouncement {
+			r.tx.Lookups.Preload(entity)
+		}
+	}
+}
+
+// Unregistered returns what the reference names and only a lookup can describe.
+func (r Reader) Unregistered(ref Ref) (entities []model.Entity) {
+	for _, id := range [...]model.ID{ref.UserID, ref.ActorID} {
+		if user := r.tx.Users.Get(id); id != 0 && (!user.Registered() || user.LookedUp) {
+			entities = append(entities, model.EntityUser.Of(id))
+		}
+	}
+	if post := r.tx.Posts.Get(ref.PostID); ref.PostID != 0 && (post == nil || post.LookedUp) {
+		entities = append(entities, model.EntityPost.Of(ref.PostID))
+	}
+	if ref.ForeignCommentID != 0 {
+		entities = append(entities, foreignComment(ref))
+	}
+	return entities
 }
 
 // comment returns one of our comments. An event may name it with another post than its own, and the

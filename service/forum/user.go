@@ -91,34 +91,42 @@ func (in UserInput) ApplyTo(user model.User) (model.User, error) {
 
 // PutUser registers a user, or changes their profile.
 func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.ID, in UserInput) (User, error) {
-	preload := func(tx *store.Tx) { PreloadUser(tx, id) }
+	preload := func(tx *store.Tx) {
+		PreloadUser(tx, id)
+		tx.Lookups.Preload(model.EntityUser.Of(id))
+	}
 	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (User, error) {
 		if IsDeleted(tx, model.EntityUser.Of(id)) {
 			return User{}, model.Errorf(model.Gone, "user_deleted", "this user was erased, and the id cannot be used again")
 		}
-		before := *cmp.Or(tx.Users.Get(id), &model.User{ID: id})
-		user, err := in.ApplyTo(before)
+		user, err := in.ApplyTo(*cmp.Or(tx.Users.Get(id), &model.User{ID: id}))
 		if err != nil {
 			return User{}, err
 		}
-		if user.UsernameKey != before.UsernameKey && len(tx.UsersNamed([]string{user.UsernameKey.String})) > 0 {
+		if !claimUsername(tx, &user) {
 			return User{}, model.Errorf(model.Conflict, "username_taken", "another user has this username")
 		}
-
-		if !before.Registered() {
-			user.CreatedAt = tx.Tick()
-			tx.Head().UserCount++
-		}
-		tx.Users.Add(user)
-		// A user who is only now registered was in no audience, so private posts' items were kept out.
-		if user.Audiences != before.Audiences && before.Registered() {
-			task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(id)})
-		}
-		if user.Suspended != before.Suspended {
-			task.Enqueue(tx, ActorChange{ActorID: id})
-		}
+		user.LookedUp = false
+		saveUser(tx, user)
 		return v.showUsers(tx, []model.ID{id})[0], nil
 	})
+}
+
+// saveUser stores a new or changed profile, and has inboxes follow the change.
+func saveUser(tx *store.Tx, user model.User) {
+	before := *cmp.Or(tx.Users.Get(user.ID), &model.User{})
+	if !before.Registered() {
+		user.CreatedAt = tx.Tick()
+		tx.Head().UserCount++
+	}
+	tx.Users.Add(user)
+	// Until they are registered, a user has items on private posts only if those wait for a lookup.
+	if user.Audiences != before.Audiences && (before.Registered() || tx.Lookups.Get(model.EntityUser.Of(user.ID)) != nil) {
+		task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(user.ID)})
+	}
+	if user.Suspended != before.Suspended {
+		task.Enqueue(tx, ActorChange{ActorID: user.ID})
+	}
 }
 
 // DeleteUser erases a user. Their profile and their tokens go at once, and the rest in the background.
@@ -193,4 +201,24 @@ func actorOf(tx *store.Tx, id model.ID) Actor {
 		return Actor{ID: id}
 	}
 	return Actor{ID: id, Username: model.Text(user.Username), DisplayName: model.Text(user.DisplayName), AvatarURL: model.Text(user.AvatarURL)}
+}
+
+// claimUsername reports whether a user may have their username. If it was only looked up for another user,
+// that answer is out of date, and the name is taken from them.
+func claimUsername(tx *store.Tx, user *model.User) bool {
+	if stored := tx.Users.Get(user.ID); stored != nil && stored.UsernameKey == user.UsernameKey {
+		return true
+	}
+	for _, owner := range tx.UsersNamed([]string{user.UsernameKey.String}) {
+		if !owner.LookedUp {
+			return false
+		}
+		tx.ReleaseUsername(owner, noUsernameKey(owner.ID))
+	}
+	return true
+}
+
+// noUsernameKey is the key of a user whom no mention can name, since a name holds no control character.
+func noUsernameKey(id model.ID) sql.NullString {
+	return sql.NullString{String: "\t" + id.String(), Valid: true}
 }

@@ -19,6 +19,8 @@ type deliveryBatch struct {
 	tx    *store.Tx
 	forum forum.Reader
 	types *Types
+	// lookups is nil unless the forum answers lookups.
+	lookups *lookups
 	// latest holds the item that each group's next actor may join.
 	latest map[store.Group]*model.Notification
 	// alerted lists the items that took a new seq, with repeats.
@@ -32,11 +34,17 @@ type deliveryBatch struct {
 // hold no inbox yet: they are all locked here, in one sorted statement, so batches cannot deadlock.
 func (s *Service) deliver(tx *store.Tx, planned []plannedDelivery) deliveryResult {
 	b := deliveryBatch{tx: tx, forum: forum.Read(tx), types: s.types}
+	if s.opts.Lookups {
+		b.lookups = newLookups(tx)
+	}
 	b.load(planned)
 	for i := range planned {
 		b.apply(&planned[i])
 	}
 	retractElsewhere(tx, b.unmatched)
+	if b.lookups != nil {
+		b.lookups.enqueue()
+	}
 	s.queueMessages(tx, b.alerted)
 	return b.deliveryResult
 }
@@ -50,6 +58,9 @@ func (b *deliveryBatch) load(planned []plannedDelivery) {
 		b.tx.Deliveries.Preload(d.key())
 		b.tx.Deliveries.Preload(d.editKey())
 		b.forum.PreloadSubscription(d.ref(d.to))
+		if b.lookups != nil {
+			b.forum.PreloadUnregistered(d.ref(d.to))
+		}
 		if d.Kind.Grouped() {
 			groups = append(groups, b.groupOf(d))
 		}
@@ -70,6 +81,9 @@ func (b *deliveryBatch) load(planned []plannedDelivery) {
 func (b *deliveryBatch) apply(d *plannedDelivery) {
 	if isRemoved(b.tx, d.ref(d.to), d.Time) {
 		return
+	}
+	if b.lookups != nil && d.mode != modeUndo {
+		b.lookups.request(d.ref(d.to))
 	}
 	switch d.mode {
 	case modeUndo:
@@ -114,7 +128,8 @@ func (b *deliveryBatch) add(d *plannedDelivery, wanted bool) *model.Notification
 		record.NotificationID, record.Seq, record.Active, record.Away = item.ID, item.Seq, true, false
 		b.alerted, b.joined = append(b.alerted, item), append(b.joined, d.Time)
 	}
-	box.SetAway(item, false) // Its reason has just gone, and the sweep has yet to come.
+	// It may be away for a reason that has just gone, or have to wait for the answer about an audience.
+	box.SetAway(item, b.forum.Concealed(d.ref(d.to)))
 	return item
 }
 
@@ -213,7 +228,13 @@ func (b *deliveryBatch) newItem(box *model.Inbox, d *plannedDelivery) *model.Not
 // out when the reason goes.
 func (b *deliveryBatch) keptOut(d *plannedDelivery) bool {
 	ref := d.ref(d.to)
-	if !b.tx.Inbox(d.to).Preferences.Allows(d.as, model.ChannelInbox) || reasonToHide(b.tx, ref) {
+	reasons := ref
+	if b.lookups != nil && b.lookups.awaitsAny(forum.Ref{UserID: d.to, PostID: d.PostID}) {
+		// What we know of the post's audience, or of the recipient's, may be out of date. So the item is
+		// put away for now, and the answer may bring it back.
+		reasons.PostID = 0
+	}
+	if !b.tx.Inbox(d.to).Preferences.Allows(d.as, model.ChannelInbox) || reasonToHide(b.tx, reasons) {
 		return true
 	}
 	if d.as == model.TypeMention && b.forum.MentionWithdrawn(ref) {

@@ -22,6 +22,9 @@ func (e *erase) Step(tx *store.Tx) (bool, error) {
 	if keys := tx.DeliveriesBy(e.UserID, task.RowsPerStep); len(keys) > 0 {
 		for _, record := range lockDeliveries(tx, keys) {
 			setActor(tx, record, false)
+			if record.Kind.Base() == model.KindComment { // They wrote it.
+				forgetExcerpt(tx, record.Kind, record.SubjectID)
+			}
 		}
 		tx.Deliveries.DeleteAll(keys)
 		return false, nil
@@ -30,7 +33,7 @@ func (e *erase) Step(tx *store.Tx) (bool, error) {
 	tx.Inboxes.Preload(e.UserID)
 	tx.Wake(store.InboxTopic(e.UserID))
 	for _, deleteSome := range []func() bool{
-		func() bool { return tx.Notifications.DeleteAll(tx.ItemsOf(e.UserID, 0, task.RowsPerStep)) },
+		func() bool { return deleteItems(tx, tx.ItemsOf(e.UserID, 0, task.RowsPerStep)) },
 		func() bool { return tx.Deliveries.DeleteAll(tx.DeliveriesTo(e.UserID, task.RowsPerStep)) },
 		func() bool { return tx.Mutes.DeleteAll(store.Keys(tx.MutesBy(e.UserID, 0, task.RowsPerStep))) },
 		func() bool { return tx.Mutes.DeleteAll(store.Keys(tx.MutesOf(e.UserID, task.RowsPerStep))) },
@@ -43,4 +46,14 @@ func (e *erase) Step(tx *store.Tx) (bool, error) {
 	}
 	tx.Inboxes.Delete(e.UserID)
 	return true, nil
+}
+
+// deleteItems deletes an erased user's items, and reports whether it was given any.
+func deleteItems(tx *store.Tx, keys []model.NotificationKey) bool {
+	for _, item := range tx.Notifications.GetAll(keys) {
+		if item.Kind.Base() == model.KindCommentLikes { // They wrote the comment that was liked.
+			forgetExcerpt(tx, item.Kind, item.CommentID)
+		}
+	}
+	return tx.Notifications.DeleteAll(keys)
 }

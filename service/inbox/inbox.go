@@ -35,6 +35,9 @@ type Options struct {
 	FanoutRate int
 	// Retention is how long notifications are kept. Zero is for ever.
 	Retention time.Duration
+	Links     forum.Links
+	// Lookups has the forum asked about what notifications name and Tidings does not know.
+	Lookups bool
 	// Routes has an entry for each channel.
 	Routes []Route
 }

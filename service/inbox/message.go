@@ -3,7 +3,9 @@ package inbox
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/service"
@@ -70,10 +72,17 @@ func (s *Service) goesOut(tx *store.Tx, route Route, item *model.Notification) b
 	return known && route.Takes(t) && tx.Inbox(item.UserID).Preferences.Allows(t, route.Channel)
 }
 
-// Messages returns a channel's message for each key, as things are now. It is nil where the item has since
-// been hidden, or has taken a later seq, whose own message says it all.
-func (s *Service) Messages(ctx context.Context, route Route, keys []MessageKey) ([]*Message, error) {
-	return view(ctx, s, func(tx *store.Tx) ([]*Message, error) {
+// Outgoing is what a channel should do with a queued key. With neither field set, there is nothing to send:
+// the item has since been hidden, or has taken a later seq, whose own message says it all.
+type Outgoing struct {
+	Message *Message
+	// Wait is true while the forum has yet to answer a lookup that the message needs.
+	Wait bool
+}
+
+// Messages returns what a channel should do with each key, as things are now.
+func (s *Service) Messages(ctx context.Context, route Route, keys []MessageKey) ([]Outgoing, error) {
+	return view(ctx, s, func(tx *store.Tx) ([]Outgoing, error) {
 		for _, key := range keys {
 			tx.Inboxes.Preload(key.UserID)
 			tx.Notifications.Preload(key.NotificationKey)
@@ -81,19 +90,44 @@ func (s *Service) Messages(ctx context.Context, route Route, keys []MessageKey) 
 		var due []*model.Notification
 		var slots []int
 		for i, key := range keys {
+			// An item that is away still counts if its reason has gone, since its sweep is about to come.
 			item := tx.Notifications.Get(key.NotificationKey)
-			if item != nil && !item.Hidden && item.Seq == key.Seq && s.goesOut(tx, route, item) {
+			if item != nil && !item.Dismissed && item.ActorCount > 0 && item.Seq == key.Seq && s.goesOut(tx, route, item) {
 				due, slots = append(due, item), append(slots, i)
 			}
 		}
+		shown := s.present(tx, service.Caller{}, due)
+		waiting := s.awaitingLookups(tx, due, shown)
 
-		reader, messages := forum.Read(tx), make([]*Message, len(keys))
-		for i, shown := range s.present(tx, service.Caller{}, due) {
-			if key := keys[slots[i]]; !shown.unavailable {
-				recipient := Recipient{Actor: reader.Actors([]model.ID{key.UserID})[0], Locale: model.Text(reader.Locale(key.UserID))}
-				messages[slots[i]] = &Message{ID: key.String(), Recipient: recipient, Notification: shown}
+		reader, outgoing := forum.Read(tx), make([]Outgoing, len(keys))
+		for i, item := range due {
+			switch out := &outgoing[slots[i]]; {
+			case waiting[i]:
+				out.Wait = true
+			case !shown[i].unavailable:
+				recipient := Recipient{Actor: reader.Actors([]model.ID{item.UserID})[0], Locale: model.Text(reader.Locale(item.UserID))}
+				out.Message = &Message{ID: keys[slots[i]].String(), Recipient: recipient, Notification: shown[i]}
 			}
 		}
-		return messages, nil
+		return outgoing, nil
 	})
+}
+
+// awaitingLookups reports, for each item, whether anything that it shows is still to be looked up.
+func (s *Service) awaitingLookups(tx *store.Tx, items []*model.Notification, shown []Notification) []bool {
+	waiting := make([]bool, len(items))
+	if !s.opts.Lookups {
+		return waiting
+	}
+	refs := make([][]forum.Ref, len(items))
+	for i, item := range items {
+		refs[i] = append(slicesx.Map(shown[i].Actors, func(a forum.Actor) forum.Ref { return forum.Ref{ActorID: a.ID} }), refOf(item))
+		for _, ref := range refs[i] {
+			forum.Read(tx).PreloadUnregistered(ref)
+		}
+	}
+	for i := range items {
+		waiting[i] = slices.ContainsFunc(refs[i], newLookups(tx).awaitsAny)
+	}
+	return waiting
 }

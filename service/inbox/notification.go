@@ -106,7 +106,11 @@ func (s *Service) outline(tx *store.Tx, item *model.Notification, newest []*mode
 
 // describe fills in the words and the link of what the item is about.
 func (s *Service) describe(tx *store.Tx, n *Notification, item *model.Notification, newest []*model.Delivery, language *text.Language) {
-	about := forum.Read(tx).Describe(refOf(item))
+	ref := refOf(item)
+	if len(n.Actors) > 0 {
+		ref.ActorID = n.Actors[0].ID
+	}
+	about := forum.Read(tx).Describe(ref, s.opts.Links)
 	n.PostTitle, n.URL, n.Excerpt = model.Text(about.PostTitle), model.Text(about.URL), model.Text(about.Excerpt)
 	if item.Kind.Declared() && len(newest) > 0 {
 		_ = json.Unmarshal([]byte(newest[0].Data), &n.Data) // It was encoded from the same type.
@@ -119,7 +123,7 @@ func (s *Service) describe(tx *store.Tx, n *Notification, item *model.Notificati
 		}),
 	}
 	var title string
-	if a := tx.Announcements.Get(refOf(item).AnnouncementID); a != nil {
+	if a := tx.Announcements.Get(ref.AnnouncementID); a != nil {
 		title, facts.PostTitle, n.Excerpt, n.URL = a.Title, a.Title, model.Text(a.Body), model.Text(a.URL)
 	}
 	n.Text = cmp.Or(language.Sentence(facts), title)

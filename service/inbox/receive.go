@@ -65,6 +65,9 @@ func (s *Service) receive(ctx context.Context, events []*event.Event) error {
 			return err
 		}
 		result = s.deliver(tx, planned)
+		if s.opts.Lookups {
+			lookUpEdits(tx, events)
+		}
 		return nil
 	})
 	if err == nil {

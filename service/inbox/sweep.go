@@ -40,6 +40,9 @@ func (s *itemSweep) Step(tx *store.Tx) (bool, error) {
 		} else {
 			updateAway(tx, item)
 		}
+		if ref := refOf(item); reader.RemovedThrough(forum.Ref{PostID: ref.PostID, ForeignCommentID: ref.ForeignCommentID}) >= item.UpdatedAt {
+			forgetExcerpt(tx, item.Kind, item.CommentID)
+		}
 		// A dismissed item can keep its actors, unless their deliveries hold a declared type's data.
 		if through != 0 && item.ActorCount > 0 && (through != model.Forever || item.Kind.Declared()) {
 			removed[item.NotificationKey] = through
@@ -56,7 +59,7 @@ func (s *itemSweep) Step(tx *store.Tx) (bool, error) {
 func updateAway(tx *store.Tx, item *model.Notification) {
 	reader, box, ref := forum.Read(tx), tx.Inbox(item.UserID), refOf(item)
 	ref.ActorID = 0 // Reasons that concern an actor apply to their delivery, and not to the item.
-	withdrawn := item.Type == model.TypeMention.BuiltInNumber() && reader.MentionWithdrawn(ref)
+	withdrawn := mentionWithdrawn(tx, item)
 	if withdrawn && reader.Watches(ref, item.CreatedAt) {
 		// Without the mention, they would have been told of the comment all the same.
 		box.Retype(item, model.TypeComment.BuiltInNumber())

@@ -38,6 +38,11 @@ func reasonToHide(tx *store.Tx, ref forum.Ref) bool {
 		tx.Blocks.Get(model.BlockKey{UserID: ref.UserID, BlockedID: ref.ActorID}) != nil
 }
 
+// mentionWithdrawn reports whether the item is a mention that an edit has taken out.
+func mentionWithdrawn(tx *store.Tx, item *model.Notification) bool {
+	return item.Type == model.TypeMention.BuiltInNumber() && forum.Read(tx).MentionWithdrawn(refOf(item))
+}
+
 // isRemoved reports whether something that happened at a time has since been removed or deleted.
 func isRemoved(tx *store.Tx, ref forum.Ref, at model.Time) bool {
 	through := forum.Read(tx).RemovedThrough(ref)
@@ -53,7 +58,7 @@ func unavailable(tx *store.Tx, items []*model.Notification) map[*model.Notificat
 	})
 	found := map[*model.Notification]bool{}
 	for _, item := range items {
-		if isRemoved(tx, refOf(item), item.UpdatedAt) || reasonToHide(tx, refOf(item)) {
+		if isRemoved(tx, refOf(item), item.UpdatedAt) || reasonToHide(tx, refOf(item)) || item.Away && mentionWithdrawn(tx, item) {
 			found[item] = true
 		}
 	}

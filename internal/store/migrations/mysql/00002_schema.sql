@@ -245,3 +245,31 @@ ALTER TABLE likes
 ");
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
+
+-- A user or a post may come from a lookup.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'users' AND column_name = 'looked_up'), 'DO 0', "
+ALTER TABLE users
+  ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+-- The same for posts.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'posts' AND column_name = 'looked_up'), 'DO 0', "
+ALTER TABLE posts
+  ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+CREATE TABLE IF NOT EXISTS lookups (
+  entity_type  TINYINT       NOT NULL,
+  entity_id    BIGINT        NOT NULL,
+  pending      BOOLEAN       NOT NULL DEFAULT 0,
+  requested_at BIGINT        NOT NULL DEFAULT 0,
+  excerpt      VARCHAR(1000) NOT NULL DEFAULT '',
+  PRIMARY KEY (entity_type, entity_id),
+  KEY lookups_by_request (pending, requested_at)
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;

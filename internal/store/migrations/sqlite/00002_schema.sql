@@ -162,3 +162,19 @@ UPDATE posts SET top_level_count = (SELECT COUNT(*) FROM comments WHERE post_id 
 
 -- Likes are listed newest first.
 CREATE INDEX likes_by_time ON likes (entity_type, entity_id, created_at, user_id);
+
+-- A user or a post may come from a lookup.
+ALTER TABLE users ADD COLUMN looked_up INTEGER NOT NULL DEFAULT 0;
+
+-- The same for posts.
+ALTER TABLE posts ADD COLUMN looked_up INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE lookups (
+  entity_type  INTEGER NOT NULL,
+  entity_id    INTEGER NOT NULL,
+  pending      INTEGER NOT NULL DEFAULT 0,
+  requested_at INTEGER NOT NULL DEFAULT 0,
+  excerpt      TEXT    NOT NULL DEFAULT '',
+  PRIMARY KEY (entity_type, entity_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX lookups_by_request ON lookups (pending, requested_at);
