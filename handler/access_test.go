@@ -74,6 +74,8 @@ func expectations() map[string]outcomes {
 		"GET /notifications/stream":      user.giving(ok, "stream token in the URL").giving("401 invalid_token", "user token in the URL"),
 		"GET /posts/{id}":                postReader,
 		"GET /posts/{id}/comments":       postReader,
+		"GET /posts/{id}/likes":          postReader,
+		"GET /comments/{id}/likes":       commentReader,
 		"POST /posts/{id}/comments":      action.giving(noPost, outsiders...),
 		"PUT /posts/{id}/like":           action.giving(noPost, outsiders...),
 		"DELETE /posts/{id}/like":        user.giving(noPost, outsiders...),

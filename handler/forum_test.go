@@ -232,7 +232,7 @@ func TestInbox(t *testing.T) {
 		s.As(fan).Do("PUT", "/posts/1/like", nil)
 	}
 	s.Settle()
-	s.As(2).Comment(1, 0, "<img onerror=x>")
+	s.As(2).Comment(1, 0, "&lt;img onerror=x&gt;")
 	items, user := s.Inbox(1), s.as(1)
 	require.Len(t, items, 2)
 	comment, likes := items[0], items[1]

@@ -58,7 +58,7 @@ func TestBadInputNamesItsCauseAndStoresNothing(t *testing.T) {
 		{user, "GET /post/1", nil, 404, "route_not_found", "/docs"},
 		{user, "GET /posts", nil, 400, "invalid_parameter", "ids"},
 		{user, "GET /posts?ids=1,x", nil, 400, "invalid_id", "x"},
-		{user, "GET /posts/1/comments?order=top", nil, 400, "invalid_parameter", "order"},
+		{user, "GET /posts/1/comments?order=best", nil, 400, "invalid_parameter", "order"},
 		{user, "GET /posts/1/comments?limit=0", nil, 400, "invalid_parameter", "limit"},
 		{user, "GET /posts/1/comments?around=x", nil, 400, "invalid_id", "x"},
 		{user, "GET /posts/1/comments?cursor=!", nil, 400, "invalid_cursor", "cursor"},

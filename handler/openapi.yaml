@@ -94,7 +94,7 @@ paths:
       operationId: listFollowers
       summary: List a user's followers
       security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
-      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Page"}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200":
           description: Newest first.
@@ -108,7 +108,7 @@ paths:
       operationId: listFollowing
       summary: List whom a user follows
       security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
-      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Limit"}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Page"}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200":
           description: Newest first.
@@ -198,6 +198,7 @@ paths:
         - {$ref: "#/components/parameters/Order"}
         - {$ref: "#/components/parameters/Around"}
         - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Page"}
         - {$ref: "#/components/parameters/Limit"}
       responses:
         "200":
@@ -297,6 +298,7 @@ paths:
         - {$ref: "#/components/parameters/Order"}
         - {$ref: "#/components/parameters/Around"}
         - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Page"}
         - {$ref: "#/components/parameters/Limit"}
       responses:
         "200":
@@ -366,7 +368,7 @@ paths:
       responses:
         "200":
           description: Newest first.
-          content: {application/json: {schema: {$ref: "#/components/schemas/ModeratedCommentPage"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/CommentPage"}}}
         default: {$ref: "#/components/responses/Error"}
 
   /api/v1/posts/{id}/like:
@@ -396,6 +398,20 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/LikeState"}}}
         "404": {$ref: "#/components/responses/PostNotFound"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/posts/{id}/likes:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Likes and follows]
+      operationId: listPostLikes
+      summary: List who likes a post
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Page"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: Newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LikerPage"}}}
+        "404": {$ref: "#/components/responses/PostNotFound"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/comments/{id}/like:
     parameters: [{$ref: "#/components/parameters/ID"}]
     put:
@@ -421,6 +437,20 @@ paths:
         "200":
           description: Not liked.
           content: {application/json: {schema: {$ref: "#/components/schemas/LikeState"}}}
+        "404": {$ref: "#/components/responses/CommentNotFound"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/comments/{id}/likes:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Likes and follows]
+      operationId: listCommentLikes
+      summary: List who likes a comment
+      security: [{userToken: []}, {serviceKey: []}, {serviceKey: [], actAs: []}, {}]
+      parameters: [{$ref: "#/components/parameters/Cursor"}, {$ref: "#/components/parameters/Page"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: Newest first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/LikerPage"}}}
         "404": {$ref: "#/components/responses/CommentNotFound"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/users/{id}/follow:
@@ -468,8 +498,10 @@ paths:
       description: Reading the list marks nothing as read or seen.
       parameters:
         - {name: type, in: query, explode: false, description: "Only these types, separated by commas.", schema: {type: array, items: {$ref: "#/components/schemas/Type"}}}
+        - {name: postId, in: query, description: "Only items on this post, among the newest 1,000 that it has.", schema: {$ref: "#/components/schemas/ID"}}
         - {name: unread, in: query, description: Only unread items., schema: {type: boolean, default: false}}
         - {$ref: "#/components/parameters/Cursor"}
+        - {$ref: "#/components/parameters/Page"}
         - {$ref: "#/components/parameters/Limit"}
         - {$ref: "#/components/parameters/Lang"}
       responses:
@@ -1067,8 +1099,9 @@ components:
       description: Separated by commas.
       schema: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/ID"}}
     Cursor: {name: cursor, in: query, description: A cursor that this list gave out., schema: {type: string}}
+    Page: {name: page, in: query, description: "A page number, in place of a cursor. The reply then has `total`. `page` times `limit` is at most 5,000.", schema: {type: integer, minimum: 1, maximum: 5000}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
-    Order: {name: order, in: query, description: Send it with every page., schema: {type: string, enum: [oldest, newest], default: oldest}}
+    Order: {name: order, in: query, description: "Send it with every page. `top` puts the most liked first.", schema: {type: string, enum: [oldest, newest, top], default: oldest}}
     Around: {name: around, in: query, description: Opens the page that holds this comment. A cursor overrules it., schema: {$ref: "#/components/schemas/ID"}}
     Lang:
       name: lang
@@ -1179,6 +1212,7 @@ components:
         followingCount: {type: integer, format: int64, minimum: 0}
         likesReceived: {type: integer, format: int64, minimum: 0}
         following: {type: boolean, description: Whether the caller follows this user.}
+        followedAt: {type: string, format: date-time, description: "Only in a list of followers, or of those followed."}
         locale: {type: string, nullable: true, description: Shown to the forum alone.}
         audiences: {type: array, items: {type: string}, description: Shown to the forum alone.}
         suspended: {type: boolean, description: Shown to the forum alone.}
@@ -1197,7 +1231,7 @@ components:
         notifyFollowers: {type: boolean, nullable: true, default: false, description: "Fires `post`, only when the post is created."}
     Post:
       type: object
-      required: [id, authorId, title, url, audience, locked, hidden, likeCount, commentCount, lastCommentAt, liked, subscription, createdAt]
+      required: [id, authorId, title, url, audience, locked, hidden, likeCount, commentCount, topLevelCount, lastCommentAt, liked, subscription, createdAt]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         authorId: {$ref: "#/components/schemas/ID"}
@@ -1208,6 +1242,7 @@ components:
         hidden: {type: boolean}
         likeCount: {type: integer, format: int64, minimum: 0}
         commentCount: {type: integer, format: int64, minimum: 0, description: "Visible comments, replies included. Placeholders do not count."}
+        topLevelCount: {type: integer, format: int64, minimum: 0, description: "The top-level comments that everybody sees, placeholders included."}
         lastCommentAt: {type: string, format: date-time, nullable: true}
         liked: {type: boolean, description: Whether the caller likes it.}
         subscription: {$ref: "#/components/schemas/Level"}
@@ -1253,6 +1288,11 @@ components:
         state: {allOf: [{$ref: "#/components/schemas/CommentState"}], description: A placeholder has `hidden` unless its comment is deleted.}
         pinned: {type: boolean}
         replies: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Comment"}, description: "The first replies, in a list of a post's comments."}
+        postTitle: {type: string, description: "Only in the list of all comments, as are the fields below."}
+        url: {type: string, nullable: true, description: "The post's, with `{commentId}` filled in."}
+        authorSuspended: {type: boolean}
+        reportCount: {type: integer, format: int64, minimum: 0}
+        reports: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Report"}, description: Up to three of them.}
       example:
         id: "8"
         postId: "237"
@@ -1270,17 +1310,6 @@ components:
         deleted: false
         state: visible
         pinned: false
-    ModeratedComment:
-      allOf:
-        - {$ref: "#/components/schemas/Comment"}
-        - type: object
-          required: [postTitle, url, authorSuspended, reportCount, reports]
-          properties:
-            postTitle: {type: string}
-            url: {type: string, nullable: true, description: "The post's, with `{commentId}` filled in."}
-            authorSuspended: {type: boolean}
-            reportCount: {type: integer, format: int64, minimum: 0}
-            reports: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Report"}, description: Up to three of them.}
     ReportInput:
       type: object
       additionalProperties: false
@@ -1300,6 +1329,15 @@ components:
       properties:
         reported: {type: boolean}
 
+    Liker:
+      type: object
+      required: [id, username, displayName, avatarUrl, likedAt]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        username: {type: string, nullable: true}
+        displayName: {type: string, nullable: true}
+        avatarUrl: {type: string, nullable: true}
+        likedAt: {type: string, format: date-time}
     LikeState:
       type: object
       required: [liked, likeCount]
@@ -1373,12 +1411,13 @@ components:
         unread: {type: integer, format: int64, minimum: 0}
         latest: {allOf: [{$ref: "#/components/schemas/Notification"}], nullable: true, description: The item with the highest `seq`.}
     ReadInput:
-      description: Either `ids`, or `through` with or without `type`. Whatever came or grew after `through` stays unread.
+      description: "Either `ids` alone, or `through`, `postId` or both, with or without `type`. Whatever came or grew after `through` stays unread."
       type: object
       additionalProperties: false
       properties:
         ids: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/IDInput"}}
         through: {$ref: "#/components/schemas/Seq"}
+        postId: {$ref: "#/components/schemas/IDInput"}
         type: {$ref: "#/components/schemas/Type"}
     SeenInput:
       required: [through]
@@ -1562,12 +1601,20 @@ components:
       properties:
         items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/User"}}
         nextCursor: {type: string, nullable: true, description: Null at the end.}
+        total: {type: integer, format: int64, minimum: 0, description: The length of the whole list. Only a numbered page has it.}
     ActorPage:
       type: object
       required: [items, nextCursor]
       properties:
         items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Actor"}}
         nextCursor: {type: string, nullable: true, description: Null at the end.}
+    LikerPage:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Liker"}}
+        nextCursor: {type: string, nullable: true, description: Null at the end.}
+        total: {type: integer, format: int64, minimum: 0, description: The length of the whole list. Only a numbered page has it.}
     PostPage:
       type: object
       required: [items, nextCursor]
@@ -1579,12 +1626,6 @@ components:
       required: [items, nextCursor]
       properties:
         items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Comment"}}
-        nextCursor: {type: string, nullable: true, description: Null at the end.}
-    ModeratedCommentPage:
-      type: object
-      required: [items, nextCursor]
-      properties:
-        items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/ModeratedComment"}}
         nextCursor: {type: string, nullable: true, description: Null at the end.}
     ReportPage:
       type: object
@@ -1604,6 +1645,7 @@ components:
       properties:
         items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Notification"}}
         nextCursor: {type: string, nullable: true, description: Null at the end.}
+        total: {type: integer, format: int64, minimum: 0, description: The length of the whole list. Only a numbered page has it.}
     AnnouncementPage:
       type: object
       required: [items, nextCursor]
@@ -1622,4 +1664,5 @@ components:
       properties:
         items: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Comment"}}
         nextCursor: {type: string, nullable: true, description: Null at the end.}
+        total: {type: integer, format: int64, minimum: 0, description: The length of the whole list. Only a numbered page has it.}
         prevCursor: {type: string, nullable: true, description: Null at the start.}
