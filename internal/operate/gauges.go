@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tidings/internal/broker"
+	"tidings/internal/store"
 	"tidings/model"
 )
 
@@ -22,7 +23,7 @@ type gauges struct {
 	*Operator
 	all []*prometheus.Desc
 
-	databaseUp, brokerUp, backlog, backlogAge, lag, jobs, jobsAge, remaining *prometheus.Desc
+	databaseUp, brokerUp, backlog, backlogAge, lag, jobs, jobsAge, remaining, pending, reported *prometheus.Desc
 }
 
 // Gauges returns the collector of the metrics that need the database or the broker.
@@ -41,6 +42,8 @@ func (o *Operator) Gauges() prometheus.Collector {
 	g.jobs = define("jobs", "Jobs that are waiting, running, retrying or dead.", "queue", "state")
 	g.jobsAge = define("jobs_oldest_age_seconds", "Age of the oldest job that is not dead.", "queue")
 	g.remaining = define("fanout_remaining_recipients", "The most recipients that the fan-outs under way have left.")
+	g.pending = define("comments_pending", "Comments that await review.")
+	g.reported = define("comments_reported", "Comments that have reports which nobody has cleared.")
 	return g
 }
 
@@ -82,6 +85,7 @@ func (g *gauges) Collect(metrics chan<- prometheus.Metric) {
 	all.Go(func() { out.up(g.brokerUp, g.collectLag(ctx, out)) })
 	all.Go(func() { out.up(g.databaseUp, g.collectOutbox(ctx, out)) })
 	all.Go(func() { g.collectJobs(ctx, out) })
+	all.Go(func() { g.collectReview(ctx, out) })
 	all.Wait()
 }
 
@@ -134,5 +138,17 @@ func (g *gauges) collectJobs(ctx context.Context, out sink) {
 	}
 	if remaining, err := g.opts.Inbox.FanoutRemaining(ctx); err == nil {
 		out.set(g.remaining, remaining)
+	}
+}
+
+func (g *gauges) collectReview(ctx context.Context, out sink) {
+	var counts store.ReviewCounts
+	err := g.opts.Store.View(ctx, func(tx *store.Tx) error {
+		counts = tx.CountForReview()
+		return nil
+	})
+	if err == nil {
+		out.set(g.pending, counts.Pending)
+		out.set(g.reported, counts.Reported)
 	}
 }

@@ -181,3 +181,23 @@ func TestFanoutRemainingFalls(t *testing.T) {
 	s.Do(http.MethodPost, "/announcements", apptest.Body{"title": "All", "all": true})
 	s.awaitSeries("fanout_remaining_recipients", nearly(3*audience+1))
 }
+
+func TestGaugesCountWhatAwaitsAModerator(t *testing.T) {
+	t.Parallel()
+	s := startSite(t, func(cfg *configs.Config) { cfg.CommentReview = configs.ReviewAll })
+	s.Publish(1, 1)
+	var paths []string
+	for range 4 {
+		paths = append(paths, "/comments/"+s.As(2).Comment(1, 0, "Hello").ID.String())
+	}
+	s.Do(http.MethodPatch, paths[0], apptest.Body{"state": "visible"})
+	s.Do(http.MethodPatch, paths[1], apptest.Body{"state": "hidden"})
+	for _, reporter := range []model.ID{3, 4, 5} {
+		s.As(reporter).Do(http.MethodPost, paths[0]+"/reports", apptest.Body{"reason": "Spam"})
+	}
+	assert.Subset(t, gather(t, s.App.Operator()), map[string]float64{"comments_pending": 2, "comments_reported": 1})
+
+	s.Do(http.MethodDelete, paths[0]+"/reports", nil)
+	s.Do(http.MethodDelete, paths[2], nil)
+	assert.Subset(t, gather(t, s.App.Operator()), map[string]float64{"comments_pending": 1, "comments_reported": 0})
+}
