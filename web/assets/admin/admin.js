@@ -4,6 +4,7 @@ import { connect, KeyRefused } from "./api.js";
 import { broker } from "./broker.js";
 import { flow } from "./flow.js";
 import { deadLetters, queues } from "./jobs.js";
+import { moderation } from "./moderation.js";
 
 /** @import { Call, Overview } from "./api.js" */
 
@@ -41,10 +42,13 @@ function askForKey(reason) {
 /** @param {Call} call */
 function open(call) {
   const session = { call, refresh };
-  const views = { flow: flow(), queues: queues(session), broker: broker(), dead: deadLetters(session), announcements: announcements(session) };
+  const views = {
+    flow: flow(), moderation: moderation(session), queues: queues(session), broker: broker(), dead: deadLetters(session), announcements: announcements(session),
+  };
   const state = h("span", { id: "state", class: "pill" }, "Connecting");
   const banner = h("p", { id: "banner", role: "alert", hidden: true });
-  const main = h("main", {}, banner, views.flow.elements, views.queues.element, views.dead.element, views.announcements.element, views.broker.element);
+  const main = h("main", {}, banner,
+    views.flow.elements, views.moderation.element, views.queues.element, views.dead.element, views.announcements.element, views.broker.element);
   fill(document.body, h("header", { class: "top" }, brand(), state, h("button", { id: "lock", onclick: () => askForKey() }, "Lock")), main);
 
   /**
@@ -60,8 +64,8 @@ function open(call) {
 
   async function refresh() {
     try {
-      /** @type {[Overview, void, void]} */
-      const [overview] = await Promise.all([call("GET", "/admin/overview"), views.dead.load(), views.announcements.load()]);
+      /** @type {[Overview, void, void, void]} */
+      const [overview] = await Promise.all([call("GET", "/admin/overview"), views.dead.load(), views.announcements.load(), views.moderation.poll()]);
       for (const view of [views.flow, views.queues, views.broker]) view.update(overview);
       const { transport, brokerError } = overview;
       main.classList.remove("stale");

@@ -10,6 +10,11 @@
  * @typedef {{id: string, queue: string, key: string, origin: string, reason: string, attempts: number,
  *   createdAt: string, payload?: string}} DeadLetter
  * @typedef {{id: string, title: string, total: number, stored: number, done: boolean, createdAt: string}} Announcement
+ * @typedef {{id: string, username: string | null, displayName: string | null}} Actor
+ * @typedef {"visible" | "pending" | "hidden"} CommentState
+ * @typedef {{id: string, author: Actor | null, content: string, state: CommentState, createdAt: string, editedAt: string | null,
+ *   deleted: boolean, postTitle: string, url: string | null, authorSuspended: boolean, reportCount: number,
+ *   reports: {user: Actor, reason: string}[]}} ModeratedComment
  * @typedef {(method: string, path: string, body?: unknown, headers?: Record<string, string>) => Promise<any>} Call
  */
 
@@ -20,6 +25,15 @@ const TIMEOUT_MS = 12_000;
 export class KeyRefused extends Error {
   constructor() {
     super("That is not the service key.");
+  }
+}
+
+/** The server answered with an error. */
+export class Refusal extends Error {
+  /** @param {{detail: string, code?: string}} problem */
+  constructor({ detail, code }) {
+    super(detail);
+    this.code = code;
   }
 }
 
@@ -39,6 +53,6 @@ export function connect(key) {
     if (response.status === 401 || response.status === 403) throw new KeyRefused();
     if (response.ok) return response.status === 204 ? null : response.json();
     const problem = await response.json().catch(() => ({ detail: `HTTP ${response.status}` }));
-    throw new Error(problem.detail);
+    throw new Refusal(problem);
   };
 }

@@ -83,6 +83,14 @@ export function live(draw) {
 }
 
 /**
+ * Makes a listener ignore the second click of a double click. The first may have put another button
+ * under the pointer.
+ * @param {() => unknown} listener
+ * @returns {(event: MouseEvent) => unknown}
+ */
+const singleClick = (listener) => (event) => event.detail <= 1 && listener();
+
+/**
  * Opens a dialog, and resolves once it is closed: to true if that was by the button named by `accept`.
  * @param {string} title
  * @param {Child[]} content
@@ -96,8 +104,8 @@ export function dialog(title, content, accept) {
       element.remove();
       resolve(element.returnValue === "yes");
     } }, h("h2", {}, title), content, h("footer", {},
-      h("button", { class: "cancel", autofocus: true, onclick: () => element.close() }, accept ? "Cancel" : "Close"),
-      accept && h("button", { class: "primary", onclick: () => element.close("yes") }, accept)));
+      h("button", { class: "cancel", autofocus: true, onclick: singleClick(() => element.close()) }, accept ? "Cancel" : "Close"),
+      accept && h("button", { class: "primary", onclick: singleClick(() => element.close("yes")) }, accept)));
     document.body.append(element);
     element.showModal();
   });
@@ -109,11 +117,11 @@ export function dialog(title, content, accept) {
  * @param {() => Promise<unknown>} act
  */
 export function action(label, act) {
-  const button = h("button", { type: "button", "data-action": label, onclick: async () => {
+  const button = h("button", { type: "button", "data-action": label, onclick: singleClick(async () => {
     button.disabled = true;
     await act().catch((error) => dialog(`${label} failed`, [h("p", {}, messageOf(error))]));
     button.disabled = false;
-  } }, label);
+  }) }, label);
   return button;
 }
 
