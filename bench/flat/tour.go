@@ -8,7 +8,10 @@ import (
 
 // Tour returns the stops, in the same order at every size: reads first, and deletions last.
 func (s Size) Tour() []Stop {
-	return slices.Concat(s.forumReads(), s.inboxReads(), s.inboxWrites(), operations(), forumWrites(), largeWrites())
+	return slices.Concat(
+		s.forumReads(), s.spammedThreadReads(), s.moderationReads(), s.inboxReads(),
+		s.inboxWrites(), operations(), forumWrites(), s.moderationWrites(), largeWrites(),
+	)
 }
 
 func (s Size) forumReads() []Stop {
@@ -32,6 +35,8 @@ func (s Size) forumReads() []Stop {
 		replies, replies.deep(0, s.Thread*3/4),
 		replies.named("around").query("around=%d", s.Thread*3/4),
 		at("GET /comments/:id", 1).as(reader),
+		at("GET /posts/:id/likes", busyPost).as(reader).page(),
+		at("GET /comments/:id/likes", s.spammed()).as(reader).page(),
 	}
 }
 
@@ -49,6 +54,7 @@ func (s Size) inboxReads() []Stop {
 		at("POST /notifications/stream-token").as(reader),
 		stream, stream.named("resume 150 behind").query("after=%d", s.head()-150),
 		at("GET /preferences").as(reader),
+		at("GET /notifications/types").as(reader),
 	}
 }
 
