@@ -163,13 +163,6 @@ type Lag struct {
 	Behind    int64  `json:"behind"`
 }
 
-// Remote is a Transport whose records lie outside our database, and so can be lost without it.
-type Remote interface {
-	// TopicIDs gives an id for each of the topics that exists, if the broker has ids. A topic that has
-	// been deleted or wiped, and made again, has another.
-	TopicIDs(ctx context.Context, topics []string) (map[string]string, error)
-}
-
 // Owners is a Transport that remembers which database each group belongs to.
 type Owners interface {
 	// Owner returns the Subscription.Database that is stored with a group, or "" if there is none.

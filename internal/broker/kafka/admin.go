@@ -42,16 +42,6 @@ func (t *Transport) Topics(ctx context.Context) ([]broker.Topic, error) {
 	return topics, nil
 }
 
-// TopicIDs implements broker.Remote.
-func (t *Transport) TopicIDs(ctx context.Context, topics []string) (map[string]string, error) {
-	prefixed, err := t.cluster.topicIDs(ctx, t.prefixed(topics))
-	ids := map[string]string{}
-	for topic, id := range prefixed {
-		ids[strings.TrimPrefix(topic, t.prefix)] = id
-	}
-	return ids, err
-}
-
 // CreateTopic implements broker.Admin.
 func (t *Transport) CreateTopic(ctx context.Context, name string, partitions int) error {
 	if partitions < 0 || partitions > math.MaxInt32 {

@@ -71,7 +71,6 @@ type Transport struct {
 
 var (
 	_ broker.Transport = (*Transport)(nil)
-	_ broker.Remote    = (*Transport)(nil)
 	_ broker.Owners    = (*Transport)(nil)
 	_ broker.Tunable   = (*Transport)(nil)
 )
