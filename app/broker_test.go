@@ -207,7 +207,7 @@ func TestAHugeRecordIsADeadLetterAndHoldsUpNothing(t *testing.T) {
 
 func TestAnUpgradeLosesNothingThatWasUnderWay(t *testing.T) {
 	// Version 1 has relayed its whole outbox, and the broker has lost it.
-	cfg := storedByVersion1(t, "DELETE FROM cursors", `INSERT INTO cursors SELECT 'relay', '', position, '', 0, '{"like":{"id":"a"}}' FROM heads`)
+	cfg := storedByVersion1(t, "schema-1.sql", "DELETE FROM cursors", `INSERT INTO cursors SELECT 'relay', '', position, '', 0, '{"like":{"id":"a"}}' FROM heads`)
 	publish(t, openStack(t, onNewDatabase(t, cfg)), likeOf(event.Like, 77, time.Now()))
 
 	server := apptest.StartWith(t, cfg)

@@ -13,6 +13,7 @@ import (
 
 	"tidings/configs"
 	"tidings/internal/apptest"
+	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/model"
@@ -20,9 +21,9 @@ import (
 	"tidings/service/inbox"
 )
 
-// storedByVersion1 makes a database of the first schema, with the rows in testdata and those of any
+// storedByVersion1 makes a database of the first schema, with the rows of a sample in testdata and those of any
 // further statements.
-func storedByVersion1(t *testing.T, statements ...string) configs.Config {
+func storedByVersion1(t *testing.T, sample string, statements ...string) configs.Config {
 	t.Helper()
 	cfg := testenv.Config(t)
 	dialect, folder := goose.DialectSQLite3, "sqlite"
@@ -38,7 +39,7 @@ func storedByVersion1(t *testing.T, statements ...string) configs.Config {
 	require.NoError(t, err)
 	_, err = migrations.UpTo(t.Context(), 1)
 	require.NoError(t, err)
-	rows, err := os.ReadFile("testdata/schema-1.sql")
+	rows, err := os.ReadFile("testdata/" + sample)
 	require.NoError(t, err)
 	for _, statement := range append([]string{string(rows)}, statements...) {
 		_, err = db.ExecContext(t.Context(), statement)
@@ -48,7 +49,7 @@ func storedByVersion1(t *testing.T, statements ...string) configs.Config {
 }
 
 func TestWhatVersion1StoredOpensWhole(t *testing.T) {
-	server := apptest.StartWith(t, storedByVersion1(t))
+	server := apptest.StartWith(t, storedByVersion1(t, "schema-1.sql"))
 	for user, want := range map[model.ID][]string{
 		1: {"news", "dan, cat and 1 other liked your post “Post 1”", "bob followed you", "bob commented on “Post 1”"},
 		2: {"news"},
@@ -67,6 +68,30 @@ func TestWhatVersion1StoredOpensWhole(t *testing.T) {
 	var summary inbox.Summary
 	server.As(1).Do(http.MethodPost, "/notifications/read", apptest.Body{"through": 100}).Into(&summary)
 	assert.EqualValues(t, 2, summary.Unread, "the like and the announcement are above the mark")
+
+	checked, err := server.App.Upkeep.Check(t.Context(), false)
+	require.NoError(t, err)
+	assert.Empty(t, checked.Drift)
+}
+
+func TestTheUpgradeMendsWhatOtherProducersEventsLeft(t *testing.T) {
+	server := apptest.StartWith(t, storedByVersion1(t, "schema-1-events.sql"))
+	texts := func(user model.ID) []string {
+		return slicesx.Map(server.Inbox(user), func(n inbox.Notification) string { return n.Text + "|" + string(n.Excerpt) })
+	}
+	assert.Equal(t, []string{"cat commented on “Kept”|"}, texts(2), "the forum's comment 1 is not our comment 1")
+	assert.Equal(t, []string{"bob mentioned you in “Kept”|ours, @cat"}, texts(3))
+	preferences := apptest.Get[inbox.Preferences](server.As(3), "/preferences").Types
+	assert.Equal(t, inbox.Switches{"inbox": new(false), "webhook": new(true)}, preferences[model.TypeFollow])
+	assert.Equal(t, inbox.Switches{"inbox": new(true), "webhook": new(false)}, preferences[model.TypeLike])
+
+	// Delete events had locked dan out and frozen post 2, and an unlike dated 9999 had blocked cat's like.
+	server.Do(http.MethodPut, "/posts/2", apptest.Body{"locked": true})
+	server.As(4).Do(http.MethodPut, "/posts/2/like", nil)
+	server.As(3).Do(http.MethodPut, "/posts/1/like", nil)
+	server.Do(http.MethodPost, "/events", apptest.Body{"topic": "unlike", "userId": 3, "entityType": 2, "entityId": 50, "entityUserId": 1})
+	assert.ElementsMatch(t, []string{"cat liked your post “Kept”|", "dan liked your post “Restored”|", "bob commented on “Kept”|ours, @cat"}, texts(1))
+	assert.Equal(t, "post_deleted", server.Try(http.MethodPut, "/posts/3", apptest.Body{"authorId": 1, "title": "Again"}).Code())
 
 	checked, err := server.App.Upkeep.Check(t.Context(), false)
 	require.NoError(t, err)
