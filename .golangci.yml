@@ -95,11 +95,11 @@ linters:
             - "**/internal/wake/*.go"
             - "!$test"
           deny:
-            - {pkg: tidings/consumer, desc: it stands on this package}
-            - {pkg: tidings/handler, desc: it stands on this package}
-            - {pkg: tidings/producer, desc: it stands on this package}
-            - {pkg: tidings/service, desc: it stands on this package}
-            - {pkg: tidings/app, desc: it stands on this package}
+            - {pkg: tidings/consumer, desc: it imports this package}
+            - {pkg: tidings/handler, desc: it imports this package}
+            - {pkg: tidings/producer, desc: it imports this package}
+            - {pkg: tidings/service, desc: it imports this package}
+            - {pkg: tidings/app, desc: it imports this package}
         store:
           list-mode: lax
           files: ["**/internal/store/*.go", "!$test"]

@@ -21,7 +21,7 @@ type Size struct {
 	// Actors counts the likes of the busy post, which share the reader's oldest item. It is also the
 	// length of every other list: the reader's follows, mutes and blocks, a post's watchers, the announcements.
 	Actors int64
-	// Followers is the size of the crowd, who all follow the star.
+	// Followers is how many users follow the star.
 	Followers   int64
 	DeadLetters int64
 }
@@ -44,22 +44,22 @@ func Large(scale float64) Size {
 
 // The users.
 const (
-	reader  = 1 // Has the large inbox, and wrote the busy post.
-	star    = 2 // Has the followers, whose inboxes hold the star's posts.
-	talker  = 3 // Mentions the reader, again and again.
-	insider = 4 // Has a few public comments, and then many private ones.
-	spammer = 5 // Wrote all the hidden comments, and all the pending ones.
-	crowd   = 11
+	reader        = 1 // Has the large inbox, and wrote the busy post.
+	star          = 2 // Has the followers, whose inboxes hold the star's posts.
+	talker        = 3 // Mentions the reader, again and again.
+	insider       = 4 // Has a few public comments, and then many private ones.
+	spammer       = 5 // Wrote all the hidden comments, and all the pending ones.
+	firstFollower = 11
 )
 
 // The posts.
 const (
-	busyPost    = 1
-	quietPost   = 2
-	privatePost = 3
-	spammedPost = 4  // Nearly all of its comments are hidden.
-	starPost    = 11 // The first of starPosts, and the one with watchers.
-	crowdPost   = 101
+	busyPost     = 1
+	quietPost    = 2
+	privatePost  = 3
+	spammedPost  = 4  // Nearly all of its comments are hidden.
+	starPost     = 11 // The first of starPosts, and the one with watchers.
+	followerPost = 101
 )
 
 const (
@@ -92,19 +92,19 @@ func (s Size) visibleEvery() int64 { return min(100, s.Thread/80) }
 // visibleAmong counts the visible ones among the first n comments on the spammed post.
 func (s Size) visibleAmong(n int64) int64 { return (n + s.visibleEvery() - 1) / s.visibleEvery() }
 
-// head is the reader's last seq: one for each like, and then one for each comment that notified.
-func (s Size) head() int64 { return s.Actors + s.Thread + s.mentions() }
+// lastSeq is the reader's last seq: one for each like, and then one for each comment that notified.
+func (s Size) lastSeq() int64 { return s.Actors + s.Thread + s.mentions() }
 
 // names gives the values of the $names in rows.
 func (s Size) names() *strings.Replacer {
-	var readers, crowds model.Tallies
+	var readers, followers model.Tallies
 	unread := func(n int64) model.Tally { return model.Tally{Total: n, Unread: n, Unseen: n} }
 	mentions := unread(s.mentions() - s.read())
 	mentions.Total += s.read()
 	readers.Set(model.TypeLike.BuiltInNumber(), unread(1))
 	readers.Set(model.TypeComment.BuiltInNumber(), unread(s.Thread))
 	readers.Set(model.TypeMention.BuiltInNumber(), mentions)
-	crowds.Set(model.TypePost.BuiltInNumber(), unread(starPosts))
+	followers.Set(model.TypePost.BuiltInNumber(), unread(starPosts))
 	blob := func(t model.Tallies) string {
 		packed, _ := t.Value() // It cannot fail.
 		return fmt.Sprintf("x'%x'", packed)
@@ -112,16 +112,16 @@ func (s Size) names() *strings.Replacer {
 
 	var pairs []string
 	for name, value := range map[string]any{
-		"reader": reader, "star": star, "talker": talker, "insider": insider, "crowd": crowd, "strangers": strangers,
-		"busy": busyPost, "quiet": quietPost, "private": privatePost, "firstOfStar": starPost, "firstOfCrowd": crowdPost,
+		"reader": reader, "star": star, "talker": talker, "insider": insider, "firstFollower": firstFollower, "strangers": strangers,
+		"busy": busyPost, "quiet": quietPost, "private": privatePost, "firstOfStar": starPost, "firstOfFollowers": followerPost,
 		"perFollower": starPosts, "public": publicComments, "epoch": epoch, "now": time.Now().UnixMicro(),
 		"thread": s.Thread, "half": s.Thread / 2, "actors": s.Actors, "followers": s.Followers, "users": s.Followers + spammer,
-		"mentions": s.mentions(), "unreadMentions": s.mentions() - s.read(), "hidden": s.private(), "head": s.head(),
+		"mentions": s.mentions(), "unreadMentions": s.mentions() - s.read(), "hidden": s.private(), "lastSeq": s.lastSeq(),
 		"notifying": s.Thread + s.mentions(), "comments": s.spammed() + s.Thread + pendingComments - 1,
 		"spammer": spammer, "spammed": spammedPost, "firstSpammed": s.spammed(), "every": s.visibleEvery(),
 		"visible": s.visibleAmong(s.Thread), "topVisible": s.visibleAmong(s.Thread / 2), "extraReports": extraReports,
 		"statePending": int(model.CommentPending), "stateHidden": int(model.CommentHidden),
-		"bigTallies": blob(readers), "smallTallies": blob(crowds), "dead": int(model.JobDead),
+		"bigTallies": blob(readers), "smallTallies": blob(followers), "dead": int(model.JobDead),
 		"onPost": int(model.EntityPost), "onComment": int(model.EntityComment),
 		"kindLikes": int(model.KindPostLikes), "kindComment": int(model.KindComment), "kindPost": int(model.KindPost),
 		"typeLike": model.TypeLike.BuiltInNumber(), "typeComment": model.TypeComment.BuiltInNumber(),
@@ -143,8 +143,8 @@ func (s Size) rows() []rows {
 		comments = "comments (id, post_id, root_id, parent_id, author_id, content, mentioned, reply_count, created_at)"
 		follows  = "follows (followee_id, follower_id, created_at)"
 
-		follower, news, nth = "$crowd + n DIV $perFollower", "$firstOfStar + n % $perFollower", "1 + n % $perFollower"
-		commenter, threadID = "$crowd + n % $actors", "1 + n"
+		follower, news, nth = "$firstFollower + n DIV $perFollower", "$firstOfStar + n % $perFollower", "1 + n % $perFollower"
+		commenter, threadID = "$firstFollower + n % $actors", "1 + n"
 		mentionID           = "$thread + 1 + n"
 		threadSeq           = "$actors + " + threadID
 		mentionSeq          = "$actors + " + mentionID
@@ -154,23 +154,23 @@ func (s Size) rows() []rows {
 	return append([]rows{
 		{items, told * starPosts, list(follower, nth, nth, "$kindPost", news, "$typePost, $onPost", news, news, "0, $star, 1, 1, 0, $epoch, $epoch")},
 		{notices, told * starPosts, list("$star", follower, "$kindPost", news, nth, nth, "1, $epoch")},
-		{inboxes, told, "$crowd + n, $perFollower, 1, $smallTallies, 0"},
+		{inboxes, told, "$firstFollower + n, $perFollower, 1, $smallTallies, 0"},
 
 		{users, 1, "$reader, 'reader', 'reader', 0, $actors, $actors, $epoch"},
 		{users, 1, "$star, 'star', 'star', $followers, 0, 0, $epoch"},
 		{users, 1, "$talker, 'talker', 'talker', 0, 0, 0, $epoch"},
 		{users, 1, "$insider, 'insider', 'insider', 0, 0, 0, $epoch"},
 		{users, 1, "$spammer, 'spammer', 'spammer', 0, 0, 0, $epoch"},
-		{users, s.Followers, list("$crowd + n", name, name, "n < $actors, 1, (n = 0) * $actors, $epoch")},
-		{follows, s.Followers, "$star, $crowd + n, $epoch + n"},
-		{follows, s.Actors, "$crowd + n, $reader, $epoch + n"},
+		{users, s.Followers, list("$firstFollower + n", name, name, "n < $actors, 1, (n = 0) * $actors, $epoch")},
+		{follows, s.Followers, "$star, $firstFollower + n, $epoch + n"},
+		{follows, s.Actors, "$firstFollower + n, $reader, $epoch + n"},
 
 		{posts, 1, "$busy, $reader, 'Busy', '', $actors, $thread, $half, 0, $epoch + $thread, $epoch"},
 		{posts, 1, "$quiet, $talker, 'Quiet', '', 0, $mentions + $public, $mentions + $public, 0, $epoch, $epoch"},
 		{posts, 1, "$private, $insider, 'Private', 'staff', 0, $hidden, $hidden, 0, $epoch, $epoch"},
 		{posts, 1, "$spammed, $talker, 'Spammed', '', 0, $visible, $topVisible, 0, $epoch, $epoch"},
 		{posts, starPosts, "$firstOfStar + n, $star, 'News', '', 0, 0, 0, (n = 0) * $actors, 0, $epoch"},
-		{posts, s.Actors, "$firstOfCrowd + n, $crowd + n, 'Hello', '', 0, 0, 0, 0, 0, $epoch"},
+		{posts, s.Actors, "$firstOfFollowers + n, $firstFollower + n, 'Hello', '', 0, 0, 0, 0, 0, $epoch"},
 		{comments, s.Thread, list(threadID, "$busy, n >= $half, n >= $half", commenter, "'Well put.', '', (n = 0) * ($thread - $half), $epoch + 1 + n")},
 		{comments, s.mentions(), list(mentionID, "$quiet, 0, 0, $talker, '@reader look', '', 0, $epoch")},
 		{
@@ -181,17 +181,17 @@ func (s Size) rows() []rows {
 			"comments (id, post_id, author_id, audience, content, created_at)", s.private(),
 			"$notifying + $public + 1 + n, $private, $insider, 'staff', 'Between us.', $epoch",
 		},
-		{"likes (entity_type, entity_id, user_id, created_at)", s.Actors, "$onPost, $busy, $crowd + n, $epoch"},
+		{"likes (entity_type, entity_id, user_id, created_at)", s.Actors, "$onPost, $busy, $firstFollower + n, $epoch"},
 
-		{inboxes, 1, "$reader, $head, 1, $bigTallies, 1"},
+		{inboxes, 1, "$reader, $lastSeq, 1, $bigTallies, 1"},
 		{items, 1, "$reader, 1, $actors, $kindLikes, $busy, $typeLike, $onPost, $busy, $busy, 0, 0, $actors, 1, 0, $epoch, $epoch"},
-		{notices, s.Actors, "$crowd + n, $reader, $kindLikes, $busy, 1, 1 + n, 1, $epoch"},
+		{notices, s.Actors, "$firstFollower + n, $reader, $kindLikes, $busy, 1, 1 + n, 1, $epoch"},
 		{items, s.Thread, list("$reader", threadSeq, threadSeq, "$kindComment", threadID, "$typeComment, $onPost, $busy, $busy", threadID, commenter, "1, 1, 0, $epoch, $epoch")},
 		{notices, s.Thread, list(commenter, "$reader, $kindComment", threadID, threadSeq, threadSeq, "1, $epoch")},
 		{items, s.mentions(), list("$reader", mentionSeq, mentionSeq, "$kindComment", mentionID, "$typeMention, $onPost, $quiet, $quiet", mentionID, "$talker, 1, 1, n >= $unreadMentions, $epoch, $epoch")},
 		{notices, s.mentions(), list("$talker, $reader, $kindComment", mentionID, mentionSeq, mentionSeq, "1, $epoch")},
 
-		{"subscriptions (post_id, user_id, level, since)", s.Actors, "$firstOfStar, $crowd + n, 'watch', $epoch"},
+		{"subscriptions (post_id, user_id, level, since)", s.Actors, "$firstOfStar, $firstFollower + n, 'watch', $epoch"},
 		{"mutes (user_id, muted_id, created_at)", s.Actors, "$reader, $strangers + n, $epoch"},
 		{"blocks (user_id, blocked_id, created_at)", s.Actors, "$reader, $strangers + n, $epoch"},
 		{"announcements (id, title, created_at)", s.Actors, "1 + n, 'Delivery', $epoch"},
@@ -212,7 +212,7 @@ func (s Size) moderationRows() []rows {
 
 		hidden  = "(n % $every > 0)"
 		root    = "(n >= $half) * $firstSpammed"
-		author  = "CASE WHEN " + hidden + " THEN $spammer ELSE $crowd + n % $actors END"
+		author  = "CASE WHEN " + hidden + " THEN $spammer ELSE $firstFollower + n % $actors END"
 		replies = "($visible - $topVisible)"
 	)
 	return []rows{
@@ -221,9 +221,9 @@ func (s Size) moderationRows() []rows {
 			"(n = 0) * $actors", "(n = 0) * "+replies, "(n = 0) * ($thread - $half - "+replies+")", "$epoch",
 		)},
 		{comments, pendingComments, "$firstSpammed + $thread + n, $spammed, 0, 0, $spammer, 'Last offer.', $statePending, 1, $spammer, 0, 0, 0, $epoch"},
-		{"likes (entity_type, entity_id, user_id, created_at)", s.Actors, "$onComment, $firstSpammed, $crowd + n, $epoch"},
+		{"likes (entity_type, entity_id, user_id, created_at)", s.Actors, "$onComment, $firstSpammed, $firstFollower + n, $epoch"},
 		{reports, publicComments, "$notifying + 1 + n, $reader, 'Rude.', $epoch"},
-		{reports, extraReports, "$notifying + 1, $crowd + n, 'Rude.', $epoch"},
+		{reports, extraReports, "$notifying + 1, $firstFollower + n, 'Rude.', $epoch"},
 	}
 }
 
@@ -234,7 +234,7 @@ func (s Size) subtotals() (all []rows) {
 	for t, run := range map[model.Type]struct{ first, last int64 }{
 		model.TypeLike:    {s.Actors, s.Actors},
 		model.TypeComment: {s.Actors + 1, s.Actors + s.Thread},
-		model.TypeMention: {s.Actors + s.Thread + 1, s.head() - s.read()},
+		model.TypeMention: {s.Actors + s.Thread + 1, s.lastSeq() - s.read()},
 	} {
 		for block := int64(1); block*store.SeqsPerBlock <= run.last; block++ {
 			first, end := block*store.SeqsPerBlock, (block+block&-block)*store.SeqsPerBlock

@@ -20,15 +20,15 @@ func (s Size) forumReads() []Stop {
 	written, mutes := at("GET /users/:id/comments", talker).as(reader).page(), at("GET /mutes").as(reader).page()
 	thread, replies := at("GET /posts/:id/comments", busyPost).as(reader).page(), at("GET /comments/:id/replies", 1).as(reader).page()
 	return []Stop{
-		at("GET /users").as(reader).query(ids, star, talker, crowd).expecting(3),
+		at("GET /users").as(reader).query(ids, star, talker, firstFollower).expecting(3),
 		at("GET /users/:id", star).as(reader),
-		followers, followers.deep(epoch+s.Followers/2, crowd),
-		following, following.deep(epoch+s.Actors/2, crowd),
+		followers, followers.deep(epoch+s.Followers/2, firstFollower),
+		following, following.deep(epoch+s.Actors/2, firstFollower),
 		written, at("GET /users/:id/comments", talker).page().named("as the forum"), written.deep(s.Thread + s.mentions()/2),
 		at("GET /users/:id/comments", insider).as(reader).page().named("behind private ones"),
 		mutes, mutes.deep(strangers + s.Actors/2),
-		at("GET /posts").as(reader).query(ids, busyPost, starPost, crowdPost).expecting(3),
-		at("GET /posts/:id", busyPost).as(crowd),
+		at("GET /posts").as(reader).query(ids, busyPost, starPost, followerPost).expecting(3),
+		at("GET /posts/:id", busyPost).as(firstFollower),
 		thread, thread.deep(0, s.Thread/4),
 		thread.named("newest").query("order=newest"),
 		thread.named("around").query("around=%d", s.Thread/4),
@@ -52,7 +52,7 @@ func (s Size) inboxReads() []Stop {
 		at("GET /notifications/summary").as(reader),
 		actors, actors.deep(s.Actors / 2),
 		at("POST /notifications/stream-token").as(reader),
-		stream, stream.named("resume 150 behind").query("after=%d", s.head()-150),
+		stream, stream.named("resume 150 behind").query("after=%d", s.lastSeq()-150),
 		at("GET /preferences").as(reader),
 		at("GET /notifications/types").as(reader),
 	}
@@ -64,14 +64,14 @@ func (s Size) inboxWrites() (stops []Stop) {
 	for _, mark := range []Stop{change("POST /notifications/read"), change("POST /notifications/seen")} {
 		const through = `{"through":%d}`
 		stops = append(stops,
-			mark.named("all").with(through, s.head()),
-			mark.named("all but the newest").with(through, s.head()-s.read()-20),
+			mark.named("all").with(through, s.lastSeq()),
+			mark.named("all but the newest").with(through, s.lastSeq()-s.read()-20),
 			mark.named("the oldest").with(through, s.Actors+20),
 			mark.named("half").with(through, s.Actors+s.Unread/2),
 		)
 	}
 	return append(stops,
-		change("POST /notifications/read").named("one type").with(`{"through":%d,"type":"comment"}`, s.head()),
+		change("POST /notifications/read").named("one type").with(`{"through":%d,"type":"comment"}`, s.lastSeq()),
 		change("POST /notifications/read").named("by id").with(`{"ids":[1]}`).restoring(item, reader),
 		change("DELETE /notifications/:id", 1).restoring(item, reader),
 		change("PATCH /preferences").with(`{"types":{"follow":{"inbox":false}}}`),

@@ -101,7 +101,7 @@ type Transport interface {
 	Publish(ctx context.Context, records []Record) error
 
 	// Consume joins a group and calls handle, one batch at a time, with whatever is ready on all
-	// the member's partitions. It rides out outages by itself. It returns nil once ctx is cancelled
+	// the member's partitions. It retries through outages by itself. It returns nil once ctx is cancelled
 	// and the current batch has ended, and an error only for a subscription that can never work.
 	// The topics need not exist: a transport that cannot read a missing topic makes it.
 	Consume(ctx context.Context, sub Subscription, handle Handler) error

@@ -81,7 +81,7 @@ func Check(ctx context.Context, client *redis.Client) error {
 	return redisconn.CheckNotCluster(ctx, client, "the list intake")
 }
 
-// Run takes records until ctx is cancelled. It rides out every failure, so it always returns nil.
+// Run takes records until ctx is cancelled. It retries after every failure, so it always returns nil.
 func (in *Intake) Run(ctx context.Context) error {
 	if !in.persist(ctx, func() error { return Check(ctx, in.client) }) {
 		return nil

@@ -15,9 +15,9 @@ import (
 
 func TestOutageLogsChangesOnly(t *testing.T) {
 	var log bytes.Buffer
-	trouble := outage.New(slog.New(slog.NewTextHandler(&log, nil)), "reading")
+	outageLog := outage.New(slog.New(slog.NewTextHandler(&log, nil)), "reading")
 	for _, err := range []error{nil, io.EOF, io.EOF, nil, nil} {
-		trouble.Report(err)
+		outageLog.Report(err)
 	}
 	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
 	require.Len(t, lines, 2)

@@ -4,7 +4,7 @@
 //
 //   - The head, by Act, for any change to users, posts, comments, likes, follows or the outbox.
 //   - The delivery lock, shared, by whoever adds to inboxes. See AwaitDeliveries.
-//   - Inboxes, in id order, by whoever changes a user's notifications, notices or mutes.
+//   - Inboxes, in id order, by whoever changes a user's notifications, deliveries or mutes.
 package store
 
 import (

@@ -8,11 +8,11 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// Grace is how long the work in hand may still take once its part has been told to stop.
+// Grace is how long the current work may still take once its part has been told to stop.
 const Grace = 5 * time.Second
 
 // WithGrace returns a context that is cancelled Grace after ctx is, for finishing and acknowledging
-// the work in hand.
+// the current work.
 func WithGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {

@@ -70,7 +70,7 @@ func (r *remote) takeMessage() string {
 }
 
 func (r *remote) send(ctx context.Context) {
-	trouble := outage.New(r.logger, "sending wake-ups through Redis")
+	outageLog := outage.New(r.logger, "sending wake-ups through Redis")
 	for {
 		select {
 		case <-r.ready:
@@ -84,7 +84,7 @@ func (r *remote) send(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		trouble.Report(err)
+		outageLog.Report(err)
 		if err != nil {
 			wait.Pause(ctx, retryPause)
 		}
@@ -93,19 +93,19 @@ func (r *remote) send(ctx context.Context) {
 }
 
 func (r *remote) receive(ctx context.Context, bus *Bus) {
-	trouble := outage.New(r.logger, "receiving wake-ups through Redis")
+	outageLog := outage.New(r.logger, "receiving wake-ups through Redis")
 	for {
-		err := r.listen(ctx, bus, trouble)
+		err := r.listen(ctx, bus, outageLog)
 		if ctx.Err() != nil {
 			return
 		}
-		trouble.Report(err)
+		outageLog.Report(err)
 		wait.Pause(ctx, retryPause)
 	}
 }
 
 // listen serves one subscription until it fails.
-func (r *remote) listen(ctx context.Context, bus *Bus, trouble *outage.Log) error {
+func (r *remote) listen(ctx context.Context, bus *Bus, outageLog *outage.Log) error {
 	subscription := r.client.Subscribe(ctx)
 	// Closing the socket is the only way to interrupt a read.
 	hangUp := func() { _ = subscription.Close() }
@@ -122,7 +122,7 @@ func (r *remote) listen(ctx context.Context, bus *Bus, trouble *outage.Log) erro
 		}
 		switch received := received.(type) {
 		case *redis.Subscription:
-			trouble.Report(nil)
+			outageLog.Report(nil)
 			// Any hint may have been missed until now.
 			bus.NotifyLocal(bus.Topics("")...)
 		case *redis.Message:

@@ -28,7 +28,7 @@ func New(client *redis.Client, prefix string, logger *slog.Logger) *Bus {
 	return b
 }
 
-// Run exchanges hints with other processes until ctx is cancelled. It rides out Redis outages, so
+// Run exchanges hints with other processes until ctx is cancelled. It retries through Redis outages, so
 // it always returns nil. Local hints work without it.
 func (b *Bus) Run(ctx context.Context) error {
 	if b.remote == nil {

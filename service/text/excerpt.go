@@ -12,8 +12,8 @@ const (
 	// excerptSample is how many characters are collected for an excerpt. The extra ones show where
 	// its last grapheme cluster ends, and keep a half-read entity out of it.
 	excerptSample = maxExcerpt + 40
-	// headBytes is how much of a long comment Excerpt tries first.
-	headBytes = 1500
+	// openingBytes is how much of a long comment Excerpt tries first.
+	openingBytes = 1500
 )
 
 // Excerpt returns the start of the author's own words on one line, in at most 200 characters. It has
@@ -29,13 +29,13 @@ func (c Comment) Excerpt() string {
 // Excerpt returns the excerpt of a stored comment, even of one that Read would refuse. It parses only
 // the start of a long comment when that is enough.
 func Excerpt(content string) string {
-	if len(content) > headBytes {
-		head := parse(strings.ToValidUTF8(content[:headBytes], ""))
-		sample := head.sample(quoted | hidden)
+	if len(content) > openingBytes {
+		opening := parse(strings.ToValidUTF8(content[:openingBytes], ""))
+		sample := opening.sample(quoted | hidden)
 		isFull := utf8.RuneCountInString(sample) >= excerptSample
-		// Markup that ends after the head shows its opening characters in the sample. The exception
+		// Markup that ends after the opening shows its opening characters in the sample. The exception
 		// is [code], whose text is read differently once its closing tag is known.
-		mayEndLater := strings.ContainsAny(sample, inlineMarkup) || head.endsInCode()
+		mayEndLater := strings.ContainsAny(sample, inlineMarkup) || opening.endsInCode()
 		if isFull && !mayEndLater {
 			return cutExcerpt(sample)
 		}

@@ -293,7 +293,7 @@ func lag(f *fixture) {
 	assert.Positive(f, f.behind(apples), "a group that has never run stands at the beginning")
 
 	gate := f.holdFirstBatch(subscription("g", apples))
-	assert.Positive(f, f.behind(apples), "a batch in hand is not acknowledged")
+	assert.Positive(f, f.behind(apples), "a batch that is being handled is not acknowledged")
 	gate.release()
 	f.publish(numbered(pears, 0, 3))
 	f.eventually("no lag", func() bool { return f.behind(apples) == 0 })

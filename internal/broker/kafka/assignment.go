@@ -59,7 +59,7 @@ func (a *assignment) start(ctx context.Context, partitions []partition) (positio
 	return from, nil
 }
 
-// run delivers until ctx ends, then finishes the current batch and commits. It calls stop on trouble.
+// run delivers until ctx ends, then finishes the current batch and commits. It calls stop on outageLog.
 func (a *assignment) run(ctx context.Context, stop context.CancelCauseFunc, r *reader) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { stop(r.run(ctx)) })
@@ -84,7 +84,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 		}).Stop()
 		return a.handle(grace, records)
 	}
-	retry, trouble := wait.Growing(100*time.Millisecond, 2*time.Second), outage.New(a.log, "handling a batch from kafka")
+	retry, outageLog := wait.Growing(100*time.Millisecond, 2*time.Second), outage.New(a.log, "handling a batch from kafka")
 	for {
 		p, ok := q.take(ctx, a.sub.BatchLimit())
 		if !ok {
@@ -92,7 +92,7 @@ func (a *assignment) deliver(ctx context.Context, stop context.CancelCauseFunc, 
 		}
 		for retry.Reset(); len(p.records) > 0; {
 			err := handle(p.records)
-			trouble.ReportContext(ctx, err)
+			outageLog.ReportContext(ctx, err)
 			if err == nil {
 				break
 			}

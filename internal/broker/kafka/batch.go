@@ -25,8 +25,8 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// chunk is a run of one partition's log, as a read_committed consumer sees it.
-type chunk struct {
+// fetchedRange is a range of one partition's log, as a read_committed consumer sees it.
+type fetchedRange struct {
 	partition
 	records []broker.Record
 	// next is the position that follows the run, past any markers and aborted or compacted records.
@@ -40,12 +40,12 @@ type chunk struct {
 }
 
 // decodeBatches adds the answer's committed records from c.next on, under the given topic name. It
-// stops once the weight is past budget. The chunk is good even after an error, and ends before the
+// stops once the weight is past budget. The range is good even after an error, and ends before the
 // batch at fault.
 //
 // kafka-go's decoder will not do. It delivers aborted records, unpacks a batch whole whatever its
 // size, and drops the batch's last offset, which is the only way past records that compaction removed.
-func (c *chunk) decodeBatches(answer kmsg.FetchResponseTopicPartition, topic string, budget int) error {
+func (c *fetchedRange) decodeBatches(answer kmsg.FetchResponseTopicPartition, topic string, budget int) error {
 	aborted := answer.AbortedTransactions
 	slices.SortFunc(aborted, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
 		return cmp.Compare(a.FirstOffset, b.FirstOffset)
@@ -111,7 +111,7 @@ func decodeHeader(base int64, raw []byte) (batch, error) {
 
 // appendRecords adds a batch's records from c.next on, and returns the offset that follows them. It
 // stops early if they would fill the queue by themselves. After an error it has added none.
-func (c *chunk) appendRecords(b batch, topic string) (next int64, err error) {
+func (c *fetchedRange) appendRecords(b batch, topic string) (next int64, err error) {
 	plain := scanner{rest: b.body}
 	var unpacked *bufio.Reader
 	if compression := b.attributes.Compression(); compression != 0 && b.count > 0 {

@@ -38,8 +38,8 @@ func seal(raw []byte) []byte {
 	return raw
 }
 
-func decode(batches []byte, from int64, budget int) (chunk, error) {
-	c := chunk{next: position{offset: from}}
+func decode(batches []byte, from int64, budget int) (fetchedRange, error) {
+	c := fetchedRange{next: position{offset: from}}
 	err := c.decodeBatches(kmsg.FetchResponseTopicPartition{RecordBatches: batches}, "a", budget)
 	return c, err
 }

@@ -18,7 +18,7 @@ const (
 // queue holds what has been fetched and not yet handled. Many may add to it, and one takes.
 type queue struct {
 	mu      sync.Mutex
-	chunks  []chunk
+	ranges  []fetchedRange
 	weight  int
 	changed chan struct{} // closed and replaced at each change
 }
@@ -64,25 +64,25 @@ func (q *queue) awaitRoom(ctx context.Context) bool {
 	return true
 }
 
-func (q *queue) add(chunks []chunk) {
+func (q *queue) add(ranges []fetchedRange) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, c := range chunks {
+	for _, c := range ranges {
 		q.weight += c.weight
 	}
-	q.chunks = append(q.chunks, chunks...)
+	q.ranges = append(q.ranges, ranges...)
 	q.announce()
 }
 
-// take waits for chunks and returns up to limit of their records. It reports false if ctx ends.
+// take waits for ranges and returns up to limit of their records. It reports false if ctx ends.
 func (q *queue) take(ctx context.Context, limit int) (handlerBatch, bool) {
-	if !q.await(ctx, func() bool { return len(q.chunks) > 0 }) {
+	if !q.await(ctx, func() bool { return len(q.ranges) > 0 }) {
 		return handlerBatch{}, false
 	}
 	defer q.mu.Unlock()
 	defer q.announce()
 	ready := 0
-	for _, c := range q.chunks {
+	for _, c := range q.ranges {
 		ready += len(c.records)
 	}
 	p := handlerBatch{
@@ -90,8 +90,8 @@ func (q *queue) take(ctx context.Context, limit int) (handlerBatch, bool) {
 		next:    positions{},
 		expired: map[string]int64{},
 	}
-	for size := 0; len(q.chunks) > 0; {
-		c := &q.chunks[0]
+	for size := 0; len(q.ranges) > 0; {
+		c := &q.ranges[0]
 		if c.expired > 0 {
 			p.expired[c.topic] += c.expired
 		}
@@ -106,8 +106,8 @@ func (q *queue) take(ctx context.Context, limit int) (handlerBatch, bool) {
 		}
 		p.next[c.partition] = c.next
 		q.weight -= c.weight
-		*c = chunk{}
-		q.chunks = q.chunks[1:]
+		*c = fetchedRange{}
+		q.ranges = q.ranges[1:]
 	}
 	return p, true
 }

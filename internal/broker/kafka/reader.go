@@ -61,16 +61,16 @@ type cursor struct {
 
 // reader keeps a queue filled from some partitions, with one fetch in flight to each of their leaders.
 type reader struct {
-	t        *Transport
-	log      *slog.Logger
-	topology topology
-	cursors  []*cursor
-	queue    *queue
-	trouble  chan struct{} // asks for an early look at the leaders
+	t         *Transport
+	log       *slog.Logger
+	topology  topology
+	cursors   []*cursor
+	queue     *queue
+	outageLog chan struct{} // asks for an early look at the leaders
 }
 
 func (t *Transport) newReader(s topology, from positions, log *slog.Logger) *reader {
-	r := &reader{t: t, log: log, topology: s, queue: newQueue(), trouble: make(chan struct{}, 1)}
+	r := &reader{t: t, log: log, topology: s, queue: newQueue(), outageLog: make(chan struct{}, 1)}
 	for p, at := range from {
 		r.cursors = append(r.cursors, &cursor{partition: p, at: at})
 	}
@@ -108,7 +108,7 @@ func (r *reader) awaitNewLeaders(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-tick.C:
-		case <-r.trouble:
+		case <-r.outageLog:
 		}
 		l, err := r.t.cluster.describe(ctx, r.topology.topics)
 		if err != nil {
@@ -130,9 +130,9 @@ func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) err
 	retry := wait.Growing(50*time.Millisecond, time.Second)
 	var failingSince time.Time
 	for r.queue.awaitRoom(ctx) {
-		chunks, err := r.advance(ctx, addr, cursors)
-		if len(chunks) > 0 {
-			r.queue.add(chunks)
+		ranges, err := r.advance(ctx, addr, cursors)
+		if len(ranges) > 0 {
+			r.queue.add(ranges)
 		}
 		// The broker fills its answer in the order asked, so each partition takes a turn at the front.
 		cursors = append(cursors[1:], cursors[0])
@@ -148,22 +148,22 @@ func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) err
 		}
 		r.log.Debug("kafka fetch failed", "error", err)
 		select {
-		case r.trouble <- struct{}{}:
+		case r.outageLog <- struct{}{}:
 		default:
 		}
-		if len(chunks) == 0 {
+		if len(ranges) == 0 {
 			wait.Pause(ctx, retry.NextBackOff())
 		}
 	}
 	return ctx.Err()
 }
 
-// advance returns the next chunks, and moves the cursors past them. An error on one partition does
-// not hold back the chunks of the others.
-func (r *reader) advance(ctx context.Context, addr string, cursors []*cursor) ([]chunk, error) {
-	chunks, checkErr := r.check(ctx, cursors)
-	if len(chunks) > 0 {
-		return chunks, nil
+// advance returns the next ranges, and moves the cursors past them. An error on one partition does
+// not hold back the ranges of the others.
+func (r *reader) advance(ctx context.Context, addr string, cursors []*cursor) ([]fetchedRange, error) {
+	ranges, checkErr := r.check(ctx, cursors)
+	if len(ranges) > 0 {
+		return ranges, nil
 	}
 	if checkErr != nil {
 		cursors = slices.DeleteFunc(slices.Clone(cursors), func(c *cursor) bool { return !c.checked })
@@ -171,13 +171,13 @@ func (r *reader) advance(ctx context.Context, addr string, cursors []*cursor) ([
 	if len(cursors) == 0 {
 		return nil, checkErr
 	}
-	chunks, err := r.fetch(ctx, addr, cursors)
-	return chunks, cmp.Or(err, checkErr)
+	ranges, err := r.fetch(ctx, addr, cursors)
+	return ranges, cmp.Or(err, checkErr)
 }
 
-// check compares the cursors that need it with their logs. It returns a chunk without records for
+// check compares the cursors that need it with their logs. It returns a range without records for
 // each that has changed, so that the change is committed.
-func (r *reader) check(ctx context.Context, cursors []*cursor) (chunks []chunk, err error) {
+func (r *reader) check(ctx context.Context, cursors []*cursor) (ranges []fetchedRange, err error) {
 	unchecked := positions{}
 	for _, c := range cursors {
 		if !c.checked {
@@ -204,15 +204,15 @@ func (r *reader) check(ctx context.Context, cursors []*cursor) (chunks []chunk, 
 			r.log.Warn("kafka dropped records before they were read", "partition", c.String(), "records", now.expired)
 		}
 		if now.truncated || now.offset != c.at.offset || now.epoch != c.at.epoch {
-			chunks = append(chunks, chunk{partition: c.partition, next: now.position, expired: now.expired + now.lost})
+			ranges = append(ranges, fetchedRange{partition: c.partition, next: now.position, expired: now.expired + now.lost})
 		}
 		c.at, c.checked = now.position, true
 	}
-	return chunks, nil
+	return ranges, nil
 }
 
 // fetch makes one request.
-func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (chunks []chunk, err error) {
+func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (ranges []fetchedRange, err error) {
 	leader := r.t.cluster.connections.endpoint(addr, fetchTraffic)
 	var res kmsg.FetchResponse
 	if err := leader.request(ctx, fetchRequest(cursors), &res); err != nil {
@@ -226,13 +226,13 @@ func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (chu
 		for _, answer := range t.Partitions {
 			i := slices.IndexFunc(cursors, func(c *cursor) bool { return c.partition == partition{t.Topic, answer.Partition} })
 			if i < 0 {
-				return chunks, errMalformed
+				return ranges, errMalformed
 			}
 			from := cursors[i]
 			c, fault := r.decode(from, answer, budget)
 			err = cmp.Or(err, fault)
 			if c.next.offset != from.at.offset {
-				chunks = append(chunks, c)
+				ranges = append(ranges, c)
 				budget -= c.weight
 			} else if answer.LastStableOffset > from.at.offset {
 				behind = from
@@ -240,10 +240,10 @@ func (r *reader) fetch(ctx context.Context, addr string, cursors []*cursor) (chu
 			from.at = c.next
 		}
 	}
-	if err == nil && len(chunks) == 0 && behind != nil {
+	if err == nil && len(ranges) == 0 && behind != nil {
 		err = fmt.Errorf("partition %s has records after offset %d, and the broker sent none", behind.partition, behind.at.offset)
 	}
-	return chunks, err
+	return ranges, err
 }
 
 func fetchRequest(cursors []*cursor) *kmsg.FetchRequest {
@@ -264,9 +264,9 @@ func fetchRequest(cursors []*cursor) *kmsg.FetchRequest {
 	return req
 }
 
-// decode turns the answer for one partition into a chunk, which ends at the cursor if nothing was gained.
-func (r *reader) decode(from *cursor, answer kmsg.FetchResponseTopicPartition, budget int) (chunk, error) {
-	c := chunk{partition: from.partition, next: from.at}
+// decode turns the answer for one partition into a range, which ends at the cursor if nothing was gained.
+func (r *reader) decode(from *cursor, answer kmsg.FetchResponseTopicPartition, budget int) (fetchedRange, error) {
+	c := fetchedRange{partition: from.partition, next: from.at}
 	if err := codeError(answer.ErrorCode, "partition", from.partition); err != nil {
 		if isAny(err, kafkago.OffsetOutOfRange, kafkago.FencedLeaderEpoch, kafkago.UnknownLeaderEpoch) {
 			from.checked = false

@@ -17,7 +17,7 @@ import (
 func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Position, handle broker.Handler) error {
 	var s topology
 	next := positions{}
-	trouble := outage.New(t.log, "tailing kafka")
+	outageLog := outage.New(t.log, "tailing kafka")
 	for {
 		now, err := t.resume(ctx, topics, from, s.ids, next)
 		switch {
@@ -25,13 +25,13 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 			return nil //nolint:nilerr // Being cancelled is how a tail ends.
 		case err == nil:
 			s, from = now, broker.Position{}
-			if err := t.tail(ctx, s, next, handle, trouble); err != nil {
+			if err := t.tail(ctx, s, next, handle, outageLog); err != nil {
 				return err
 			}
 		case s.topics == nil || errors.Is(err, broker.ErrUnknownTopic):
 			return err
 		default:
-			trouble.Report(err)
+			outageLog.Report(err)
 			wait.Pause(ctx, time.Second)
 		}
 	}
@@ -58,7 +58,7 @@ func (t *Transport) resume(ctx context.Context, topics []string, from broker.Pos
 }
 
 // tail hands over records, and moves next past them, until the reader stops or handle fails.
-func (t *Transport) tail(ctx context.Context, s topology, next positions, handle broker.Handler, trouble *outage.Log) error {
+func (t *Transport) tail(ctx context.Context, s topology, next positions, handle broker.Handler, outageLog *outage.Log) error {
 	r := t.newReader(s, next, t.log)
 	reading, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
@@ -69,11 +69,11 @@ func (t *Transport) tail(ctx context.Context, s topology, next positions, handle
 		p, ok := r.queue.take(reading, broker.DefaultMaxBatch)
 		if !ok {
 			if cause := context.Cause(reading); !errors.Is(cause, errTopicsChanged) {
-				trouble.ReportContext(ctx, cause)
+				outageLog.ReportContext(ctx, cause)
 			}
 			return nil
 		}
-		trouble.Report(nil)
+		outageLog.Report(nil)
 		if len(p.records) > 0 {
 			if err := handle(ctx, p.records); err != nil {
 				return err

@@ -137,8 +137,8 @@ func readerBetweenFetches(count int) truncationCase {
 		read := func(t *testing.T, count int) (records []broker.Record) {
 			t.Helper()
 			eventually(t, "records", func() bool {
-				chunks, _ := r.advance(t.Context(), transport.cluster.seeds[0], r.cursors)
-				for _, c := range chunks {
+				ranges, _ := r.advance(t.Context(), transport.cluster.seeds[0], r.cursors)
+				for _, c := range ranges {
 					records = append(records, c.records...)
 				}
 				return len(records) >= count

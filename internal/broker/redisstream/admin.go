@@ -15,9 +15,9 @@ import (
 // streamState holds the positions on a stream: its end, its beginning and each group's.
 type streamState struct {
 	stream
-	Head  id `json:"head"`
+	Last  id `json:"last"`
 	First id `json:"first"`
-	// Newest is the last entry that is still there. It precedes Head if entries were deleted.
+	// Newest is the last entry that is still there. It precedes Last if entries were deleted.
 	Newest id            `json:"newest"`
 	Groups map[string]id `json:"groups"`
 }
@@ -27,7 +27,7 @@ func (t *Transport) describe(ctx context.Context, topics []string) ([]streamStat
 	if err != nil {
 		return nil, err
 	}
-	replies, err := describeScript.Run(ctx, t.client, withKeys(streams, t.headsKey())).StringSlice()
+	replies, err := describeScript.Run(ctx, t.client, withKeys(streams, t.lastIDsKey())).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("describe streams: %w", err)
 	}
@@ -50,7 +50,7 @@ func (t *Transport) Topics(ctx context.Context) ([]broker.Topic, error) {
 			topics = append(topics, broker.Topic{Name: s.topic})
 		}
 		topic := &topics[len(topics)-1]
-		topic.Partitions = append(topic.Partitions, broker.Partition{ID: s.partition, First: s.First.seq, End: s.Head.seq})
+		topic.Partitions = append(topic.Partitions, broker.Partition{ID: s.partition, First: s.First.seq, End: s.Last.seq})
 	}
 	return topics, err
 }
@@ -77,7 +77,7 @@ func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]b
 		}
 		next := max(at.seq, s.First.seq)
 		lags = append(lags, broker.Lag{
-			Topic: s.topic, Partition: s.partition, Offset: next, End: s.Head.seq, Behind: max(s.Newest.seq-next, 0),
+			Topic: s.topic, Partition: s.partition, Offset: next, End: s.Last.seq, Behind: max(s.Newest.seq-next, 0),
 		})
 	}
 	return lags, err
@@ -93,7 +93,7 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 	if err != nil {
 		return err
 	}
-	keys := []string{t.headsKey(), t.membersKey(group), t.leasesKey(group)}
+	keys := []string{t.lastIDsKey(), t.membersKey(group), t.leasesKey(group)}
 	for _, s := range states {
 		if _, started := s.Groups[group]; started || len(topics) > 0 {
 			keys = append(keys, s.key)
@@ -109,7 +109,7 @@ func (t *Transport) Reset(ctx context.Context, group string, topics []string, to
 	return nil
 }
 
-// Tail fails if it cannot find its starting point, and from then on rides out outages. It does not
+// Tail fails if it cannot find its starting point, and from then on retries through outages. It does not
 // hold back trimming.
 func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Position, handle broker.Handler) error {
 	at, err := t.seek(ctx, topics, from)
@@ -125,13 +125,13 @@ func (t *Transport) Tail(ctx context.Context, topics []string, from broker.Posit
 	}
 	defer reader.close()
 
-	trouble := outage.New(t.options.Logger, "tailing Redis")
+	outageLog := outage.New(t.options.Logger, "tailing Redis")
 	for {
 		b, err := reader.read(ctx, at, pageSize, t.tick)
 		if ctx.Err() != nil {
 			return nil
 		}
-		trouble.Report(err)
+		outageLog.Report(err)
 		if err != nil {
 			wait.Pause(ctx, t.tick)
 		} else if len(b.records) > 0 {
@@ -148,7 +148,7 @@ func (t *Transport) seek(ctx context.Context, topics []string, to broker.Positio
 	if err != nil {
 		return nil, err
 	}
-	positions, err := seekScript.Run(ctx, t.client, withKeys(streams, t.headsKey()), seekArg(to)).StringSlice()
+	positions, err := seekScript.Run(ctx, t.client, withKeys(streams, t.lastIDsKey()), seekArg(to)).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("find a position: %w", err)
 	}

@@ -44,7 +44,7 @@ func TestEntriesAddedAfterALossAreRead(t *testing.T) {
 			transport := withOneStream(t, server.URL)
 			transport.tick, transport.memberTTL = time.Hour, time.Hour // No heartbeat tells the member of the restart.
 			ahead := fmt.Sprintf("%d-0", time.Now().Add(time.Hour).UnixMilli())
-			require.NoError(t, transport.client.HSet(t.Context(), transport.headsKey(), transport.key("stream:like:0"), ahead).Err())
+			require.NoError(t, transport.client.HSet(t.Context(), transport.lastIDsKey(), transport.key("stream:like:0"), ahead).Err())
 			m := &member{Transport: transport, sub: subscription("g"), name: "m\n" + topic}
 			require.NoError(t, m.join(t.Context()))
 			reader, err := transport.newReader(t.Context())
@@ -104,7 +104,7 @@ func TestLagLeavesOutDeletedEntries(t *testing.T) {
 	transport := withOneStream(t, servers.Redis(t).URL)
 	require.NoError(t, transport.Publish(t.Context(), numbered(0, 3)))
 	key := transport.key("stream:like:0")
-	newest := transport.client.HGet(t.Context(), transport.headsKey(), key).Val()
+	newest := transport.client.HGet(t.Context(), transport.lastIDsKey(), key).Val()
 	require.NoError(t, transport.client.XDel(t.Context(), key, newest).Err())
 	assert.EqualValues(t, 2, behind(t, transport))
 }

@@ -183,7 +183,7 @@ func (m *member) rebalance(ctx context.Context) (cursors, error) {
 	for _, s := range streams {
 		args = append(args, assignee(s, members) == m.name)
 	}
-	keys := withKeys(streams, m.headsKey(), m.membersKey(m.sub.Group), m.leasesKey(m.sub.Group))
+	keys := withKeys(streams, m.lastIDsKey(), m.membersKey(m.sub.Group), m.leasesKey(m.sub.Group))
 	positions, err := claimScript.Run(ctx, m.client, keys, args...).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("claim streams: %w", err)

@@ -34,7 +34,7 @@ func (t *Transport) Publish(ctx context.Context, records []broker.Record) error 
 	if err != nil {
 		return err
 	}
-	keys := []string{t.headsKey(), ""}
+	keys := []string{t.lastIDsKey(), ""}
 	luaIndex := map[string]int{}
 	entries := make([]any, 0, 4*len(records))
 	for _, r := range records {

@@ -76,8 +76,8 @@ func (t *Transport) key(name string) string { return t.options.Prefix + "tidings
 // topicsKey names a hash of each topic's number of partitions.
 func (t *Transport) topicsKey() string { return t.key("topics") }
 
-// headsKey names a hash of each stream's last id.
-func (t *Transport) headsKey() string { return t.key("heads") }
+// lastIDsKey names a hash of each stream's last id.
+func (t *Transport) lastIDsKey() string { return t.key("heads") }
 
 // publishedKey names a count of the records that an attempt has stored. It expires after retryWindow.
 func (t *Transport) publishedKey(attemptID string) string { return t.key("published:" + attemptID) }

@@ -251,7 +251,7 @@ func TestEntriesOfTheFirstReleaseAreRead(t *testing.T) {
 	key := transport.key("stream:like:0")
 	old := &redis.XAddArgs{Stream: key, ID: "1000-1", Values: []string{"key", "k", "value", "old"}}
 	require.NoError(t, transport.client.XAdd(t.Context(), old).Err())
-	require.NoError(t, transport.client.HSet(t.Context(), transport.headsKey(), key, old.ID).Err())
+	require.NoError(t, transport.client.HSet(t.Context(), transport.lastIDsKey(), key, old.ID).Err())
 	position := broker.OutboxPosition{Database: "db1", Position: 7}
 	require.NoError(t, transport.Publish(t.Context(), []broker.Record{{Topic: topic, Value: []byte("new"), Outbox: position}}))
 

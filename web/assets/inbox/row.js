@@ -79,7 +79,7 @@ export class Row {
         h(
           "span",
           { class: "meta" },
-          item.actorCount > 1 && h("span", { class: "crowd", "aria-hidden": "true" }, item.actors.map(avatar), others > 0 && h("span", { class: "others" }, `+${others}`)),
+          item.actorCount > 1 && h("span", { class: "avatars", "aria-hidden": "true" }, item.actors.map(avatar), others > 0 && h("span", { class: "others" }, `+${others}`)),
           this.#time,
         ),
       ),

@@ -115,8 +115,8 @@ h2 { flex: 1; font-size: 17px; font-weight: 700; }
 [data-type="like"] .kind svg, [data-type="comment"] .kind svg { fill: currentColor; stroke-width: 1; }
 .alone .kind { inset: 0; width: auto; height: auto; border: 0; }
 .alone .kind svg { width: 22px; height: 22px; stroke-width: 1.8; }
-.crowd { display: flex; align-items: center; }
-.crowd .avatar { width: 24px; height: 24px; margin-inline: -2px; border: 2px solid var(--row); font-size: 10px; }
+.avatars { display: flex; align-items: center; }
+.avatars .avatar { width: 24px; height: 24px; margin-inline: -2px; border: 2px solid var(--row); font-size: 10px; }
 .others { margin-inline-start: 5px; font-weight: 700; }
 
 .settings { padding-bottom: 10px; }

@@ -1,6 +1,6 @@
 -- Gives the group a position on every stream, takes the wanted streams that no live member holds,
 -- and lets go of the rest. Returns the position on each stream now held, and '' for the others.
-local heads, members, leases = KEYS[1], KEYS[2], KEYS[3]
+local last_ids, members, leases = KEYS[1], KEYS[2], KEYS[3]
 local group, me, start = ARGV[1], ARGV[2], ARGV[3]
 
 expire(members)
@@ -9,7 +9,7 @@ for i = 4, #KEYS do
   local stream, wanted = KEYS[i], ARGV[i] == '1'
   local position = positions(stream)[group]
   if not position then
-    position = seek(heads, stream, start)
+    position = seek(last_ids, stream, start)
     redis.call('XGROUP', 'CREATE', stream, group, position, 'MKSTREAM')
   end
 

@@ -24,15 +24,15 @@ local function byName(fields)
 end
 
 -- The last id ever written to a stream, which may since have been trimmed.
-local function head(heads, stream)
-  return redis.call('HGET', heads, stream) or '0-0'
+local function last_id(last_ids, stream)
+  return redis.call('HGET', last_ids, stream) or '0-0'
 end
 
 -- The position before the first entry at or after a time in milliseconds, or the end for '$'.
-local function seek(heads, stream, time)
+local function seek(last_ids, stream, time)
   local entry = time ~= '$' and redis.call('XRANGE', stream, time, '+', 'COUNT', 1)[1]
   if not entry then
-    return head(heads, stream)
+    return last_id(last_ids, stream)
   end
   local ms, seq = split(entry[1])
   return join(ms, seq - 1)

@@ -1,7 +1,7 @@
 -- Appends records, all or none, leaving out those that an earlier try has stored. After the first two
 -- arguments come four for each record: the index of its stream in KEYS, its key, its value and its
 -- outbox position.
-local heads, published = KEYS[1], KEYS[2]
+local last_ids, published = KEYS[1], KEYS[2]
 local ttl, tag = ARGV[1], ARGV[2]
 
 -- Redis does not undo a script that fails half-way. So whatever could fail, for lack of a right or on
@@ -10,8 +10,8 @@ local stored = tonumber(redis.call('GET', published) or 0)
 redis.call('SET', published, stored, 'PX', ttl)
 local time, ms, seq = now(), {}, {}
 for i = 3, #KEYS do
-  local last = head(heads, KEYS[i])
-  redis.call('HSET', heads, KEYS[i], last)
+  local last = last_id(last_ids, KEYS[i])
+  redis.call('HSET', last_ids, KEYS[i], last)
   redis.call('XLEN', KEYS[i])
   ms[i], seq[i] = split(last)
 end
@@ -23,7 +23,7 @@ for a = 3 + 4 * stored, #ARGV, 4 do
   stored = stored + 1
 end
 for i = 3, #KEYS do
-  redis.call('HSET', heads, KEYS[i], join(ms[i], seq[i]))
+  redis.call('HSET', last_ids, KEYS[i], join(ms[i], seq[i]))
 end
 redis.call('SET', published, stored, 'PX', ttl)
 return 0
