@@ -111,7 +111,7 @@ func (c Config) NamesDataDir() bool { return c.DataDir != defaultDataDir || c.na
 type Kafka struct {
 	Brokers        []string      `key:"brokers"`
 	Partitions     int           `key:"partitions"`
-	Replication    int           `key:"replication"` // 0 is as many as there are brokers, up to 3.
+	Replication    int           `key:"replication"` // 0 is 3, or fewer if the cluster has fewer brokers.
 	Compression    string        `key:"compression"`
 	SessionTimeout time.Duration `key:"session_timeout"`
 

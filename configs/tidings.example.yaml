@@ -88,7 +88,7 @@ pprof_addr: ""
 kafka:
   # As in [kafka-1:9092, kafka-2:9092].
   brokers: []
-  # For the topics that Tidings creates. A replication of 0 is as many as there are brokers, up to 3.
+  # For the topics that Tidings creates. A replication of 0 is 3, or fewer if the cluster has fewer brokers.
   partitions: 3
   replication: 0
   # none, gzip, snappy, lz4 or zstd.
