@@ -11,6 +11,7 @@ import (
 
 func tokenCommand() *cobra.Command {
 	var life time.Duration
+	var scope string
 	cmd := &cobra.Command{
 		Use:   "token USER_ID",
 		Short: "Print a token for a user, as the forum would sign it",
@@ -19,11 +20,19 @@ func tokenCommand() *cobra.Command {
 			if life <= 0 {
 				return usageError("--ttl must be positive")
 			}
+			sign := app.Token
+			switch scope {
+			case "write":
+			case "inbox":
+				sign = app.InboxToken
+			default:
+				return usageError("--scope must be write or inbox")
+			}
 			cfg, _, err := settings(cmd)
 			if err != nil {
 				return err
 			}
-			token, err := app.Token(cfg, args[0], life)
+			token, err := sign(cfg, args[0], life)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), token)
 			}
@@ -31,5 +40,6 @@ func tokenCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().DurationVar(&life, "ttl", time.Hour, "how long the token works")
+	cmd.Flags().StringVar(&scope, "scope", "write", "write, or inbox for a token that cannot comment, like or follow")
 	return cmd
 }

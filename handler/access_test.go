@@ -50,7 +50,7 @@ func (o outcomes) giving(outcome string, callers ...string) outcomes {
 // expectations come from the documented API, and take nothing from the route table's Access.
 func expectations() map[string]outcomes {
 	const ok = "ok"
-	users := []string{"member", "member by HS512", "outsider", "suspended", "backend as member", "backend as outsider"}
+	users := []string{"member", "inbox token", "member by HS512", "outsider", "suspended", "backend as member", "backend as outsider"}
 	outsiders := []string{"outsider", "backend as outsider"}
 	erasedUsers := []string{"erased", "backend as erased"}
 	strangers := outcomes{"expired token": "401 token_expired", "member as another": "403 backend_only", "backend as nobody": "400 invalid_id"}.
@@ -108,6 +108,13 @@ func expectations() map[string]outcomes {
 	each(forum, "GET /admin/status", "GET /admin/overview", "GET /admin/dead-letters", "POST /admin/dead-letters/replay")
 	each(forum.giving("404 dead_letter_not_found", "backend"),
 		"GET /admin/dead-letters/{id}", "DELETE /admin/dead-letters/{id}", "POST /admin/dead-letters/{id}/replay")
+	for _, route := range []string{
+		"POST /posts/{id}/comments", "PATCH /comments/{id}", "DELETE /comments/{id}", "POST /comments/{id}/reports",
+		"PUT /posts/{id}/like", "DELETE /posts/{id}/like", "PUT /comments/{id}/like", "DELETE /comments/{id}/like",
+		"PUT /users/{id}/follow", "DELETE /users/{id}/follow",
+	} {
+		all[route] = all[route].giving("403 insufficient_scope", "inbox token")
+	}
 	return all
 }
 
@@ -137,6 +144,7 @@ func callers(s, public scene) map[string]caller {
 		"user token in the URL":   {scene: s.visitor(), query: "token=" + s.token(member, "iss", "forum")},
 		"metrics key":             {scene: s.bearing(cfg.MetricsKey)},
 		"member":                  {scene: s.as(member), insider: true},
+		"inbox token":             {scene: s.bearing(s.token(member, "scope", "inbox")), insider: true},
 		"member as another":       {scene: s.as(member).with("X-User-Id", author.String())},
 		"outsider":                {scene: s.as(outsider)},
 		"suspended":               {scene: s.as(suspended), insider: true},

@@ -14,19 +14,23 @@ type Access int
 
 // The kinds of access. The zero Access admits nobody.
 const (
-	Anyone      Access = iota + 1 // No credential is looked at.
-	Reader                        // A user or the forum; a visitor too, if reads are public.
-	User                          // A user, by their token or through the backend.
-	UserOrForum                   // A user, or the backend as itself.
-	Listener                      // A user, who may also use a stream token.
-	Forum                         // The backend as itself.
-	Monitor                       // The holder of the metrics key, or the forum.
+	Anyone             Access = iota + 1 // No credential is looked at.
+	Reader                               // A user or the forum; a visitor too, if reads are public.
+	User                                 // A user, by any token of theirs or through the backend.
+	Participant                          // A User whose token is not limited to the inbox. For all that others can see.
+	ParticipantOrForum                   // A Participant, or the backend as itself.
+	Listener                             // A User, who may also use a stream token.
+	Forum                                // The backend as itself.
+	Monitor                              // The holder of the metrics key, or the forum.
 )
 
 var (
 	errNoCredential = model.Errorf(model.Unauthorized, "unauthenticated", "send a token or the service key as Authorization: Bearer")
 	errBackendOnly  = model.Errorf(model.Forbidden, "backend_only", "this needs the service key, without X-User-Id")
 	errUserRequired = model.Errorf(model.Forbidden, "user_required", "this is done as a user: send X-User-Id with the service key")
+	errActAsByToken = model.Errorf(model.Forbidden, "backend_only", "only the service key may send X-User-Id")
+	errInboxOnly    = model.Errorf(model.Forbidden, "insufficient_scope",
+		`the token's scope limits it to the inbox: to comment, like or follow, it needs the scope "write" or none`)
 )
 
 // authorize finds out who is calling, and refuses them unless the access is theirs.
@@ -34,27 +38,48 @@ func (h *Handler) authorize(access Access, r *request) error {
 	header := r.GetHeader("Authorization")
 	scheme, credential, _ := strings.Cut(header, " ")
 	credential = strings.TrimSpace(credential)
+	// An empty X-User-Id is a bug in the caller, and must not give a visitor the forum's rights.
+	actAs, acting := r.Request.Header["X-User-Id"]
+
+	var grant token.Grant
 	var err error
 	switch {
 	case access == Anyone, access == Reader && header == "" && h.opts.PublicReads:
 		return nil
 	case access == Listener && r.Query("token") != "":
-		r.caller.UserID, r.expires, err = h.keys.Check(r.Query("token"), token.Stream)
+		grant, err = h.keys.Check(r.Query("token"), token.Stream)
 	case !strings.EqualFold(scheme, "Bearer") || credential == "":
 		return errNoCredential
 	case access == Monitor && isAmong(credential, h.opts.MetricsKey):
 		return nil
+	case isAmong(credential, h.opts.ServiceKeys...):
+		r.caller.Backend = true
+		if acting {
+			grant.User, err = model.ParseID(strings.Join(actAs, ","))
+		}
 	default:
-		err = h.identify(credential, r)
+		grant, err = h.keys.Check(credential, token.API)
+		if err == nil && acting {
+			return errActAsByToken
+		}
 	}
 	if err != nil {
 		return err
 	}
+	r.caller.UserID, r.expires = grant.User, grant.Expires
+	return access.check(grant)
+}
 
-	switch isUser := r.caller.UserID != 0; access {
-	case Reader, UserOrForum:
+// check judges a caller whose credential is valid. A grant with no user is the backend's own.
+func (access Access) check(grant token.Grant) error {
+	if grant.InboxOnly && (access == Participant || access == ParticipantOrForum) {
+		return errInboxOnly
+	}
+	isUser := grant.User != 0
+	switch access {
+	case Reader, ParticipantOrForum:
 		return nil
-	case User, Listener:
+	case User, Participant, Listener:
 		if isUser {
 			return nil
 		}
@@ -66,23 +91,6 @@ func (h *Handler) authorize(access Access, r *request) error {
 	default:
 	}
 	return errBackendOnly
-}
-
-func (h *Handler) identify(credential string, r *request) (err error) {
-	// An empty X-User-Id is a bug in the caller, and must not give a visitor the forum's rights.
-	actAs, acting := r.Request.Header["X-User-Id"]
-	r.caller.Backend = isAmong(credential, h.opts.ServiceKeys...)
-	if r.caller.Backend {
-		if acting {
-			r.caller.UserID, err = model.ParseID(strings.Join(actAs, ","))
-		}
-		return err
-	}
-	r.caller.UserID, r.expires, err = h.keys.Check(credential, token.API)
-	if err == nil && acting {
-		return model.Errorf(model.Forbidden, "backend_only", "only the service key may send X-User-Id")
-	}
-	return err
 }
 
 func isAmong(credential string, keys ...string) bool {

@@ -1069,7 +1069,7 @@ components:
       type: http
       scheme: bearer
       bearerFormat: JWT
-      description: A JWT that the forum signs by HS256, HS384 or HS512 with `TIDINGS_JWT_SECRET`. `sub` is the user's id, `aud` is `tidings`, and `exp` is required.
+      description: A JWT that the forum signs by HS256, HS384 or HS512 with `TIDINGS_JWT_SECRET`. `sub` is the user's id, `aud` is `tidings`, and `exp` is required. With a `scope` of `inbox`, it cannot comment, edit, delete, report, like or follow.
     serviceKey:
       type: http
       scheme: bearer
@@ -1120,7 +1120,7 @@ components:
         What any call can get.
         **400** `malformed_json`, `incomplete_body`, `unknown_field`, `invalid_field`, `invalid_id`, `invalid_parameter`, `invalid_cursor`, `invalid_header`.
         **401** `unauthenticated`, `invalid_token`, `token_expired`, `user_erased`.
-        **403** `backend_only`, `user_required`, `origin_not_allowed`.
+        **403** `backend_only`, `user_required`, `insufficient_scope`, `origin_not_allowed`.
         **404** `route_not_found`.
         **405** `method_not_allowed`.
         **413** `body_too_large`.

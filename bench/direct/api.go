@@ -37,7 +37,7 @@ func (a *api) routes() http.Handler {
 
 func (a *api) serve(act action) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		actor, _, err := a.keys.Check(strings.TrimPrefix(c.GetHeader("Authorization"), "Bearer "), token.API)
+		grant, err := a.keys.Check(strings.TrimPrefix(c.GetHeader("Authorization"), "Bearer "), token.API)
 		if err != nil {
 			c.String(http.StatusUnauthorized, "%v", err)
 			return
@@ -47,9 +47,9 @@ func (a *api) serve(act action) gin.HandlerFunc {
 			c.String(http.StatusBadRequest, "%v", err)
 			return
 		}
-		reply, e, err := act(c, int64(actor), target)
+		reply, e, err := act(c, int64(grant.User), target)
 		if err == nil {
-			e.ID, e.Time, e.UserID = uuid.NewString(), time.Now(), int64(actor)
+			e.ID, e.Time, e.UserID = uuid.NewString(), time.Now(), int64(grant.User)
 			err = a.fire(c, &e)
 		}
 		if err != nil {

@@ -2,6 +2,7 @@
 package token
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 // Audience says what a token opens.
 type Audience string
 
-// A token for API opens all that its user may do. One for Stream opens only their live stream, so it
-// can go in a URL.
+// A token for API opens all that its user may do, unless its scope limits it. One for Stream opens only
+// their live stream, so it can go in a URL.
 const (
 	API    Audience = "tidings"
 	Stream Audience = "tidings-stream"
@@ -48,18 +49,38 @@ type claims struct {
 	jwt.RegisteredClaims
 	// User replaces the standard field, to take an id written as a number too.
 	User model.ID `json:"sub"`
+	// Scope takes any JSON, because a forum may use the claim for purposes of its own.
+	Scope json.RawMessage `json:"scope,omitempty"`
+}
+
+// Grant is what a valid token says.
+type Grant struct {
+	User    model.ID
+	Expires time.Time
+	// InboxOnly is true if the token may not be used to comment, like or follow.
+	InboxOnly bool
 }
 
 // Sign returns a token for the user.
 func (k Keys) Sign(user model.ID, audience Audience, expires time.Time) (string, error) {
+	return k.sign(user, audience, expires, nil)
+}
+
+// SignForInbox returns a token for the API with the scope ScopeInbox.
+func (k Keys) SignForInbox(user model.ID, expires time.Time) (string, error) {
+	return k.sign(user, API, expires, json.RawMessage(`"`+ScopeInbox+`"`))
+}
+
+func (k Keys) sign(user model.ID, audience Audience, expires time.Time, scope json.RawMessage) (string, error) {
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, claims{
 		User:             user,
+		Scope:            scope,
 		RegisteredClaims: jwt.RegisteredClaims{Audience: jwt.ClaimStrings{string(audience)}, ExpiresAt: jwt.NewNumericDate(expires)},
 	}).SignedString(k.set.Keys[0])
 }
 
-// Check returns a token's user and expiry, or an error that says what is wrong without quoting it.
-func (k Keys) Check(token string, audience Audience) (model.ID, time.Time, error) {
+// Check returns what a token grants, or an error that says what is wrong without quoting it.
+func (k Keys) Check(token string, audience Audience) (Grant, error) {
 	var c claims
 	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return k.set, nil },
 		jwt.WithValidMethods(algorithms), jwt.WithExpirationRequired(), jwt.WithAudience(string(audience)), jwt.WithLeeway(clockSkew))
@@ -72,7 +93,7 @@ func (k Keys) Check(token string, audience Audience) (model.ID, time.Time, error
 	case err == nil && c.ExpiresAt.Year() > lastYear:
 		reason = "the token's exp must be in seconds since 1970, not milliseconds"
 	case err == nil && c.User != 0:
-		return c.User, c.ExpiresAt.Time, nil
+		return Grant{User: c.User, Expires: c.ExpiresAt.Time, InboxOnly: isInboxOnly(c.Scope)}, nil
 	case err == nil, model.KindOf(err) == model.Malformed:
 		reason = "the token's sub must be the user's id"
 	case errors.Is(err, jwt.ErrTokenMalformed):
@@ -86,5 +107,5 @@ func (k Keys) Check(token string, audience Audience) (model.ID, time.Time, error
 	default:
 		reason = `the token needs an exp, and an aud of "` + string(audience) + `"`
 	}
-	return 0, time.Time{}, model.Errorf(model.Unauthorized, code, "%s", reason)
+	return Grant{}, model.Errorf(model.Unauthorized, code, "%s", reason)
 }

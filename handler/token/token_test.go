@@ -1,6 +1,7 @@
 package token_test
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -35,13 +36,44 @@ func TestAlgorithmsAndTimes(t *testing.T) {
 		signed, err := jwt.NewWithClaims(c.method, claims).SignedString(c.key)
 		require.NoError(t, err)
 
-		user, _, err := keys.Check(signed, token.API)
+		grant, err := keys.Check(signed, token.API)
 		if c.refusal == "" {
 			assert.NoError(t, err, name)
-			assert.EqualValues(t, 7, user, name)
+			assert.EqualValues(t, 7, grant.User, name)
 		} else {
 			assert.ErrorContains(t, err, c.refusal, name)
-			assert.Zero(t, user, name)
+			assert.Zero(t, grant, name)
 		}
+	}
+}
+
+func TestScopes(t *testing.T) {
+	const secret = "a secret"
+	for scope, inboxOnly := range map[string]bool{
+		`"inbox"`: true, `"Inbox"`: true, `["inbox"]`: true, `"openid inbox"`: true, `"inbox write"`: true,
+		`"inbx"`: true, `"read"`: true, `"inbox,write"`: true, `7`: true, `{"inbox":true}`: true, `[7]`: true,
+		`null`: false, `""`: false, `[]`: false, `"openid profile"`: false, `"read write"`: false, `["all"]`: false,
+	} {
+		claims := jwt.MapClaims{"sub": "7", "aud": "tidings", "exp": time.Now().Add(time.Hour).Unix(), "scope": json.RawMessage(scope)}
+		signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret))
+		require.NoError(t, err)
+
+		grant, err := token.NewKeys([]string{secret}).Check(signed, token.API)
+		require.NoError(t, err, scope)
+		assert.Equal(t, inboxOnly, grant.InboxOnly, scope)
+	}
+}
+
+func TestOnlySignForInboxLimitsAToken(t *testing.T) {
+	keys, expires := token.NewKeys([]string{"a secret"}), time.Now().Add(time.Hour)
+	full, err := keys.Sign(7, token.API, expires)
+	require.NoError(t, err)
+	limited, err := keys.SignForInbox(7, expires)
+	require.NoError(t, err)
+
+	for signed, inboxOnly := range map[string]bool{full: false, limited: true} {
+		grant, err := keys.Check(signed, token.API)
+		require.NoError(t, err)
+		assert.Equal(t, inboxOnly, grant.InboxOnly)
 	}
 }
