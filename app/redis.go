@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"tidings/internal/broker/redisstream"
+	"tidings/internal/broker/rename"
 	"tidings/internal/intake"
 	"tidings/internal/redisconn"
 )
@@ -18,7 +19,7 @@ func (s *Stack) checkTransport(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	if transport, ok := s.Transport.(*redisstream.Transport); ok {
+	if transport, ok := rename.Unwrap(s.Transport).(*redisstream.Transport); ok {
 		return transport.Check(ctx)
 	}
 

@@ -14,6 +14,7 @@ import (
 	"tidings/internal/broker"
 	"tidings/internal/broker/kafka"
 	"tidings/internal/broker/redisstream"
+	"tidings/internal/broker/rename"
 	"tidings/internal/intake"
 	"tidings/internal/metrics"
 	"tidings/internal/redisconn"
@@ -99,19 +100,25 @@ func (s *Stack) open(ctx context.Context) (err error) {
 }
 
 func (s *Stack) openTransport() (broker.Transport, error) {
+	var remote rename.Remote
+	var err error
 	switch cfg, k := s.Config, s.Config.Kafka; cfg.Transport {
 	case configs.TransportKafka:
-		return kafka.New(kafka.Options{
+		remote, err = kafka.New(kafka.Options{
 			Brokers: k.Brokers, Prefix: cfg.Prefix, Partitions: k.Partitions, Replication: k.Replication,
 			Compression: k.Compression, SessionTimeout: k.SessionTimeout, Logger: s.Logger,
 			TLS: k.TLS, TLSCAFile: k.TLSCAFile, TLSCertFile: k.TLSCertFile, TLSKeyFile: k.TLSKeyFile,
 			SASLMechanism: k.SASLMechanism, SASLUsername: k.SASLUsername, SASLPassword: k.SASLPassword,
 		})
 	case configs.TransportRedis:
-		return redisstream.New(redisstream.Options{URL: cfg.RedisURL, Prefix: cfg.Prefix, Partitions: cfg.RedisPartitions, Logger: s.Logger})
+		remote, err = redisstream.New(redisstream.Options{URL: cfg.RedisURL, Prefix: cfg.Prefix, Partitions: cfg.RedisPartitions, Logger: s.Logger})
 	default:
 		return s.Outbox, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	return rename.Wrap(remote, s.Config.RenamedTopics()), nil
 }
 
 // Close releases the connections.

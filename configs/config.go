@@ -62,6 +62,8 @@ type Config struct {
 	Transport string   `key:"transport"`
 	Prefix    string   `key:"prefix"`
 	Topics    []string `key:"topics"` // Beside the built-in ones.
+	// TopicNames renames built-in topics on the broker. Each entry is TOPIC=NAME.
+	TopicNames []string `key:"topic_names"`
 
 	// The first of each signs or is handed out; a second is still accepted while rotating.
 	JWTSecret  []string `key:"jwt_secret" secret:"true"`

@@ -30,6 +30,8 @@ transport: ""
 prefix: ""
 # Your own topics, beside the built-in ones.
 topics: []
+# Other names for built-in topics on the broker, as in [post=publish, delete=tidings-delete].
+topic_names: []
 
 # At least 32 bytes each. List two while rotating, the new one first. On SQLite they are generated
 # once into data_dir. With MySQL they are required.

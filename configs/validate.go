@@ -49,6 +49,7 @@ func (c Config) Validate() error {
 	c.checkProcess(&p)
 	c.checkStorage(&p)
 	c.checkTransport(&p)
+	c.checkTopicNames(&p)
 	c.checkAccess(&p)
 	c.Kafka.check(&p)
 	c.Webhook.check(&p, c.typeNames())
