@@ -157,6 +157,7 @@ func (c *crowd) check() *verdict {
 	a := audit{expectation: c.expect(), verdict: &verdict{}, streams: c.streams}
 	c.forEach(c.users+probes, a.user)
 	c.forEach(posts+probes, a.post)
+	c.checkDiscussions(a.verdict)
 	require.NoError(c.t, c.ctx.Err())
 	for _, facts := range a.facts {
 		a.checked += len(facts)

@@ -24,6 +24,9 @@ type client struct {
 	lastToggle    toggle
 	comments      []*comment
 	announcements []announcement
+	// moderates says whether the client spends half of its actions on discussions.
+	moderates   bool
+	discussions []*discussion
 }
 
 // toggle is a like of a post or a comment, or a follow of a user.
@@ -61,6 +64,10 @@ func (c *crowd) newClient(first model.ID, users int) *client {
 }
 
 func (cl *client) act() {
+	if cl.moderates && cl.random.IntN(2) == 0 {
+		cl.moderate()
+		return
+	}
 	actor, post := cl.first+model.ID(cl.random.IntN(cl.users)), model.ID(cl.hot.Uint64()+1)
 	other, earlier := model.ID(cl.random.Int64N(int64(cl.crowd.users))+1), cl.recentComment()
 	switch dice := cl.random.IntN(1000); {

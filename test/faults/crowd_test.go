@@ -78,6 +78,7 @@ func newCrowd(s *site, clients, usersEach int) *crowd {
 	}
 	for i := range clients {
 		c.clients = append(c.clients, c.newClient(model.ID(i*usersEach+1), usersEach))
+		c.clients[i].moderates = i%8 == 0
 	}
 	for i := range model.ID(probes) {
 		c.probes = append(c.probes, c.newClient(c.users+i+1, 1))
@@ -247,7 +248,12 @@ func (c *caller) open(ctx context.Context, as model.ID, method, path, body, key 
 	if err != nil {
 		return nil, err
 	}
-	if request.Header.Set("Authorization", c.crowd.credentials[as]); key != "" {
+	if as >= firstDiscussionID { // These users have no tokens, so the forum acts as them.
+		request.Header.Set("X-User-Id", as.String())
+		as = forum
+	}
+	request.Header.Set("Authorization", c.crowd.credentials[as])
+	if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
 	return c.crowd.http.Do(request)
