@@ -62,13 +62,16 @@ func (f *forum) seed(ctx context.Context, url string) error {
 		if err := f.put(ctx, others[i%3].ID, fmt.Sprintf("/users/%d/follow", p.ID), nil); err != nil {
 			return err
 		}
+		if err := f.awardBadge(ctx, p.ID, p.phrases.badge); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// bustle has the other characters pay attention to whoever signed in last,
+// keepActive has the other characters pay attention to whoever signed in last,
 // until ctx ends. It follows seed, and stays still until the first sign-in.
-func (f *forum) bustle(ctx context.Context, log *slog.Logger) {
+func (f *forum) keepActive(ctx context.Context, log *slog.Logger) {
 	var (
 		visitor int64
 		pause   time.Duration
@@ -93,7 +96,7 @@ func (f *forum) bustle(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// act plays one turn. Seven deeds and five actors share no factor, so every pairing comes up.
+// act plays one turn. Seven actions and five actors share no factor, so every pairing comes up.
 func (f *forum) act(ctx context.Context, visitor int64, turn int) error {
 	others := everyoneBut(visitor)
 	actor := others[turn%len(others)]

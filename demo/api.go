@@ -55,6 +55,14 @@ func (f *forum) put(ctx context.Context, user int64, path string, body map[strin
 	return err
 }
 
+// awardBadge sends an event of the forum's own type. It has no actor and is about no post.
+func (f *forum) awardBadge(ctx context.Context, owner int64, badge string) error {
+	data := map[string]any{"badge": badge, "owner": owner}
+	event := map[string]any{"topic": badgeType.Name, "entityUserId": owner, "data": data}
+	_, err := f.call(ctx, backend, http.MethodPost, "/events", event)
+	return err
+}
+
 // comment answers the comment parentID, or the post if that is empty.
 func (f *forum) comment(ctx context.Context, user, post int64, parentID, content string) (string, error) {
 	body := map[string]any{"content": content}

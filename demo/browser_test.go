@@ -138,6 +138,19 @@ func TestALinkOpensALongThreadAtItsReply(t *testing.T) {
 	page.WaitCount(".comment", 1+25+25)
 }
 
+func TestABadgeLeadsToItsOwnersProfile(t *testing.T) {
+	_, server := startForum(t)
+	server.Settle()
+	page := visit(browser.Start(t), server.URL, owl)
+
+	page.Click(bell)
+	page.Click(inbox + `[name="type:badge"]`)
+	page.WaitCount(inbox+".item", 1)
+	page.WaitExactText(first+" .text", "You earned the First Post badge")
+	page.Click(first + " .link")
+	page.WaitExactText(".profile h2", "Owl")
+}
+
 func TestTheBellMovesByItself(t *testing.T) {
 	url, _, _ := runDemo(t)
 	page := browser.Start(t).Open(url)

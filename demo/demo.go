@@ -56,7 +56,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	f := newForum(cfg)
-	server, err := app.New(ctx, cfg, opts.Logger, app.WithHandler(f.wrap))
+	server, err := app.New(ctx, f.cfg, opts.Logger, app.WithHandler(f.wrap))
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		}
 		fmt.Fprintf(opts.Out, welcome, server.URL(), cfg.ServiceKey[0])
 		if !opts.Quiet {
-			f.bustle(ctx, opts.Logger)
+			f.keepActive(ctx, opts.Logger)
 		}
 		return nil
 	})

@@ -112,7 +112,7 @@ func TestServeHasNoSignIn(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, response.Code)
 }
 
-func TestEveryCharacterHearsOfEachKindOfDeed(t *testing.T) {
+func TestEveryCharacterHearsOfEachKindOfAction(t *testing.T) {
 	f, server := startForum(t)
 	for _, p := range people {
 		before := server.Inbox(model.ID(p.ID))[0].Seq

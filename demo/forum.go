@@ -31,7 +31,9 @@ type forum struct {
 	firstComments map[int64]written
 }
 
+// newForum adds the forum's own notification type to the settings.
 func newForum(cfg configs.Config) *forum {
+	cfg.Types = []configs.NotificationType{badgeType}
 	return &forum{cfg: cfg, signIns: make(chan int64, 1), firstComments: map[int64]written{}}
 }
 
@@ -94,7 +96,7 @@ func (f *forum) signIn(w http.ResponseWriter, r *http.Request) {
 	}
 	select {
 	case f.signIns <- p.ID:
-	default: // bustle is busy or not running.
+	default: // keepActive is busy or not running.
 	}
 	writeJSON(w, map[string]any{"token": token})
 }

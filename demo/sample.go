@@ -1,5 +1,7 @@
 package demo
 
+import "tidings/configs"
+
 // Everything in this file is made up. The characters are animals so that
 // nobody takes them for people.
 
@@ -70,17 +72,31 @@ var remarks = []remark{
 	{badger, owl, false, "Finish on a leather strop and I agree. @otter what did you use?"},
 }
 
+// badgeType is the forum's own notification type. A real forum declares it in its settings file.
+var badgeType = configs.NotificationType{
+	Name:  "badge",
+	Label: map[string]string{"en": "Badges", "zh-CN": "徽章"},
+	Text:  map[string]string{"en": "You earned the {badge} badge", "zh-CN": "你获得了{badge}徽章"},
+	URL:   "/#/users/{owner}",
+}
+
 // phrases are what a character says in the background. A mention holds the username as %s.
-type phrases struct{ replies, comments, mentions []string }
+type phrases struct {
+	replies, comments, mentions []string
+	// badge is the name of the badge that the character earns with a first post.
+	badge string
+}
 
 var english = phrases{
 	replies:  []string{"That is a neat trick. I am borrowing it.", "Good point, I had not thought of that.", "Tried it this morning and it works."},
 	comments: []string{"This made my day. Any photos?", "Saving this for the weekend.", "Please post an update when you have one."},
 	mentions: []string{"@%s you know about this sort of thing. What do you think?", "This reminds me of what @%s said last week."},
+	badge:    "First Post",
 }
 
 var chinese = phrases{
 	replies:  []string{"学到了，回头我也试试。", "有道理，我之前没想到。"},
 	comments: []string{"写得真好，期待后续！", "先收藏，周末慢慢看。"},
 	mentions: []string{"@%s 快来看看这个，你一定喜欢。", "想听听@%s 的看法。"},
+	badge:    "初来乍到",
 }

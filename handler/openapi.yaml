@@ -1047,6 +1047,32 @@ paths:
         "200": {description: A module that defines `<tidings-inbox>`., content: {text/javascript: {}}}
         "304": {$ref: "#/components/responses/NotModified"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/phrases:
+    get:
+      tags: [Server]
+      operationId: getPhrases
+      summary: The inbox component's words in one language
+      description: Any origin may read them. The answer depends on the URL alone, and has an `ETag`.
+      security: []
+      parameters:
+        - {name: lang, in: query, description: A language tag. One that has no language file gives English., schema: {type: string}, example: zh-CN}
+      responses:
+        "200":
+          description: The phrases of the closest language.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [lang, phrases]
+                properties:
+                  lang: {type: string, description: The language that was chosen.}
+                  phrases:
+                    type: object
+                    description: Each phrase by its key, as plural forms by category. Placeholders are written `{name}`.
+                    additionalProperties: {type: object, required: [other], additionalProperties: {type: string}}
+              example: {lang: en, phrases: {muteUser: {other: "Mute {name}"}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
   /assets/{file}:
     get:
       tags: [Server]

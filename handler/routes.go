@@ -83,6 +83,7 @@ func (h *Handler) Routes() []Route {
 		{get, "/notifications/stream", Listener, 0, h.stream},
 		{get, "/preferences", User, ok, plain(inbox.Preferences)},
 		{patch, "/preferences", User, ok, withBody(inbox.ChangePreferences)},
+		{get, "/phrases", Anyone, 0, h.phrases},
 
 		{post, "/events", Forum, accepted, h.fire},
 		{post, "/announcements", Forum, accepted, withBody(inbox.Announce)},

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/app"
+	"tidings/configs"
 	"tidings/handler"
 	"tidings/internal/apptest"
 	"tidings/internal/testenv"
@@ -45,9 +46,11 @@ type forum struct {
 	signedIn, tokenLifetime atomic.Int64
 	streamsOpened           atomic.Int64
 	lists                   sync.RWMutex
+	// failing holds the API paths that answer 503.
+	failing sync.Map
 }
 
-func newForum(t *testing.T) *forum {
+func newForum(t *testing.T, changes ...func(*configs.Config)) *forum {
 	t.Helper()
 	f := &forum{t: t}
 	f.signedIn.Store(ann)
@@ -58,6 +61,9 @@ func newForum(t *testing.T) *forum {
 	f.url = "http://" + strings.Replace(site.Listener.Addr().String(), "127.0.0.1", browser.InsecureHost, 1)
 	cfg := testenv.Config(t)
 	cfg.CORSOrigins = []string{f.url}
+	for _, change := range changes {
+		change(&cfg)
+	}
 	f.tidings = apptest.StartWith(t, cfg, app.WithHandler(f.observe))
 	site.Start()
 
@@ -87,9 +93,13 @@ func (f *forum) serveSite(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// observe counts streams, and lets a test hold back the list.
+// observe counts streams, and lets a test hold back the list or make a route fail.
 func (f *forum) observe(api http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, fails := f.failing.Load(strings.TrimPrefix(r.URL.Path, handler.Prefix)); fails {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
 		switch r.URL.Path {
 		case handler.Prefix + "/notifications/stream":
 			f.streamsOpened.Add(1)

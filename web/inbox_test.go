@@ -34,7 +34,7 @@ func TestLikesGroupIntoOneLiveItem(t *testing.T) {
 	f.like(cat)
 	page.WaitText(texts, "cat")
 	page.WaitCount(items+".unread", 1)
-	page.WaitCount(items+" .crowd .avatar", 2)
+	page.WaitCount(items+" .avatars .avatar", 2)
 	page.WaitExactText(items+" time", "just now")
 
 	page.Click(items + " .link")
@@ -185,15 +185,4 @@ func TestKeyboardAloneWorksTheInbox(t *testing.T) {
 	page.Press(kb.Escape)
 	focusOn(".bell", "")
 	page.WaitCount(inbox+":popover-open", 0)
-}
-
-func TestChineseLabelsFollowThePage(t *testing.T) {
-	f := newForum(t)
-	f.like(bob)
-	page := f.open(browser.Start(t))
-	page.Run(`document.querySelector("tidings-inbox").lang = "zh-Hans"`)
-
-	page.Click(bell)
-	page.WaitExactText(inbox+"h2", "通知")
-	page.WaitText(texts, "赞")
 }

@@ -1,10 +1,10 @@
-import { labelsFor, nameOf, timeAgo } from "/assets/inbox/labels.js";
+import { fetchPhrases, Phrases } from "/assets/inbox/phrases.js";
 import { icon } from "/assets/inbox/pictures.js";
 import { fill, h, messageOf } from "/assets/common/dom.js";
 import { api, people } from "./session.js";
 /** @import { Actor, Page } from "/assets/inbox/types.js" */
 
-const english = labelsFor("en");
+const english = (await fetchPhrases(api, "en")) ?? new Phrases();
 const mention = new RegExp(`([@＠](?:${people.map(({ username }) => username).join("|")})(?![a-z0-9_]))`, "i");
 
 /**
@@ -31,12 +31,12 @@ export function quietButton(label, act) {
 
 /** @param {Actor} user */
 export function userLink(user) {
-  return h("a", { class: "user", href: `#/users/${user.id}` }, nameOf(user, english));
+  return h("a", { class: "user", href: `#/users/${user.id}` }, english.nameOf(user));
 }
 
 /** @param {string} time */
 export function when(time) {
-  return h("time", { datetime: time }, timeAgo(time, english));
+  return h("time", { datetime: time }, english.timeAgo(time));
 }
 
 /**

@@ -1,11 +1,11 @@
 import { h } from "../common/dom.js";
 import { Client, fetchToken } from "./client.js";
 import { Inbox } from "./inbox.js";
-import { labelsFor } from "./labels.js";
 import { Panel } from "./panel.js";
+import { fetchPhrases, Phrases } from "./phrases.js";
 import { icon } from "./pictures.js";
+import { backOff } from "./stream.js";
 import { styles } from "./styles.js";
-/** @import { Labels } from "./labels.js" */
 
 /** Unless the page says otherwise, the API is where this script came from. */
 const OWN_SERVER = new URL("../..", import.meta.url).href;
@@ -80,17 +80,13 @@ export class TidingsInbox extends HTMLElement {
   }
 
   /** @param {TokenSource} source */
-  #start(source) {
+  async #start(source) {
     const session = (this.#session = new AbortController());
     const { signal } = session;
-    const labels = labelsFor(this.closest("[lang]")?.getAttribute("lang") || navigator.language);
+    const lang = this.closest("[lang]")?.getAttribute("lang") || navigator.language;
     const client = new Client(this.getAttribute("server") || OWN_SERVER, source);
-    const inbox = new Inbox(client, labels.lang);
 
     client.addEventListener("userchange", () => this.#restart(), { signal });
-    for (const name of ["summary", "notification", "error"]) {
-      inbox.addEventListener(name, (event) => this.#fire(name, /** @type {CustomEvent} */ (event).detail), { signal });
-    }
     // A page that is left or frozen cannot read its stream, so it hands it on. Either may come back alive.
     for (const [leaving, returning] of [["pagehide", "pageshow"], ["freeze", "resume"]]) {
       const leave = () => {
@@ -100,26 +96,51 @@ export class TidingsInbox extends HTMLElement {
       addEventListener(leaving, leave, { signal, capture: true });
     }
 
-    this.#mount(inbox, labels, signal);
+    const phrases = await fetchPhrases(client, lang);
+    if (signal.aborted) return;
+    const inbox = new Inbox(client, phrases?.lang ?? lang);
+    for (const name of ["summary", "notification", "error"]) {
+      inbox.addEventListener(name, (event) => this.#fire(name, /** @type {CustomEvent} */ (event).detail), { signal });
+    }
+    this.#mount(inbox, phrases ?? new Phrases(), signal);
     inbox.run(signal);
+    if (!phrases) this.#retryPhrases(client, lang, signal);
+  }
+
+  /**
+   * Starts again once the phrases have come, but not while somebody is using the panel.
+   * @param {Client} client
+   * @param {string} lang
+   * @param {AbortSignal} signal
+   */
+  async #retryPhrases(client, lang, signal) {
+    for (let failures = 1; ; failures++) {
+      await backOff(failures, signal);
+      if (signal.aborted) return;
+      if (await fetchPhrases(client, lang)) break;
+    }
+    if (signal.aborted) return;
+    const openPanel = this.#root.querySelector(":popover-open");
+    if (openPanel) openPanel.addEventListener("toggle", () => this.#restart(), { signal });
+    else this.#restart();
   }
 
   /**
    * @param {Inbox} inbox
-   * @param {Labels} labels
+   * @param {Phrases} phrases
    * @param {AbortSignal} signal
    */
-  #mount(inbox, labels, signal) {
-    const panel = new Panel(inbox, labels, (item) => this.#fire("open", item));
+  #mount(inbox, phrases, signal) {
+    const panel = new Panel(inbox, phrases, (item) => this.#fire("open", item));
     const badge = h("span", { class: "badge", part: "badge", "aria-hidden": "true" });
     const bell = h("button", { class: "bell", part: "bell", popovertarget: "panel", "aria-haspopup": "dialog" }, icon("bell"), badge);
     const spoken = h("span", { class: "spoken", role: "status" });
-    this.#root.append(h("div", { lang: labels.lang }, bell, panel.element, spoken));
+    this.#root.append(h("div", { lang: phrases.lang }, bell, panel.element, spoken));
 
     const draw = () => {
       const unseen = inbox.summary?.unseen ?? 0;
       badge.textContent = unseen ? String(unseen) : "";
-      bell.ariaLabel = labels.bell(unseen);
+      bell.ariaLabel = unseen ? phrases.text("newNotifications", { count: unseen }) : phrases.text("notifications");
       if (panel.isOpen) panel.draw();
     };
     const place = () => {

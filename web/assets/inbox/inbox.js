@@ -2,23 +2,13 @@ import { backOff, followStream } from "./stream.js";
 import { Tabs } from "./tabs.js";
 /** @import { Client } from "./client.js" */
 /** @import { News } from "./stream.js" */
-/** @import { Item, ItemType, Page, Summary } from "./types.js" */
+/** @import { Filter, Item, ItemType, Page, Summary } from "./types.js" */
 
 const PAGE_SIZE = 20;
 const LARGEST_PAGE = 100;
 
-/** @typedef {{name: "all" | "unread" | "replies" | "mentions" | "likes" | "follows" | "news", types?: ItemType[], unread?: true}} Filter */
-
-/** @type {Filter[]} */
-export const FILTERS = [
-  { name: "all" },
-  { name: "unread", unread: true },
-  { name: "replies", types: ["reply", "comment"] },
-  { name: "mentions", types: ["mention"] },
-  { name: "likes", types: ["like"] },
-  { name: "follows", types: ["follow"] },
-  { name: "news", types: ["post", "announcement"] },
-];
+/** @type {Filter} */
+const NO_FILTER = { name: "all" };
 
 /**
  * One user's inbox, with no DOM. Counts and items are always the server's: after
@@ -34,7 +24,9 @@ export class Inbox extends EventTarget {
   items = null;
   /** @type {string | null} */
   nextCursor = null;
-  filter = FILTERS[0];
+  /** @type {ItemType[]} In the order to show them. Empty until the panel is first opened. */
+  types = [];
+  filter = NO_FILTER;
   offline = false;
   listFailed = false;
 
@@ -45,6 +37,8 @@ export class Inbox extends EventTarget {
   #summaryVersion = 0;
   #listWork = Promise.resolve();
   #reloadQueued = false;
+  /** @type {string | null} The names that the summary had when the types were last read. */
+  #typeNames = null;
 
   /**
    * @param {Client} client
@@ -106,6 +100,7 @@ export class Inbox extends EventTarget {
   reload() {
     if (this.#reloadQueued || !this.#open || document.hidden) return;
     this.#reloadQueued = true;
+    this.learnTypes();
     this.#updateList(async () => {
       this.#reloadQueued = false;
       const wanted = Math.max(this.items?.length ?? 0, PAGE_SIZE);
@@ -115,6 +110,24 @@ export class Inbox extends EventTarget {
       while (list.nextCursor && list.items.length < wanted);
       return list;
     });
+  }
+
+  /**
+   * Reads the types and their labels, unless the summary shows that they have not changed. If that
+   * fails, their names serve as labels until the next call.
+   */
+  async learnTypes() {
+    const names = Object.keys(this.summary?.types ?? {});
+    if (names.join() === this.#typeNames) return;
+    try {
+      this.types = (await this.client.get("/notifications/types", { lang: this.#lang })).items;
+      this.#typeNames = names.join();
+    } catch {
+      if (this.types.length === 0) this.types = names.map((name) => ({ name, label: name }));
+    }
+    // The server refuses to filter by a type that the forum has taken out.
+    if (this.filter.types?.some((type) => names.length > 0 && !names.includes(type))) this.setFilter(NO_FILTER);
+    this.#fire("change");
   }
 
   loadMore() {

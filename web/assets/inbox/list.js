@@ -2,13 +2,13 @@ import { fill, h } from "../common/dom.js";
 import { icon } from "./pictures.js";
 import { Row } from "./row.js";
 /** @import { Inbox } from "./inbox.js" */
-/** @import { Labels } from "./labels.js" */
+/** @import { Phrases } from "./phrases.js" */
 /** @import { RowActions } from "./row.js" */
 
 /** The scrolling list of items. */
 export class List {
   #inbox;
-  #labels;
+  #phrases;
   #actions;
   /** @type {Map<string, Row>} In the order shown. */
   #rows = new Map();
@@ -19,12 +19,12 @@ export class List {
 
   /**
    * @param {Inbox} inbox
-   * @param {Labels} labels
+   * @param {Phrases} phrases
    * @param {RowActions} actions
    */
-  constructor(inbox, labels, actions) {
+  constructor(inbox, phrases, actions) {
     this.#inbox = inbox;
-    this.#labels = labels;
+    this.#phrases = phrases;
     this.#actions = actions;
     this.#more = h("button", { class: "plain next", onclick: () => (inbox.listFailed ? inbox.reload() : inbox.loadMore()) });
     this.element = h("div", { class: "scroll list", tabindex: -1 }, this.#items, this.#status, this.#more);
@@ -36,16 +36,16 @@ export class List {
 
   draw() {
     const { items, nextCursor, listFailed, filter } = this.#inbox;
-    const labels = this.#labels;
+    const phrases = this.#phrases;
     this.#drawRows();
     this.#items.ariaBusy = String(!items && !listFailed);
 
-    if (listFailed) fill(this.#status, labels.loadFailed);
-    else if (!items) fill(this.#status, labels.loading);
-    else if (items.length === 0) fill(this.#status, icon("bell"), filter.unread ? labels.caughtUp : labels.empty);
+    if (listFailed) fill(this.#status, phrases.text("loadFailed"));
+    else if (!items) fill(this.#status, phrases.text("loading"));
+    else if (items.length === 0) fill(this.#status, icon("bell"), phrases.text(filter.unread ? "allCaughtUp" : "nothingHere"));
     else fill(this.#status);
 
-    this.#more.textContent = listFailed ? labels.retry : labels.more;
+    this.#more.textContent = phrases.text(listFailed ? "retry" : "showMore");
     this.#more.hidden = !nextCursor && !listFailed;
     // Observing afresh reports the button again if a page was too short to push it out of view.
     this.#nearEnd.disconnect();
@@ -59,7 +59,7 @@ export class List {
     const before = this.#rows;
     this.#rows = new Map();
     for (const item of this.#inbox.items ?? []) {
-      const row = before.get(item.id) ?? new Row(item, this.#labels, this.#actions);
+      const row = before.get(item.id) ?? new Row(item, this.#phrases, this.#actions);
       row.update(item);
       this.#rows.set(item.id, row);
     }

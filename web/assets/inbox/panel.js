@@ -1,11 +1,10 @@
 import { fill, h, messageOf } from "../common/dom.js";
-import { FILTERS } from "./inbox.js";
-import { nameOf } from "./labels.js";
+import { Filters } from "./filters.js";
 import { List } from "./list.js";
 import { icon } from "./pictures.js";
 import { settingsForm } from "./settings.js";
 /** @import { Inbox } from "./inbox.js" */
-/** @import { Labels } from "./labels.js" */
+/** @import { Phrases } from "./phrases.js" */
 /** @import { Actor, Item } from "./types.js" */
 
 /**
@@ -14,7 +13,7 @@ import { settingsForm } from "./settings.js";
  */
 export class Panel {
   #inbox;
-  #labels;
+  #phrases;
   #announceOpen;
   #list;
   #markAll;
@@ -23,34 +22,28 @@ export class Panel {
   #toast = h("p", { class: "toast", role: "status" });
   #settings = h("div", { class: "scroll settings", hidden: true });
   #filters;
-  #chips;
 
   /**
    * @param {Inbox} inbox
-   * @param {Labels} labels
+   * @param {Phrases} phrases
    * @param {(item: Item) => boolean} announceOpen Tells the page of a click. False means that the page will navigate.
    */
-  constructor(inbox, labels, announceOpen) {
+  constructor(inbox, phrases, announceOpen) {
     this.#inbox = inbox;
-    this.#labels = labels;
+    this.#phrases = phrases;
     this.#announceOpen = announceOpen;
-    this.#list = new List(inbox, labels, {
+    this.#list = new List(inbox, phrases, {
       open: (item, click) => this.#open(item, click),
       markRead: (item) => this.#attempt(() => inbox.markRead(item)),
       dismiss: (item) => this.#attempt(() => inbox.change("DELETE", `/notifications/${item.id}`)),
       muteUser: (actor) => this.#attempt(() => this.#muteUser(actor)),
       mutePost: (postId) => this.#attempt(() => this.#mutePost(postId)),
     });
-    this.#chips = FILTERS.map((filter) => {
-      const count = h("span", { class: "count" });
-      const button = h("button", { class: "chip", name: filter.name, onclick: () => inbox.setFilter(filter) }, labels.filters[filter.name], count);
-      return { filter, button, count };
-    });
-    this.#filters = h("div", { class: "filters", role: "group", "aria-label": labels.filterBy }, this.#chips.map(({ button }) => button));
-    this.#markAll = h("button", { class: "plain", name: "read-all", onclick: () => this.#attempt(() => inbox.markAllRead()) }, labels.markAll);
+    this.#filters = new Filters(inbox, phrases);
+    this.#markAll = h("button", { class: "plain", name: "read-all", onclick: () => this.#attempt(() => inbox.markAllRead()) }, phrases.text("markAllRead"));
     this.#settingsButton = h(
       "button",
-      { class: "icon", name: "settings", "aria-label": labels.settings, title: labels.settings, onclick: () => this.#showSettings(Boolean(this.#settings.hidden)) },
+      { class: "icon", name: "settings", "aria-label": phrases.text("settings"), title: phrases.text("settings"), onclick: () => this.#showSettings(Boolean(this.#settings.hidden)) },
       icon("settings"),
     );
 
@@ -60,12 +53,12 @@ export class Panel {
       h(
         "header",
         {},
-        h("h2", { id: "title" }, labels.title),
+        h("h2", { id: "title" }, phrases.text("notifications")),
         this.#markAll,
         this.#settingsButton,
-        h("button", { class: "icon", "aria-label": labels.close, title: labels.close, popovertarget: "panel" }, icon("close")),
+        h("button", { class: "icon", "aria-label": phrases.text("close"), title: phrases.text("close"), popovertarget: "panel" }, icon("close")),
       ),
-      this.#filters,
+      this.#filters.element,
       this.#offline,
       this.#list.element,
       this.#settings,
@@ -90,13 +83,10 @@ export class Panel {
 
   draw() {
     const inbox = this.#inbox;
-    for (const { filter, button, count } of this.#chips) {
-      button.ariaPressed = String(filter === inbox.filter);
-      count.textContent = String((filter.name !== "all" && inbox.unreadIn(filter)) || "");
-    }
+    this.#filters.draw();
     // A button that is really disabled would drop the focus just after being pressed.
     this.#markAll.ariaDisabled = String(inbox.unreadIn(inbox.filter) === 0);
-    const state = inbox.offline ? this.#labels.offline : "";
+    const state = inbox.offline ? this.#phrases.text("reconnecting") : "";
     if (this.#offline.textContent !== state) this.#offline.textContent = state;
     this.#list.draw();
   }
@@ -116,7 +106,7 @@ export class Panel {
   async #muteUser(actor) {
     const path = `/users/${actor.id}/mute`;
     await this.#inbox.change("PUT", path);
-    this.#offerUndo(this.#labels.userMuted(nameOf(actor, this.#labels)), () => this.#inbox.change("DELETE", path));
+    this.#offerUndo(this.#phrases.text("userMuted", { name: this.#phrases.nameOf(actor) }), () => this.#inbox.change("DELETE", path));
   }
 
   /** @param {string} postId */
@@ -125,7 +115,7 @@ export class Panel {
     /** @param {string} level */
     const subscribe = (level) => this.#inbox.change("PUT", `/posts/${postId}/subscription`, { level });
     await subscribe("mute");
-    this.#offerUndo(this.#labels.postMuted, () => subscribe(subscription));
+    this.#offerUndo(this.#phrases.text("postMuted"), () => subscribe(subscription));
   }
 
   /**
@@ -137,17 +127,17 @@ export class Panel {
       this.element.focus();
       this.#attempt(undo);
     };
-    fill(this.#toast, h("span", {}, done), h("button", { class: "plain", name: "undo", onclick }, this.#labels.undo));
+    fill(this.#toast, h("span", {}, done), h("button", { class: "plain", name: "undo", onclick }, this.#phrases.text("undo")));
   }
 
   /** @param {boolean} shown */
   #showSettings(shown) {
     this.#settings.hidden = !shown;
-    this.#list.element.hidden = this.#filters.hidden = this.#markAll.hidden = shown;
+    this.#list.element.hidden = this.#filters.element.hidden = this.#markAll.hidden = shown;
     this.#settingsButton.ariaPressed = String(shown);
     if (!shown) return;
     fill(this.#settings);
-    this.#attempt(async () => fill(this.#settings, await settingsForm(this.#inbox, this.#labels, (work) => this.#attempt(work))));
+    this.#attempt(async () => fill(this.#settings, await settingsForm(this.#inbox, this.#phrases, (work) => this.#attempt(work))));
   }
 
   /** @param {() => Promise<unknown>} work */
@@ -157,7 +147,7 @@ export class Panel {
       await work();
       return true;
     } catch (error) {
-      fill(this.#toast, h("span", {}, this.#labels.failed(messageOf(error))));
+      fill(this.#toast, h("span", {}, this.#phrases.text("failed", { reason: messageOf(error) })));
       return false;
     }
   }

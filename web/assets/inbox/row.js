@@ -1,7 +1,6 @@
 import { fill, h, webUrl } from "../common/dom.js";
-import { nameOf, timeAgo } from "./labels.js";
-import { avatar, icon } from "./pictures.js";
-/** @import { Labels } from "./labels.js" */
+import { avatar, icon, typeIcon } from "./pictures.js";
+/** @import { Phrases } from "./phrases.js" */
 /** @import { Actor, Item } from "./types.js" */
 
 /**
@@ -16,7 +15,7 @@ import { avatar, icon } from "./pictures.js";
 /** One item in the list. Its link and its button outlive updates, and so keep the focus. */
 export class Row {
   #item;
-  #labels;
+  #phrases;
   #actions;
   #drawn = "";
   #time = h("time");
@@ -25,12 +24,12 @@ export class Row {
 
   /**
    * @param {Item} item
-   * @param {Labels} labels
+   * @param {Phrases} phrases
    * @param {RowActions} actions
    */
-  constructor(item, labels, actions) {
+  constructor(item, phrases, actions) {
     this.#item = item;
-    this.#labels = labels;
+    this.#phrases = phrases;
     this.#actions = actions;
     this.link = h("a", {
       class: "link",
@@ -42,7 +41,7 @@ export class Row {
     });
     this.#toggle = h(
       "button",
-      { class: "icon more", "aria-label": labels.actions, "aria-describedby": this.link.id, "aria-expanded": "false", onclick: () => this.#showTray(Boolean(this.#tray.hidden)) },
+      { class: "icon more", "aria-label": phrases.text("actions"), "aria-describedby": this.link.id, "aria-expanded": "false", onclick: () => this.#showTray(Boolean(this.#tray.hidden)) },
       icon("more"),
     );
     this.element = h("li", { class: "item", "data-type": item.type }, this.link, this.#toggle, this.#tray);
@@ -51,7 +50,7 @@ export class Row {
   /** @param {Item} item */
   update(item) {
     this.#item = item;
-    this.#time.textContent = timeAgo(item.updatedAt, this.#labels);
+    this.#time.textContent = this.#phrases.timeAgo(item.updatedAt);
     const content = JSON.stringify(item);
     if (content === this.#drawn) return;
     this.#drawn = content;
@@ -59,7 +58,7 @@ export class Row {
     this.element.dataset.type = item.type;
     this.element.classList.toggle("unread", !item.read);
     this.#time.dateTime = item.updatedAt;
-    this.#time.title = new Date(item.updatedAt).toLocaleString(this.#labels.lang);
+    this.#time.title = new Date(item.updatedAt).toLocaleString(this.#phrases.lang);
     const url = webUrl(item.url);
     if (url) this.link.href = url;
     else this.link.removeAttribute("href");
@@ -69,11 +68,11 @@ export class Row {
     const others = item.actorCount - item.actors.length;
     fill(
       this.link,
-      h("span", { class: newest ? "face" : "face alone" }, newest && avatar(newest), h("span", { class: "kind" }, icon(item.type))),
+      h("span", { class: newest ? "face" : "face alone" }, newest && avatar(newest), h("span", { class: "kind" }, typeIcon(item.type))),
       h(
         "span",
         { class: "body" },
-        !item.read && h("span", { class: "spoken" }, `${this.#labels.unread}: `),
+        !item.read && h("span", { class: "spoken" }, `${this.#phrases.text("unread")}: `),
         h("span", { class: "text" }, item.text),
         item.excerpt ? h("span", { class: "excerpt", dir: "auto" }, item.excerpt) : null,
         h(
@@ -95,7 +94,7 @@ export class Row {
     this.#tray.hidden = !shown;
     this.#toggle.ariaExpanded = String(shown);
     if (!shown) return;
-    const [item, labels, actions] = [this.#item, this.#labels, this.#actions];
+    const [item, phrases, actions] = [this.#item, this.#phrases, this.#actions];
     const { postId } = item;
     /** @type {(name: string, label: string, act: () => void) => HTMLElement} */
     const button = (name, label, act) => {
@@ -108,10 +107,10 @@ export class Row {
     };
     fill(
       this.#tray,
-      !item.read && button("read", labels.markRead, () => actions.markRead(item)),
-      button("dismiss", labels.dismiss, () => actions.dismiss(item)),
-      postId && button("mute-post", labels.mutePost, () => actions.mutePost(postId)),
-      item.actors.map((actor) => button("mute-user", labels.muteUser(nameOf(actor, labels)), () => actions.muteUser(actor))),
+      !item.read && button("read", phrases.text("markRead"), () => actions.markRead(item)),
+      button("dismiss", phrases.text("dismiss"), () => actions.dismiss(item)),
+      postId && button("mute-post", phrases.text("mutePost"), () => actions.mutePost(postId)),
+      item.actors.map((actor) => button("mute-user", phrases.text("muteUser", { name: phrases.nameOf(actor) }), () => actions.muteUser(actor))),
     );
     this.#tray.scrollIntoView({ block: "nearest" });
   }

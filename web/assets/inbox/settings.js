@@ -1,23 +1,22 @@
 import { fill, h } from "../common/dom.js";
-import { nameOf } from "./labels.js";
 import { avatar } from "./pictures.js";
 /** @import { Inbox } from "./inbox.js" */
-/** @import { Labels } from "./labels.js" */
-/** @import { Actor, ItemType, Page } from "./types.js" */
+/** @import { Phrases } from "./phrases.js" */
+/** @import { Actor, Page } from "./types.js" */
 
 /** @typedef {(work: () => Promise<unknown>) => Promise<boolean>} Attempt Runs work, shows its failure, and says whether it succeeded. */
 
 /**
  * Reads the user's preferences and mutes, and builds the form that changes them.
  * @param {Inbox} inbox
- * @param {Labels} labels
+ * @param {Phrases} phrases
  * @param {Attempt} attempt
  */
-export async function settingsForm(inbox, labels, attempt) {
-  /** @type {{types: Record<ItemType, {inbox: boolean} | undefined>}} */
-  const preferences = await inbox.client.get("/preferences");
-  const switches = Object.entries(labels.types).flatMap(([type, label]) => {
-    const preference = preferences.types[/** @type {ItemType} */ (type)];
+export async function settingsForm(inbox, phrases, attempt) {
+  /** @type {[{types: Record<string, {inbox: boolean} | undefined>}, void]} */
+  const [preferences] = await Promise.all([inbox.client.get("/preferences"), inbox.learnTypes()]);
+  const switches = inbox.types.flatMap(({ name: type, label }) => {
+    const preference = preferences.types[type];
     if (!preference) return [];
     const box = h("input", { type: "checkbox", name: type, checked: preference.inbox });
     box.onchange = async () => {
@@ -28,8 +27,8 @@ export async function settingsForm(inbox, labels, attempt) {
     return h("label", { class: "setting" }, h("span", {}, label), box);
   });
 
-  const heading = h("h3", { tabindex: -1 }, labels.mutedPeople);
-  const people = h("ul", { class: "muted", "data-empty": labels.nobodyMuted });
+  const heading = h("h3", { tabindex: -1 }, phrases.text("mutedPeople"));
+  const people = h("ul", { class: "muted", "data-empty": phrases.text("nobodyMuted") });
   const more = h("div");
 
   /** @param {Actor} user */
@@ -39,8 +38,8 @@ export async function settingsForm(inbox, labels, attempt) {
       heading.focus();
       row.remove();
     };
-    const name = h("span", { id: `muted-${user.id}` }, nameOf(user, labels));
-    const button = h("button", { class: "pill", "aria-describedby": name.id, onclick: () => attempt(unmute) }, labels.unmute);
+    const name = h("span", { id: `muted-${user.id}` }, phrases.nameOf(user));
+    const button = h("button", { class: "pill", "aria-describedby": name.id, onclick: () => attempt(unmute) }, phrases.text("unmute"));
     const row = h("li", { class: "setting" }, avatar(user), name, button);
     return row;
   };
@@ -54,9 +53,9 @@ export async function settingsForm(inbox, labels, attempt) {
       fill(more);
       return attempt(() => addPage(page.nextCursor));
     };
-    fill(more, page.nextCursor && h("button", { class: "plain next", onclick: next }, labels.more));
+    fill(more, page.nextCursor && h("button", { class: "plain next", onclick: next }, phrases.text("showMore")));
   };
   await addPage(null);
 
-  return [h("h3", {}, labels.notifyMe), ...switches, heading, people, more];
+  return [h("h3", {}, phrases.text("notifyMeOf")), ...switches, heading, people, more];
 }

@@ -69,8 +69,8 @@ h2 { flex: 1; font-size: 17px; font-weight: 700; }
   font-size: 13px; overflow: hidden; text-overflow: ellipsis; white-space: nowrap;
 }
 
-.filters { display: flex; flex: none; flex-wrap: wrap; gap: 6px; padding: 2px 16px 12px; }
-.chip { padding: 3px 11px; border-radius: 14px; background: var(--wash); font-size: 13px; }
+.filters { display: flex; flex: none; flex-wrap: wrap; gap: 6px; max-height: 140px; padding: 3px 16px 12px; overflow-y: auto; scrollbar-width: thin; }
+.chip { padding: 3px 11px; border-radius: 14px; background: var(--wash); font-size: 13px; overflow-wrap: anywhere; }
 .chip:hover { background: var(--line); }
 .chip[aria-pressed="true"] { background: var(--text); color: var(--surface); }
 .panel .chip:focus-visible { outline-offset: 1px; }
@@ -85,11 +85,12 @@ h2 { flex: 1; font-size: 17px; font-weight: 700; }
 .toast:not(:empty) { display: flex; align-items: center; min-height: 44px; padding: 6px 8px 6px 16px; border-top: 1px solid var(--line); background: var(--wash); }
 .toast span { flex: 1; min-width: 0; overflow-wrap: anywhere; }
 
-.item { position: relative; --row: var(--surface); --kind: #4f5be0; background: var(--row); }
+.item { position: relative; --row: var(--surface); --kind: #8a4fd3; background: var(--row); }
 .item + .item { border-top: 1px solid var(--line); }
 .item.unread { --row: var(--tint); }
 .item:hover { --row: var(--wash); }
 .item.unread::before { content: ""; position: absolute; top: 28px; left: 5px; width: 7px; height: 7px; border-radius: 50%; background: var(--accent); }
+.item[data-type="reply"], .item[data-type="comment"] { --kind: #4f5be0; }
 .item[data-type="like"] { --kind: #e5335d; }
 .item[data-type="mention"] { --kind: #c76a06; }
 .item[data-type="follow"] { --kind: #12915f; }
@@ -98,7 +99,7 @@ h2 { flex: 1; font-size: 17px; font-weight: 700; }
 .unread .text { color: var(--text); font-weight: 500; }
 .more { position: absolute; top: 8px; right: 10px; }
 .body { display: grid; flex: 1; gap: 3px; min-width: 0; }
-.text, .excerpt { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3; overflow: hidden; overflow-wrap: anywhere; }
+.text, .excerpt { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 6; overflow: hidden; overflow-wrap: anywhere; }
 .excerpt { -webkit-line-clamp: 2; padding-inline-start: 8px; border-inline-start: 2px solid color-mix(in srgb, var(--text) 18%, transparent); font-size: 13px; }
 [data-type="announcement"] .excerpt { display: block; white-space: pre-line; }
 .meta { display: flex; align-items: center; gap: 8px; font-size: 12px; }

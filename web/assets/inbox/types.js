@@ -1,6 +1,14 @@
 // The API's replies, as far as the browser reads them. Ids are decimal strings.
 
-/** @typedef {"reply" | "mention" | "comment" | "like" | "follow" | "post" | "announcement"} ItemType */
+/**
+ * A type of notification, built in or declared by the forum.
+ * @typedef {{name: string, label: string}} ItemType
+ */
+
+/**
+ * What the list is narrowed to.
+ * @typedef {{name: string, types?: string[], unread?: true}} Filter
+ */
 
 /**
  * A user that Tidings knows only from an event has no names.
@@ -15,7 +23,7 @@
  * @typedef {object} Item
  * @property {string} id
  * @property {number} seq
- * @property {ItemType} type
+ * @property {string} type
  * @property {boolean} read
  * @property {number} actorCount
  * @property {Actor[]} actors
@@ -31,7 +39,7 @@
  * @property {number} seq
  * @property {number} unread
  * @property {number} unseen
- * @property {Partial<Record<ItemType, {unread: number}>>} types
+ * @property {Partial<Record<string, {unread: number}>>} types
  */
 
 /**

@@ -1,0 +1,94 @@
+/** @import { Client } from "./client.js" */
+/** @import { Actor } from "./types.js" */
+
+/** The bell is not drawn until its phrases have come or failed, so the wait is short. */
+const REQUEST_TIMEOUT_MS = 5000;
+
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const UNIT_SECONDS = [["year", 31_536_000], ["month", 2_592_000], ["day", 86_400], ["hour", 3600], ["minute", 60]];
+
+/** @typedef {typeof import("../../../service/text/locales/en.json").bell} BellSection */
+/** @typedef {keyof BellSection["filters"]} FilterName */
+/** @typedef {Exclude<keyof BellSection, "filters"> | `filters.${FilterName}` | "unknownUser"} PhraseKey */
+/** @typedef {Partial<Record<Intl.LDMLPluralRule, string>>} PluralForms */
+/** @typedef {Record<string, string | number>} Values */
+
+/** The component's words in one language. They come from the server's language files. */
+export class Phrases {
+  #phrases;
+
+  /**
+   * With no arguments, each phrase is its key written as English words. That keeps the bell usable
+   * while the real phrases cannot be fetched.
+   * @param {string} [lang]
+   * @param {Partial<Record<PhraseKey, PluralForms>>} [phrases]
+   */
+  constructor(lang = "en", phrases = {}) {
+    this.lang = lang;
+    this.#phrases = phrases;
+  }
+
+  /**
+   * @param {PhraseKey} key
+   * @param {Values} [values] For the placeholders. `count` also chooses the plural form.
+   */
+  text(key, values = {}) {
+    const forms = this.#phrases[key];
+    const category = typeof values.count === "number" ? new Intl.PluralRules(this.lang).select(values.count) : "other";
+    const template = forms?.[category] ?? forms?.other;
+    if (template === undefined) return [inWords(key), ...Object.values(values)].join(": ");
+    return template.replace(/\{(\w+)\}/g, (placeholder, name) => String(values[name] ?? placeholder));
+  }
+
+  /**
+   * The name is stripped of bidi controls, which would turn round the words that follow it.
+   * @param {Actor} actor
+   */
+  nameOf(actor) {
+    const name = actor.displayName || actor.username || this.text("unknownUser", { id: actor.id });
+    return name.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
+  }
+
+  /** @param {string} time RFC 3339. */
+  timeAgo(time) {
+    const seconds = (Date.now() - Date.parse(time)) / 1000;
+    const largest = UNIT_SECONDS.find(([, length]) => seconds >= length);
+    if (!largest) return this.text("justNow");
+    const [unit, length] = largest;
+    return new Intl.RelativeTimeFormat(this.lang).format(-Math.floor(seconds / length), unit);
+  }
+}
+
+/**
+ * Turns "markAllRead" into "Mark all read", and "filters.all" into "All".
+ * @param {string} key
+ */
+function inWords(key) {
+  const words = key.replace(/.*\./, "").replace(/[A-Z]/g, " $&").toLowerCase();
+  return words[0].toUpperCase() + words.slice(1);
+}
+
+/** @type {Map<string, Phrases>} By address. The element starts again with each new token, and should not wait each time. */
+const fetched = new Map();
+
+/**
+ * Fetches the phrases of the server's closest language. It needs no token.
+ * @param {Client} client
+ * @param {string} lang
+ * @returns {Promise<Phrases | null>} Null if they could not be fetched.
+ */
+export async function fetchPhrases(client, lang) {
+  const url = client.url("/phrases", { lang }).href;
+  const known = fetched.get(url);
+  if (known) return known;
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+    if (!response.ok) return null;
+    const body = await response.json();
+    const phrases = new Phrases(body.lang, body.phrases);
+    fetched.set(url, phrases);
+    return phrases;
+  } catch {
+    return null;
+  }
+}
