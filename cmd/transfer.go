@@ -44,7 +44,7 @@ func importCommand() *cobra.Command {
 				_ = bar.Clear()
 				fmt.Fprintf(cmd.ErrOrStderr(), "line %d: %s\n", line, printable(reason.Error()))
 			}
-			opts.Types, opts.Retention = stack.Types, stack.Config.Retention
+			opts.Types, opts.Retention, opts.Lookups = stack.Types, stack.Config.Retention, stack.Config.LookupURL != ""
 			result, err := transfer.Import(cmd.Context(), stack.Store, in, opts)
 			_ = bar.Clear()
 			return reportImport(cmd.OutOrStdout(), result, opts.DryRun, err)
@@ -99,6 +99,9 @@ func exportCommand() *cobra.Command {
 		Short: "Write a snapshot of the forum and its inboxes as JSON Lines",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: withStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+			if err := warnOfPending(cmd, stack); err != nil {
+				return err
+			}
 			if len(args) == 0 || args[0] == "-" {
 				_, err := transfer.Export(cmd.Context(), stack.Store, cmd.OutOrStdout())
 				return err
@@ -115,4 +118,15 @@ func exportCommand() *cobra.Command {
 			return err
 		}),
 	}
+}
+
+// warnOfPending tells of the one thing that a move would lose. It is no error, since an export may well
+// be taken of a running site.
+func warnOfPending(cmd *cobra.Command, stack *app.Stack) error {
+	status, err := stack.Upkeep.Status(cmd.Context())
+	if err == nil && status.Pending != nil && *status.Pending > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%d events or tasks have yet to reach the inboxes, and an export does not hold them. "+
+			"To move the site, first let a worker finish them.\n", *status.Pending)
+	}
+	return err
 }

@@ -13,6 +13,7 @@ import (
 
 	"tidings/model"
 	"tidings/service/channel"
+	"tidings/service/forum"
 	"tidings/service/inbox"
 	"tidings/service/transfer"
 )
@@ -140,6 +141,11 @@ func TestPastNotificationsArePutAwayWhileTheyMayNotBeShown(t *testing.T) {
 	f.settle()
 	f.expect(ann, "follow by [4 3 2]", "like p1 by [2] read")
 	f.expect(9, "comment p1 by [2]")
+
+	f.loadAll(strings.Replace(toStranger, `"userId":9`, `"userId":10`, 1))
+	f.ok(f.PutUser(f.ctx, backend, 10, forum.UserInput{Username: model.Some("fay"), Audiences: model.Some([]string{"staff"})}))
+	f.settle()
+	f.expect(10, "comment p1 by [2]")
 }
 
 // declaredTypes returns the types that withDeclaredTypes declares.

@@ -9,21 +9,45 @@ import (
 // The functions in this file store what happened before Tidings, for package transfer. They keep the
 // counts exact as actions do, but they fire no event and check no rights. Call them under store.Act.
 
-// ImportUser registers a user.
-func ImportUser(tx *store.Tx, id model.ID, in UserInput, approved bool, at model.Time) error {
-	user, err := in.ApplyTo(*UserRow(tx, id))
-	if err != nil {
-		return err
+// WithoutUsernameKey returns a looked-up user whom no mention can name, because the forum no longer knows
+// them or another user has taken their name.
+func WithoutUsernameKey(user model.User) model.User {
+	user.UsernameKey = noUsernameKey(user.ID)
+	return user
+}
+
+// HasUsernameKey reports whether a mention can name a registered user.
+func HasUsernameKey(user *model.User) bool { return user.UsernameKey != noUsernameKey(user.ID) }
+
+// ImportUser stores the profile of a user who has none, or only one that was looked up. owner is whoever
+// had the username when the transaction began or was given it since, or 0.
+func ImportUser(tx *store.Tx, user model.User, owner model.ID) error {
+	other := tx.Users.Get(owner)
+	switch {
+	case other == nil, other.ID == user.ID, other.UsernameKey != user.UsernameKey:
+	case user.LookedUp:
+		user = WithoutUsernameKey(user)
+	case other.LookedUp:
+		tx.ReleaseUsername(other, noUsernameKey(other.ID))
+	default:
+		return model.Errorf(model.Conflict, "username_taken", "user %d has the username %q, in some letter case", owner, user.Username)
 	}
-	user.CreatedAt, user.Approved = at, user.Approved || approved
-	tx.Users.Add(user)
-	tx.Head().UserCount++
-	if user.Audiences != "" && tx.Inboxes.Get(id) != nil {
-		task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(id)})
+
+	row := UserRow(tx, user.ID)
+	if !row.Registered() {
+		tx.Head().UserCount++
+	} else if row.UsernameKey != user.UsernameKey {
+		tx.ReleaseUsername(row, noUsernameKey(row.ID)) // Another line of the batch may take the old name.
 	}
-	if user.Suspended {
-		task.Enqueue(tx, ActorChange{ActorID: id})
+	if user.Audiences != row.Audiences && tx.Inboxes.Get(user.ID) != nil {
+		task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(user.ID)})
 	}
+	if user.Suspended != row.Suspended {
+		task.Enqueue(tx, ActorChange{ActorID: user.ID})
+	}
+	user.Approved = user.Approved || row.Approved
+	user.FollowerCount, user.FollowingCount, user.LikesReceived = row.FollowerCount, row.FollowingCount, row.LikesReceived
+	*row = user
 	return nil
 }
 
@@ -31,12 +55,21 @@ func ImportUser(tx *store.Tx, id model.ID, in UserInput, approved bool, at model
 // no author if a guest wrote it.
 func PastPost(id model.ID, in PostInput) (model.Post, error) { return in.merge(model.Post{ID: id}) }
 
-// ImportPost registers a post.
-func ImportPost(tx *store.Tx, post model.Post) {
-	tx.Posts.Add(post)
-	if !post.VisibleTo(nil) {
-		task.Enqueue(tx, VisibilityChange{model.EntityPost.Of(post.ID)})
+// ImportPost stores a post that is not stored yet, or was only looked up.
+func ImportPost(tx *store.Tx, post model.Post) error {
+	stored := tx.Posts.Get(post.ID)
+	if stored == nil {
+		tx.Posts.Add(post)
+		if !post.VisibleTo(nil) {
+			task.Enqueue(tx, VisibilityChange{model.EntityPost.Of(post.ID)})
+		}
+		return nil
 	}
+	changed := *stored
+	changed.AuthorID, changed.Title, changed.URL, changed.CreatedAt = post.AuthorID, post.Title, post.URL, post.CreatedAt
+	changed.Audience, changed.Locked, changed.Hidden, changed.LookedUp = post.Audience, post.Locked, post.Hidden, post.LookedUp
+	_, err := savePost(tx, changed)
+	return err
 }
 
 // ImportComment stores a comment whose post is stored. root is its top-level comment, if it is a reply,

@@ -45,7 +45,7 @@ type Post struct {
 // ApplyTo returns the post with the input's changes, or why that is no valid post. An imported post may
 // lack an author or a title, and can be changed without being given them.
 func (in PostInput) ApplyTo(post model.Post) (model.Post, error) {
-	isNew := post.CreatedAt == 0
+	isNew := post.CreatedAt == 0 || post.LookedUp
 	post, err := in.merge(post)
 	if isNew || in.Title.Given {
 		err = cmp.Or(validate.Required("title", post.Title), err)

@@ -91,10 +91,7 @@ func (in UserInput) ApplyTo(user model.User) (model.User, error) {
 
 // PutUser registers a user, or changes their profile.
 func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.ID, in UserInput) (User, error) {
-	preload := func(tx *store.Tx) {
-		PreloadUser(tx, id)
-		tx.Lookups.Preload(model.EntityUser.Of(id))
-	}
+	preload := func(tx *store.Tx) { PreloadUser(tx, id) }
 	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (User, error) {
 		if IsDeleted(tx, model.EntityUser.Of(id)) {
 			return User{}, model.Errorf(model.Gone, "user_deleted", "this user was erased, and the id cannot be used again")
@@ -120,8 +117,7 @@ func saveUser(tx *store.Tx, user model.User) {
 		tx.Head().UserCount++
 	}
 	tx.Users.Add(user)
-	// Until they are registered, a user has items on private posts only if those wait for a lookup.
-	if user.Audiences != before.Audiences && (before.Registered() || tx.Lookups.Get(model.EntityUser.Of(user.ID)) != nil) {
+	if user.Audiences != before.Audiences {
 		task.Enqueue(tx, VisibilityChange{model.EntityUser.Of(user.ID)})
 	}
 	if user.Suspended != before.Suspended {

@@ -50,6 +50,8 @@ type exported struct {
 	Notified           *bool               `json:"notified,omitzero"`
 	Pinned             bool                `json:"pinned,omitzero"`
 	Reason             string              `json:"reason,omitzero"`
+	LookedUp           bool                `json:"lookedUp,omitzero"`
+	UsernameLost       bool                `json:"usernameLost,omitzero"`
 	Deleted            bool                `json:"deleted,omitzero"`
 	CreatedAt          model.Time          `json:"createdAt"`
 	EditedAt           model.Time          `json:"editedAt,omitzero"`
@@ -131,13 +133,14 @@ func exportUser(u model.User) exported {
 	return exported{
 		Kind: "user", ID: u.ID, Username: u.Username, DisplayName: u.DisplayName, AvatarURL: u.AvatarURL,
 		Locale: u.Locale, Audiences: u.Audiences.Members(), Suspended: u.Suspended, Approved: u.Approved, CreatedAt: u.CreatedAt,
+		LookedUp: u.LookedUp, UsernameLost: !forum.HasUsernameKey(&u),
 	}
 }
 
 func exportPost(p model.Post) exported {
 	return exported{
 		Kind: "post", ID: p.ID, AuthorID: &p.AuthorID, Title: p.Title, URL: p.URL, Audience: p.Audience,
-		Locked: p.Locked, Hidden: p.Hidden, CreatedAt: p.CreatedAt,
+		Locked: p.Locked, Hidden: p.Hidden, LookedUp: p.LookedUp, CreatedAt: p.CreatedAt,
 	}
 }
 

@@ -31,6 +31,8 @@ type ImportOptions struct {
 	Types *inbox.Types
 	// Retention is how long notifications are kept. Older ones are left out, unless it is zero.
 	Retention time.Duration
+	// Lookups has a worker ask the forum about what the notifications name and Tidings does not know.
+	Lookups bool
 	// Reject is told of each line that is rejected, by its number from 1.
 	Reject func(line int64, reason error)
 	// Progress is told how many lines are settled, once the total is known.
@@ -106,18 +108,27 @@ func Import(ctx context.Context, s *store.Store, in io.Reader, opts ImportOption
 
 func (im *importer) run(ctx context.Context, file io.ReadSeeker) error {
 	spans, highest, err := im.scanStages(ctx, file)
-	if err == nil {
-		// From here on, a running server gives new comments ids above all of the file's.
-		err = cmp.Or(im.scratch, im.live).Act(ctx, func(tx *store.Tx) error {
-			head := tx.Head()
-			head.CommentID, im.position = max(head.CommentID, highest), head.Position
-			return nil
-		})
+	if err != nil {
+		return err
 	}
-	for s := stage(0); s < stageCount && err == nil; s++ {
+	if err := im.importStage(ctx, file, countersStage, spans[countersStage]); err != nil {
+		return err
+	}
+	err = im.reserveCommentIDs(ctx, highest)
+	for s := userStage; s < stageCount && err == nil; s++ {
 		err = im.importStage(ctx, file, s, spans[s])
 	}
 	return err
+}
+
+// reserveCommentIDs has a running server give new comments ids above all of the file's.
+func (im *importer) reserveCommentIDs(ctx context.Context, highest model.ID) error {
+	return cmp.Or(im.scratch, im.live).Act(ctx, func(tx *store.Tx) error {
+		head := tx.Head()
+		head.CommentID = max(head.CommentID, highest)
+		im.position, im.busyAt = head.Position, time.Time{}
+		return nil
+	})
 }
 
 // scanStages finds where each stage's lines are, and the highest id of a valid comment. It rejects the
@@ -273,6 +284,9 @@ func (im *importer) commit(ctx context.Context, lines []line, apply func(tx *sto
 		}
 		tx.BeginDelivery()
 		apply(tx)
+		if im.Lookups {
+			inbox.RequestLookups(tx, im.importState.named)
+		}
 		return nil
 	})
 	if err == nil && time.Since(im.busyAt) < busyFor {

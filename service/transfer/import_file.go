@@ -79,5 +79,5 @@ func checkIsJSONLines(ctx context.Context, file io.ReadSeeker) error {
 		return nil
 	}
 	return model.Errorf(model.Conflict, "not_json_lines", "the file is not JSON Lines, so nothing was imported: line %d, like most, is not "+
-		"one whole JSON object. Convert SQL or CSV first, and an array or indented JSON with jq -c", firstOther)
+		"one whole JSON object. Convert SQL or CSV first, and an array with jq -c '.[]'", firstOther)
 }

@@ -82,6 +82,7 @@ func (l *notificationLine) apply(_ *store.Tx, h *importState) (outcome, error) {
 	case h.history.IsRemoved(l.past):
 		return lineDeleted, nil
 	}
+	h.named = append(h.named, l.past.Ref())
 	if added := h.history.Add(l.past); added {
 		return lineAdded, nil
 	}

@@ -54,6 +54,8 @@ type batchState struct {
 	actors    map[model.NotificationKey]int64
 	history   *inbox.History
 	numbering *inbox.Numbering
+	// named holds what the batch's notifications refer to, for the forum to be asked about.
+	named []forum.Ref
 }
 
 // kindField is what every line has.
@@ -112,12 +114,22 @@ type userLine struct {
 	ID        model.ID        `json:"id"`
 	Approved  userjson.Switch `json:"approved"`
 	Suspended userjson.Switch `json:"suspended"`
-	user      model.User
+	// LookedUp marks an export's profile that a lookup gave, and UsernameLost one whose name is no longer theirs.
+	LookedUp     bool `json:"lookedUp"`
+	UsernameLost bool `json:"usernameLost"`
+	user         model.User
 }
 
 func (l *userLine) check(c checker) (err error) {
-	l.UserInput.Suspended = model.Some(bool(l.Suspended))
-	l.user, err = l.ApplyTo(model.User{ID: l.ID})
+	l.user = model.User{ID: l.ID, Approved: bool(l.Approved), LookedUp: l.LookedUp}
+	lost := l.LookedUp && l.UsernameLost
+	if !lost || l.Username.Given { // A user whom the forum no longer knows has no profile at all.
+		l.UserInput.Suspended = model.Some(bool(l.Suspended))
+		l.user, err = l.ApplyTo(l.user)
+	}
+	if lost {
+		l.user = forum.WithoutUsernameKey(l.user)
+	}
 	return cmp.Or(requiredID("id", l.ID), err, l.commonFields.check(c))
 }
 
@@ -127,16 +139,19 @@ func (l *userLine) preload(tx *store.Tx) {
 }
 
 func (l *userLine) apply(tx *store.Tx, h *importState) (outcome, error) {
-	switch owner := h.names[l.user.UsernameKey.String]; {
+	switch stored := tx.Users.Get(l.ID); {
 	case isErased(tx, l.ID):
 		return lineDeleted, nil
-	case tx.Users.Get(l.ID).Registered():
+	case stored.Registered() && (!stored.LookedUp || l.LookedUp):
 		return linePresent, nil
-	case owner != 0:
-		return 0, model.Errorf(model.Conflict, "username_taken", "user %d has the username %q, in some letter case", owner, l.user.Username)
 	}
-	h.names[l.user.UsernameKey.String] = l.ID
-	return lineAdded, forum.ImportUser(tx, l.ID, l.UserInput, bool(l.Approved), l.time(tx))
+	user := l.user
+	user.CreatedAt = l.time(tx)
+	if err := forum.ImportUser(tx, user, h.names[user.UsernameKey.String]); err != nil {
+		return 0, err
+	}
+	h.names[tx.Users.Get(l.ID).UsernameKey.String] = l.ID
+	return lineAdded, nil
 }
 
 func preloadPost(tx *store.Tx, id model.ID) { forum.Read(tx).Preload(forum.Ref{PostID: id}) }
@@ -148,28 +163,35 @@ type postLine struct {
 	AuthorID author          `json:"authorId"`
 	Locked   userjson.Switch `json:"locked"`
 	Hidden   userjson.Switch `json:"hidden"`
+	// LookedUp marks an export's post that a lookup gave.
+	LookedUp bool `json:"lookedUp"`
 	post     model.Post
 }
 
 func (l *postLine) check(c checker) (err error) {
 	l.post, err = forum.PastPost(l.ID, l.PostInput)
-	l.post.AuthorID, l.post.Locked, l.post.Hidden = l.AuthorID.Value.ID(), bool(l.Locked), bool(l.Hidden)
+	l.post.AuthorID, l.post.Locked, l.post.Hidden, l.post.LookedUp = l.AuthorID.Value.ID(), bool(l.Locked), bool(l.Hidden), l.LookedUp
 	return cmp.Or(requiredID("id", l.ID), requiredAuthor(l.AuthorID), err, l.commonFields.check(c))
 }
 
-func (l *postLine) preload(tx *store.Tx) { preloadPost(tx, l.ID) }
+func (l *postLine) preload(tx *store.Tx) {
+	preloadPost(tx, l.ID)
+	if stored := tx.Posts.Preload(l.ID); stored != nil && stored.LookedUp { // Its likes may go to another author.
+		forum.PreloadUser(tx, stored.AuthorID)
+		forum.PreloadUser(tx, l.post.AuthorID)
+	}
+}
 
 func (l *postLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
-	switch {
+	switch stored := tx.Posts.Get(l.ID); {
 	case forum.IsDeleted(tx, model.EntityPost.Of(l.ID)):
 		return lineDeleted, nil
-	case tx.Posts.Get(l.ID) != nil:
+	case stored != nil && (!stored.LookedUp || l.LookedUp):
 		return linePresent, nil
 	}
 	post := l.post
 	post.CreatedAt = l.time(tx)
-	forum.ImportPost(tx, post)
-	return lineAdded, nil
+	return lineAdded, forum.ImportPost(tx, post)
 }
 
 type likeLine struct {

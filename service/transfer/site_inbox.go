@@ -8,6 +8,7 @@ import (
 
 	"tidings/internal/store"
 	"tidings/model"
+	"tidings/service/forum"
 	"tidings/service/inbox"
 	"tidings/service/internal/validate"
 )
@@ -184,6 +185,9 @@ func (l *itemLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 	item := l.item
 	item.Type = number
 	inbox.ImportItem(tx, item, h.actors[item.Key()])
+	if !tx.Notifications.Get(item.Key()).Dismissed { // An export holds no excerpts of the forum's own comments.
+		h.named = append(h.named, inbox.ItemRef(&item))
+	}
 	return lineAdded, nil
 }
 
@@ -239,5 +243,8 @@ func (l *deliveryLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 		return linePresent, nil
 	}
 	inbox.ImportDelivery(tx, l.record)
+	if l.Active {
+		h.named = append(h.named, forum.Ref{UserID: l.UserID, ActorID: l.ActorID})
+	}
 	return lineAdded, nil
 }
