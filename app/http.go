@@ -31,9 +31,16 @@ func (a *App) httpServer() part {
 	a.handler.Guard(server)
 	server.RegisterOnShutdown(a.handler.Drain)
 	return func(ctx context.Context) error {
-		defer a.handler.AwaitStreams()
+		defer a.stopHandler(ctx)
 		return serve(ctx, server, a.listener)
 	}
+}
+
+// stopHandler waits for the requests and streams in progress, and refuses any more.
+func (a *App) stopHandler(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	a.handler.Stop(ctx)
 }
 
 func (a *App) serveProfiles(ctx context.Context) error {

@@ -26,7 +26,8 @@ func newConnections(limit int) *connections {
 	return &connections{limit: limit, open: map[net.Conn]*linked.Element{}}
 }
 
-// Guard holds a server of this Handler to Options.MaxConnections. Call it before the server starts.
+// Guard makes a server our own: it is held to Options.MaxConnections, and streams take their connections
+// from it. Call it before the server starts.
 func (h *Handler) Guard(server *http.Server) {
 	server.ConnState = h.load.connections.track
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
@@ -52,7 +53,8 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 func (c *connections) add(conn net.Conn) (oldest net.Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.open[conn] = c.spare.PushBack(conn); len(c.open) > c.limit {
+	c.open[conn] = c.spare.PushBack(conn)
+	if len(c.open) > c.limit {
 		oldest = c.spare.Front().Value.(net.Conn)
 		c.remove(oldest)
 	}
@@ -72,7 +74,8 @@ func (c *connections) setBusy(conn net.Conn, busy bool) {
 	if _, open := c.open[conn]; !open {
 		return
 	}
-	if c.remove(conn); busy {
+	c.remove(conn)
+	if busy {
 		c.open[conn] = nil
 	} else {
 		c.open[conn] = c.spare.PushBack(conn)

@@ -4,5 +4,5 @@ import "time"
 
 // SetStreamTimes spares tests the real waits. Call it before the Handler serves.
 func (h *Handler) SetStreamTimes(heartbeat, write time.Duration) {
-	h.pulse = streamTimes{heartbeat: heartbeat, write: write}
+	h.streamTimes = streamTimes{heartbeat: heartbeat, write: write}
 }

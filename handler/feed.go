@@ -7,8 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
+	"io"
 	"time"
 
 	"tidings/internal/wait"
@@ -17,85 +16,102 @@ import (
 	"tidings/service/inbox"
 )
 
-// feed is an open stream. It takes its connection from net/http, whose buffers and stacks would cost
-// several times as much for as long as the stream waits.
+// feed sends the changes of one inbox to one client, as server-sent events.
 type feed struct {
 	h       *Handler
-	conn    net.Conn
 	stream  *inbox.Stream
 	caller  service.Caller
 	expires time.Time
+	// close gives back the stream and its place among the open ones.
+	close func()
 }
 
-// burst is frames that are ready to send. They count against the server's memory until release.
-type burst struct {
-	frames  []byte
+// deadlineWriter is a connection, or a response that flushes each write.
+type deadlineWriter interface {
+	io.Writer
+	SetWriteDeadline(deadline time.Time) error
+}
+
+// encodedUpdate is an update that is ready to send. It counts against the server's memory until release.
+type encodedUpdate struct {
+	frames []byte
+	// more says that further items can be read at once.
 	more    bool
 	release func()
 }
 
-// errNoRoom ends a feed: the stream has moved past frames that cannot be held, so the client must
+// errNoMemory ends a feed: the stream has moved past frames that cannot be held, so the client must
 // resume from its last id.
-var errNoRoom = model.Errorf(model.Unavailable, "overloaded", "too many replies are in hand: try again shortly")
+var errNoMemory = model.Errorf(model.Unavailable, "overloaded", "too many replies are being sent: try again shortly")
 
-// run sends events until the client leaves, its token expires or the server stops.
-func (f *feed) run(head []byte, first burst) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	defer f.h.load.connections.track(f.conn, http.StateClosed)
-	defer f.conn.Close()
-	go func() {
-		// The client has nothing more to say, so this returns when it leaves or its token expires.
-		_ = f.conn.SetReadDeadline(f.expires)
-		_, _ = f.conn.Read(make([]byte, 1))
-		cancel()
-	}()
-	beat := time.NewTicker(f.h.pulse.heartbeat)
-	defer beat.Stop()
+// run sends the update, and those that follow, until ctx is cancelled, the client stops reading, its
+// token expires or the Handler drains.
+func (f *feed) run(ctx context.Context, client deadlineWriter, update encodedUpdate) {
+	if !f.expires.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, f.expires)
+		defer cancel()
+	}
+	heartbeat := time.NewTicker(f.h.streamTimes.heartbeat)
+	defer heartbeat.Stop()
 
-	first.frames = append(head, first.frames...)
-	for next := first; f.send(next) && (next.more || f.wait(ctx, beat.C)); {
-		var err error
-		next, err = f.read(ctx)
-		switch {
-		case ctx.Err() != nil:
-			next.release()
+	for {
+		err := f.write(client, update.frames)
+		update.release()
+		if err != nil || f.h.isDraining() {
 			return
-		case err == nil:
-		case errors.Is(err, errNoRoom), model.KindOf(err) == model.Unauthorized:
+		}
+		if !update.more && !f.awaitChange(ctx, client, heartbeat.C) {
 			return
-		case model.KindOf(err) == model.Unavailable: // The poll wakes the stream when the database is back.
-		default:
-			f.h.opts.Logger.Error("a stream failed", "error", err)
+		}
+		update, err = f.read(ctx)
+		if err != nil && !f.survives(ctx, err) {
 			return
 		}
 	}
 }
 
-// wait sends heartbeats until the inbox may have changed. It reports false if the feed should end.
-func (f *feed) wait(ctx context.Context, beat <-chan time.Time) bool {
-	for open := wait.Pause(ctx, streamPace); open; {
+// survives reports whether the feed goes on after a failed read, and logs an unexpected failure.
+func (f *feed) survives(ctx context.Context, err error) bool {
+	switch {
+	case ctx.Err() != nil, errors.Is(err, errNoMemory), model.KindOf(err) == model.Unauthorized:
+		return false
+	case model.KindOf(err) == model.Unavailable:
+		return true // The poll wakes the stream when the database is back.
+	default:
+		f.h.opts.Logger.Error("a stream failed", "error", err)
+		return false
+	}
+}
+
+// awaitChange sends heartbeats until the inbox may have changed. It reports false if the feed should end.
+func (f *feed) awaitChange(ctx context.Context, client deadlineWriter, heartbeat <-chan time.Time) bool {
+	if !wait.Pause(ctx, streamPace) {
+		return false
+	}
+	for {
 		select {
 		case <-f.stream.Changed:
 			return true
-		case <-beat:
-			open = f.write([]byte(": heartbeat\n\n"))
+		case <-heartbeat:
+			if err := f.write(client, []byte(": heartbeat\n\n")); err != nil {
+				return false
+			}
 		case <-f.h.draining:
 			return false
 		case <-ctx.Done():
 			return false
 		}
 	}
-	return false
 }
 
-// read returns what is new. After an error the burst is empty.
-func (f *feed) read(ctx context.Context) (burst, error) {
+// read returns what is new. After an error the update is empty.
+func (f *feed) read(ctx context.Context) (encodedUpdate, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var frames bytes.Buffer
 	var more bool
-	none := burst{release: func() {}}
+	empty := encodedUpdate{release: func() {}}
 	err := f.h.load.readAside(ctx, func() error {
 		update, err := f.stream.Next(ctx)
 		if err != nil {
@@ -105,32 +121,28 @@ func (f *feed) read(ctx context.Context) (burst, error) {
 		return writeFrames(&frames, update)
 	})
 	if err != nil {
-		return none, err
+		return empty, err
 	}
 	release, err := f.h.load.holdBytes(f.caller, frames.Len())
 	if err != nil {
-		return none, errNoRoom
+		return empty, errNoMemory
 	}
-	return burst{frames.Bytes(), more, release}, nil
+	return encodedUpdate{frames: frames.Bytes(), more: more, release: release}, nil
 }
 
-// send reports whether the feed goes on.
-func (f *feed) send(b burst) bool {
-	defer b.release()
-	sent := len(b.frames) == 0 || f.write(b.frames)
-	select {
-	case <-f.h.draining:
-		return false
-	default:
-		return sent
+// write fails if the client does not take the bytes in time. It ignores a failure to set the deadline:
+// either the write fails too, or a middleware hides the connection and the server's own timeout applies.
+func (f *feed) write(client deadlineWriter, frames []byte) error {
+	if len(frames) == 0 {
+		return nil
 	}
-}
-
-// write reports whether the client took the bytes in time.
-func (f *feed) write(frames []byte) bool {
-	_ = f.conn.SetWriteDeadline(time.Now().Add(f.h.pulse.write)) // It fails only if the write will.
-	_, err := f.conn.Write(frames)
-	return err == nil
+	_ = client.SetWriteDeadline(time.Now().Add(f.h.streamTimes.write))
+	if _, err := client.Write(frames); err != nil {
+		return err
+	}
+	// HTTP/2 resets a stream when its deadline passes, even if nothing is being written.
+	_ = client.SetWriteDeadline(time.Time{})
+	return nil
 }
 
 func writeFrames(frames *bytes.Buffer, update inbox.Update) (err error) {
@@ -147,10 +159,4 @@ func writeFrames(frames *bytes.Buffer, update inbox.Update) (err error) {
 		frame("summary", update.Summary.Seq, update.Summary)
 	}
 	return err
-}
-
-// AwaitStreams ends the open streams and waits for them, which http.Server.Shutdown does not.
-func (h *Handler) AwaitStreams() {
-	h.Drain()
-	h.feeds.Wait()
 }

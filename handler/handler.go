@@ -61,16 +61,13 @@ type Options struct {
 // Handler serves HTTP.
 type Handler struct {
 	http.Handler
-	opts     Options
-	keys     token.Keys
-	writes   *writeLimiter
-	load     *loadLimiter
-	outages  rate.Sometimes
-	pulse    streamTimes
-	feeds    sync.WaitGroup
-	draining chan struct{}
-	// Drain ends the open streams, and fails readiness.
-	Drain func()
+	*lifecycle
+	opts        Options
+	keys        token.Keys
+	writes      *writeLimiter
+	load        *loadLimiter
+	outages     rate.Sometimes
+	streamTimes streamTimes
 }
 
 var releaseMode = sync.OnceFunc(func() { gin.SetMode(gin.ReleaseMode) })
@@ -82,16 +79,15 @@ func New(opts Options) *Handler {
 	h := &Handler{
 		Handler: engine, opts: opts, keys: token.NewKeys(opts.JWTSecrets),
 		writes: newWriteLimiter(opts.WriteRate, opts.WriteBurst), load: newLoadLimiter(opts.MaxConnections),
-		outages: rate.Sometimes{Interval: time.Second}, draining: make(chan struct{}),
-		pulse: streamTimes{heartbeat: 15 * time.Second, write: 10 * time.Second},
+		outages: rate.Sometimes{Interval: time.Second}, lifecycle: newLifecycle(),
+		streamTimes: streamTimes{heartbeat: 15 * time.Second, write: 10 * time.Second},
 	}
-	h.Drain = sync.OnceFunc(func() { close(h.draining) })
 
 	engine.HandleMethodNotAllowed, engine.RedirectTrailingSlash, engine.ForwardedByClientIP = true, false, false
 	engine.Use(h.observe, gin.CustomRecoveryWithWriter(io.Discard, func(c *gin.Context, cause any) {
 		h.fail(c, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 	}))
-	engine.Use(h.crossOrigin())
+	engine.Use(h.crossOrigin(), h.untilStopped)
 	engine.NoRoute(func(c *gin.Context) {
 		h.fail(c, model.Errorf(model.NotFound, "route_not_found", "there is no such path: /docs lists them"))
 	})
@@ -110,6 +106,9 @@ func (h *Handler) observe(c *gin.Context) {
 	c.Header("X-Content-Type-Options", "nosniff")
 	c.Next()
 	method, route, took := c.Request.Method, c.FullPath(), time.Since(start)
+	if opened := c.GetTime(streamOpenedKey); !opened.IsZero() {
+		took = opened.Sub(start) // The hours that a stream stays open are no latency.
+	}
 	if route == "" {
 		method, route = "other", "other"
 	}

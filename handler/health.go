@@ -14,10 +14,8 @@ const readinessTimeout = 2 * time.Second
 func health(*request) (any, error) { return map[string]string{"status": "ok"}, nil }
 
 func (h *Handler) readiness(r *request) (any, error) {
-	select {
-	case <-h.draining:
-		return nil, model.Errorf(model.Unavailable, "stopping", "the server is stopping")
-	default:
+	if h.isDraining() {
+		return nil, errStopping
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, readinessTimeout)
 	defer cancel()

@@ -1,9 +1,7 @@
 package handler
 
 import (
-	"bytes"
 	"cmp"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -49,9 +47,31 @@ func (r *request) resumeAfter() (int64, error) {
 	return int64(seq), nil
 }
 
-// stream reads the first update, so that a failure can still be an ordinary error, and then hands the
-// connection to a feed.
-func (h *Handler) stream(r *request) (_ any, err error) {
+// stream reads the first update before the response starts, so that a failure can still be an ordinary error.
+func (h *Handler) stream(r *request) (any, error) {
+	shutdown := h.shutdownOf(r.Request) // This comes first, or a Shutdown during the read would be missed.
+	f, err := h.openFeed(r)
+	if err != nil {
+		return nil, err
+	}
+	first, err := f.read(r.ctx)
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	if r.mayHijack() {
+		err = f.startOnConnection(r, first)
+	} else {
+		err = f.runOnResponse(shutdown, r, first)
+	}
+	if err != nil {
+		first.release()
+		f.close()
+	}
+	return nil, err
+}
+
+func (h *Handler) openFeed(r *request) (*feed, error) {
 	after, err := r.resumeAfter()
 	if err != nil {
 		return nil, err
@@ -65,39 +85,9 @@ func (h *Handler) stream(r *request) (_ any, err error) {
 		leave()
 		return nil, err
 	}
-	h.feeds.Add(1) // While the server still has the connection, so a shutdown cannot miss it.
-	release := func() {
+	closeFeed := func() {
 		stream.Close()
 		leave()
-		h.feeds.Done()
 	}
-
-	f := &feed{h: h, stream: stream, caller: r.caller, expires: r.expires}
-	first, err := f.read(r.ctx)
-	if err == nil {
-		if f.conn, _, err = r.Writer.Hijack(); err != nil {
-			first.release()
-		}
-	}
-	if err != nil {
-		release()
-		return nil, err
-	}
-	head := streamHead(r.Writer.Header())
-	go func() {
-		defer release()
-		f.run(head, first)
-	}()
-	return nil, nil
-}
-
-// streamHead returns the start of a response whose body ends when its connection does.
-func streamHead(header http.Header) []byte {
-	header.Set("Content-Type", "text/event-stream")
-	header.Set("Cache-Control", "no-store, no-transform")
-	header.Set("X-Accel-Buffering", "no")
-	header.Set("Connection", "close")
-	head := bytes.NewBufferString("HTTP/1.1 200 OK\r\n")
-	_ = header.Write(head) // A buffer takes every write.
-	return append(head.Bytes(), "\r\n"...)
+	return &feed{h: h, stream: stream, caller: r.caller, expires: r.expires, close: closeFeed}, nil
 }

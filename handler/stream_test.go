@@ -1,6 +1,7 @@
 package handler_test
 
 import (
+	"context"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -155,11 +156,66 @@ func TestStream(t *testing.T) {
 	})
 }
 
+// plainWriter is a middleware's writer that hides every optional method.
+type plainWriter struct{ http.ResponseWriter }
+
+type unwrappingWriter struct{ http.ResponseWriter }
+
+func (w unwrappingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+type flushOnlyWriter struct {
+	http.ResponseWriter
+	http.Flusher
+}
+
+// frontServer is a way for requests to reach the Handler.
+type frontServer struct {
+	own, http2 bool
+	wrap       func(http.ResponseWriter) http.ResponseWriter
+}
+
+// frontServers are the ways that let a stream set its own deadlines.
+var frontServers = map[string]frontServer{
+	"our own server": {own: true},
+	"HTTP 1.1":       {},
+	"HTTP 2":         {http2: true},
+	"a middleware":   {wrap: func(w http.ResponseWriter) http.ResponseWriter { return unwrappingWriter{w} }},
+}
+
+// behind starts a server in front of the scene's Handler, and returns a scene that calls through it.
+func (s scene) behind(front frontServer, configure func(*http.Server)) scene {
+	api := s.server.App.Handler()
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(s.t, front.http2, r.ProtoMajor == 2)
+		if front.wrap != nil {
+			w = front.wrap(w)
+		}
+		api.ServeHTTP(w, r)
+	}))
+	if front.own {
+		api.Guard(server.Config)
+	}
+	configure(server.Config)
+	if front.http2 {
+		server.EnableHTTP2 = true
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
+	s.t.Cleanup(server.Close)
+	transport := server.Client().Transport.(*http.Transport)
+	transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: 64 << 10} // So that a stalled reader soon stalls the writer.
+	s.Client = s.Through(server.URL, transport)
+	return s
+}
+
+func unchanged(*http.Server) {}
+
 func TestStreamEndsWithItsToken(t *testing.T) {
 	t.Parallel()
 	// The last write's deadline passes first, which must not cost the stream its orderly end.
 	s := sceneWithStreamTimes(t, time.Hour, time.Second)
-	expires := time.Now().Add(4 * time.Second).Truncate(time.Second)
+	expires := time.Now().Add(5 * time.Second).Truncate(time.Second)
 	user := s.bearing(s.token(1, "exp", expires.Unix()))
 	var issued struct {
 		Token     string
@@ -168,7 +224,11 @@ func TestStreamEndsWithItsToken(t *testing.T) {
 	user.Do("POST", "/notifications/stream-token", nil).Into(&issued)
 	assert.Equal(t, expires.UTC(), issued.ExpiresAt)
 
-	for _, stream := range []*apptest.Stream{user.Listen(""), s.visitor().Listen("token=" + issued.Token)} {
+	streams := []*apptest.Stream{s.visitor().Listen("token=" + issued.Token)}
+	for _, front := range frontServers {
+		streams = append(streams, user.behind(front, unchanged).Listen(""))
+	}
+	for _, stream := range streams {
 		ends(stream)
 		assert.False(t, time.Now().Before(expires))
 	}
@@ -178,46 +238,85 @@ func TestStreamEndsWithItsToken(t *testing.T) {
 func TestStreamWatchesItsClient(t *testing.T) {
 	t.Parallel()
 	s := sceneWithStreamTimes(t, 20*time.Millisecond, time.Second)
+	const items = 30
+	for range items {
+		s.Do("POST", "/announcements", body{"title": "News", "body": strings.Repeat("🙂", 10_000), "userIds": []int{2}})
+	}
+	s.Settle()
 
-	s.run("heartbeats outlast the server's timeouts", func(t *testing.T, s scene) {
-		strict := httptest.NewUnstartedServer(s.server.App.Handler())
-		strict.Config.ReadTimeout, strict.Config.WriteTimeout = 500*time.Millisecond, 500*time.Millisecond
-		strict.Start()
-		t.Cleanup(strict.Close)
-		s.URL = strict.URL
-		stream := s.As(1).Listen("")
-		s.through(stream, 0)
-		for range 40 {
-			frame, open := stream.Next()
-			require.True(t, open)
-			require.Empty(t, frame.Event)
-		}
+	for name, front := range frontServers {
+		s.run(name+": heartbeats outlast the server's timeouts, and a client that leaves is noticed", func(t *testing.T, s scene) {
+			strict := s.behind(front, func(server *http.Server) { server.ReadTimeout, server.WriteTimeout = time.Second, time.Second })
+			stream := strict.As(1).Listen("")
+			s.through(stream, 0)
+			for range 60 {
+				frame, open := stream.Next()
+				require.True(t, open)
+				require.Empty(t, frame.Event)
+			}
+			stream.Close()
+			s.awaitStreams(0)
+		})
+
+		s.run(name+": a client that stops reading is dropped, and resumes with no gap", func(t *testing.T, s scene) {
+			// With a small buffer, the items are more than the sockets hold.
+			narrow := s.behind(front, func(server *http.Server) {
+				server.ConnState = func(conn net.Conn, state http.ConnState) {
+					if socket, ok := conn.(*net.TCPConn); ok && state == http.StateNew {
+						assert.NoError(t, socket.SetWriteBuffer(4096))
+					}
+				}
+			})
+			opened := time.Now()
+			require.Equal(t, 200, narrow.As(2).Listen("after=0").Status)
+			s.awaitStreams(0)
+			require.Less(t, time.Since(opened), apptest.Patience, "the client gave up, not the server")
+
+			assert.Len(t, s.through(s.As(2).Listen("after=0"), items), items)
+		})
+	}
+}
+
+func TestStreamInAnotherServer(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	fronts := map[string]frontServer{
+		"HTTP 1.1": {},
+		"HTTP 2":   {http2: true},
+		"a middleware that can only flush": {
+			wrap: func(w http.ResponseWriter) http.ResponseWriter { return flushOnlyWriter{w, w.(http.Flusher)} },
+		},
+	}
+	var user model.ID
+	for name, front := range fronts {
+		user++
+		s.run(name+": it is live, and ends when that server shuts down", func(t *testing.T, s scene) {
+			var server *http.Server
+			stream := s.behind(front, func(started *http.Server) { server = started }).As(user).Listen("")
+			elsewhere := s.As(user).Listen("")
+			s.notify(user, 1)
+			assert.Equal(t, []int64{1}, s.through(stream, 1))
+
+			ctx, cancel := context.WithTimeout(t.Context(), apptest.Patience/2)
+			defer cancel()
+			require.NoError(t, server.Shutdown(ctx))
+			ends(stream)
+			s.notify(user, 1)
+			assert.Equal(t, []int64{1, 2}, s.through(elsewhere, 2), "another server's streams go on")
+		})
+	}
+
+	s.run("a middleware that cannot flush gets an error", func(_ *testing.T, s scene) {
+		front := frontServer{wrap: func(w http.ResponseWriter) http.ResponseWriter { return plainWriter{w} }}
+		s.behind(front, unchanged).as(10).refuses("GET /notifications/stream", nil, 500, "internal")
+		s.awaitStreams(0)
 	})
 
-	s.run("a client that stops reading is dropped, and resumes with no gap", func(t *testing.T, s scene) {
-		const items = 30
-		for range items {
-			s.Do("POST", "/announcements", body{"title": "News", "body": strings.Repeat("🙂", 10_000), "userIds": []int{2}})
-		}
-		s.Settle()
-		s.awaitStreams(0)
-
-		// With a small buffer, those items are more than the sockets hold.
-		narrow := httptest.NewUnstartedServer(s.server.App.Handler())
-		narrow.Config.ConnState = func(conn net.Conn, state http.ConnState) {
-			if state == http.StateNew {
-				assert.NoError(t, conn.(*net.TCPConn).SetWriteBuffer(4096))
-			}
-		}
-		narrow.Start()
-		t.Cleanup(narrow.Close)
-		stalled := s.As(2)
-		stalled.URL = narrow.URL
-		opened := time.Now()
-		require.Equal(t, 200, stalled.Listen("after=0").Status)
-		s.awaitStreams(0)
-		require.Less(t, time.Since(opened), apptest.Patience, "the client gave up, not the server")
-
-		assert.Len(t, s.through(s.As(2).Listen("after=0"), items), items)
+	s.run("when Tidings stops first, streams end and requests are refused", func(t *testing.T, s scene) {
+		mounted := s.behind(frontServer{http2: true}, unchanged)
+		stream := mounted.As(11).Listen("")
+		s.server.Stop()
+		ends(stream)
+		assert.Equal(t, "stopping", mounted.As(11).Try("PUT", "/posts/1/like", nil).Code())
 	})
 }

@@ -51,6 +51,12 @@ func (c Client) In(t testing.TB) Client {
 	return c
 }
 
+// Through returns a client that reaches the API at another URL, by the transport.
+func (c Client) Through(url string, transport http.RoundTripper) Client {
+	c.URL, c.http = url, &http.Client{Transport: transport, Timeout: Patience}
+	return c
+}
+
 // With returns a client that also sends the header, or no longer sends it if the value is empty.
 func (c Client) With(name, value string) Client {
 	if c.Header = c.Header.Clone(); value == "" {
