@@ -4,7 +4,6 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -22,7 +21,8 @@ import (
 	"tidings/service/inbox"
 )
 
-// App is a server that has its port and its database, and is ready to Run.
+// App is a Tidings that has its database, and is ready to Run. Mount its Handler in a server of your
+// own, or call Listen.
 type App struct {
 	*Stack
 	handler  *handler.Handler
@@ -47,12 +47,12 @@ type options struct {
 // Option changes what an App runs.
 type Option func(*options)
 
-// WithHandler serves what wrap makes of the API.
+// WithHandler has the server of Listen serve what wrap makes of the API.
 func WithHandler(wrap func(api http.Handler) http.Handler) Option {
 	return func(o *options) { o.wrap = wrap }
 }
 
-// WithListeners runs more listeners, beside those of Stack.Listeners.
+// WithListeners runs listeners beside the inbox's. Their topics are created, and accept events.
 func WithListeners(listeners ...consumer.Listener) Option {
 	return func(o *options) { o.listeners = append(o.listeners, listeners...) }
 }
@@ -67,7 +67,7 @@ func WithSource(wrap func(transport broker.Transport) broker.Transport) Option {
 	return func(o *options) { o.source = wrap }
 }
 
-// New prepares a server, and refuses settings under which it could not keep its guarantees.
+// New prepares an App, which takes no port. It refuses settings under which it could not keep its guarantees.
 func New(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*App, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	if err := errors.Join(a.checkTransport(ctx), a.checkOwner(ctx)); forbidsRunning(err) {
 		return err
 	}
-	operator := a.Operator(a.listeners...)
+	operator := a.Operator()
 	a.Metrics.Registry.MustRegister(operator.Gauges())
 	a.handler = handler.New(handler.Options{
 		Forum: a.Forum, Inbox: a.Inbox, Upkeep: a.Upkeep, Catalog: a.Catalog,
@@ -100,7 +100,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,
 		MaxConnections: cfg.MaxConnections,
 	})
-	a.intake = []part{a.httpServer()}
+	a.intake = []part{a.serveAPI}
 	a.core = []part{a.Forum.Run, a.Inbox.Run, a.Bus.Run}
 	a.workers = []part{a.prepareTransport}
 	if cfg.PprofAddr != "" {
@@ -116,9 +116,6 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		if err := a.assembleWorker(runner); err != nil {
 			return err
 		}
-	}
-	if a.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.HTTPAddr); err != nil {
-		return fmt.Errorf("take the HTTP address: %w", err)
 	}
 	return nil
 }
@@ -143,9 +140,6 @@ func (a *App) assembleRelay(ctx context.Context, runner *jobs.Runner) error {
 	a.core = append(a.core, a.confirmer.Run)
 	return nil
 }
-
-// URL returns where the server listens.
-func (a *App) URL() string { return "http://" + a.listener.Addr().String() }
 
 // Handler returns the HTTP API.
 func (a *App) Handler() *handler.Handler { return a.handler }

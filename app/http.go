@@ -14,8 +14,36 @@ import (
 // drainTimeout outlasts any request, which has ten seconds.
 const drainTimeout = 12 * time.Second
 
-// httpServer returns the part that serves the API.
-func (a *App) httpServer() part {
+// Listen takes the HTTP address of the settings, on which Run then serves the API. Call it before Run.
+// After an error the App is closed.
+func (a *App) Listen(ctx context.Context) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.Config.HTTPAddr)
+	if err != nil {
+		return errors.Join(fmt.Errorf("take the HTTP address: %w", err), a.Close())
+	}
+	a.listener = listener
+	return nil
+}
+
+// URL returns where the App listens, or "" if Listen was not called.
+func (a *App) URL() string {
+	if a.listener == nil {
+		return ""
+	}
+	return "http://" + a.listener.Addr().String()
+}
+
+// serveAPI keeps the Handler open until ctx is cancelled, and serves it if the App has a port.
+func (a *App) serveAPI(ctx context.Context) error {
+	defer a.stopHandler(ctx)
+	if a.listener == nil {
+		<-ctx.Done()
+		return nil
+	}
+	return serve(ctx, a.httpServer(), a.listener)
+}
+
+func (a *App) httpServer() *http.Server {
 	server := &http.Server{
 		Handler:           a.handler,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -30,10 +58,7 @@ func (a *App) httpServer() part {
 	}
 	a.handler.Guard(server)
 	server.RegisterOnShutdown(a.handler.Drain)
-	return func(ctx context.Context) error {
-		defer a.stopHandler(ctx)
-		return serve(ctx, server, a.listener)
-	}
+	return server
 }
 
 // stopHandler waits for the requests and streams in progress, and refuses any more.

@@ -11,8 +11,8 @@ import (
 	"tidings/service/inbox"
 )
 
-// Operator returns the operator's view of the installation, which runs these listeners beside its own.
-func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
+// Operator returns the operator's view of the installation.
+func (s *Stack) Operator() *operate.Operator {
 	groups, queues := map[string][]string{}, []string{task.FanoutQueue, task.SweepQueue}
 	if s.Relayed() {
 		queues = append(queues, producer.RelayGroup)
@@ -26,7 +26,7 @@ func (s *Stack) Operator(listeners ...consumer.Listener) *operate.Operator {
 	for _, c := range s.channels {
 		queues = append(queues, c.Name)
 	}
-	for _, l := range append(s.Listeners(), listeners...) {
+	for _, l := range s.Listeners() {
 		groups[l.Group] = slices.Compact(slices.Sorted(slices.Values(append(groups[l.Group], l.Topics...))))
 		queues = append(queues, consumer.QueueOf(l.Group, l.Name))
 	}

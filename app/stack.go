@@ -70,6 +70,9 @@ func Open(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...
 
 func (s *Stack) open(ctx context.Context) (err error) {
 	cfg := s.Config
+	if err := s.checkNames(); err != nil {
+		return err
+	}
 	if s.Catalog, err = loadCatalog(cfg); err != nil {
 		return err
 	}
@@ -121,6 +124,11 @@ func (s *Stack) openTransport() (broker.Transport, error) {
 	return rename.Wrap(remote, s.Config.RenamedTopics()), nil
 }
 
+// Producer returns a Producer on the configured transport. Close it before the Stack.
+func (s *Stack) Producer(options producer.Options) (*producer.Producer, error) {
+	return producer.New(s.Transport, options)
+}
+
 // Close releases the connections.
 func (s *Stack) Close() (err error) {
 	for _, closer := range slices.Backward(s.closers) {
@@ -130,9 +138,14 @@ func (s *Stack) Close() (err error) {
 	return err
 }
 
-// Topics returns the built-in topics, those of declared types and the custom ones, sorted.
+// Topics returns the built-in topics, those of declared types and listeners, and the custom ones, sorted.
 func (s *Stack) Topics() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Types.Topics(), s.Config.Topics, []string{event.Review}))))
+	topics := slices.Concat(s.Types.Topics(), s.Config.Topics, []string{event.Review})
+	for _, l := range s.listeners {
+		topics = append(topics, l.Topics...)
+	}
+	slices.Sort(topics)
+	return slices.Compact(topics)
 }
 
 // Relayed reports whether events travel through a broker, and so whether the relay runs.

@@ -42,7 +42,7 @@ func forbidsRunning(err error) bool {
 func (a *App) checkOwner(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	return a.Operator(a.listeners...).CheckOwner(ctx, inbox.Group)
+	return a.Operator().CheckOwner(ctx, inbox.Group)
 }
 
 // brokerName tells one remote transport from another, and is empty for the in-process queue.

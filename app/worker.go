@@ -39,7 +39,7 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 		runner.Add(jobs.Queue{Name: task.FanoutQueue, Handle: a.Tasks.Run, Concurrency: tasksAtOnce}),
 		runner.Add(jobs.Queue{Name: task.SweepQueue, Handle: a.Tasks.Run, Concurrency: tasksAtOnce}),
 	)
-	for _, listener := range append(a.Listeners(), a.listeners...) {
+	for _, listener := range a.Listeners() {
 		if a.decorate != nil {
 			a.decorate(&listener)
 		}

@@ -9,16 +9,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tidings/app"
 	"tidings/configs"
 	"tidings/internal/headroom"
 )
 
 // Execute runs the command that the process's arguments name, and exits with its status.
-func Execute() {
+// Every command knows the listeners and channels that the options add.
+func Execute(opts ...app.Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	go headroom.Keep(ctx)
-	os.Exit(execute(ctx, rootCommand()))
+	os.Exit(execute(withOptions(ctx, opts), rootCommand()))
 }
 
 func rootCommand() *cobra.Command {

@@ -16,8 +16,11 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			server, err := app.New(cmd.Context(), cfg, logger)
+			server, err := app.New(cmd.Context(), cfg, logger, optionsOf(cmd)...)
 			if err != nil {
+				return err
+			}
+			if err := server.Listen(cmd.Context()); err != nil {
 				return err
 			}
 			return server.Run(cmd.Context())

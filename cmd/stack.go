@@ -18,6 +18,18 @@ type (
 	stackFunc    = func(cmd *cobra.Command, args []string, stack *app.Stack) error
 )
 
+type optionsKey struct{}
+
+// withOptions passes the program's options to whichever command runs.
+func withOptions(ctx context.Context, opts []app.Option) context.Context {
+	return context.WithValue(ctx, optionsKey{}, opts)
+}
+
+func optionsOf(cmd *cobra.Command) []app.Option {
+	opts, _ := cmd.Context().Value(optionsKey{}).([]app.Option)
+	return opts
+}
+
 func settings(cmd *cobra.Command) (configs.Config, *slog.Logger, error) {
 	cfg, err := configs.Load(cmd.Flags())
 	if err != nil {
@@ -58,7 +70,7 @@ func onStack(open func(context.Context, configs.Config, *slog.Logger, ...app.Opt
 		if err != nil {
 			return err
 		}
-		stack, err := open(cmd.Context(), cfg, logger)
+		stack, err := open(cmd.Context(), cfg, logger, optionsOf(cmd)...)
 		if err != nil {
 			return err
 		}

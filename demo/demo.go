@@ -61,6 +61,10 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 
+	if err := server.Listen(ctx); err != nil {
+		return err
+	}
+
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Run(ctx) })
 	group.Go(func() error {

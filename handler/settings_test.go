@@ -114,6 +114,7 @@ func TestSecretsStayOutOfLogsAndMetrics(t *testing.T) {
 	var log bytes.Buffer
 	a, err := app.New(t.Context(), cfg, slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	require.NoError(t, err)
+	require.NoError(t, a.Listen(t.Context()))
 	stop := testenv.Run(t, a.Run)
 	s := sceneOf(t, &apptest.Server{Client: apptest.NewClient(t, a.URL(), cfg), App: a})
 

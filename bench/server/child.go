@@ -162,5 +162,8 @@ func prepareTidings(ctx context.Context, spec Spec, stored *tally) (string, func
 	if err != nil {
 		return "", nil, err
 	}
+	if err := a.Listen(ctx); err != nil {
+		return "", nil, err
+	}
 	return strings.TrimPrefix(a.URL(), "http://"), a.Run, nil
 }

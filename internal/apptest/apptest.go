@@ -40,6 +40,7 @@ func StartWith(t testing.TB, cfg configs.Config, opts ...app.Option) *Server {
 	logger := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	a, err := app.New(t.Context(), cfg, logger, opts...)
 	require.NoError(t, err)
+	require.NoError(t, a.Listen(t.Context()))
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	stopped := make(chan error)
