@@ -126,6 +126,7 @@ linters:
           files: ["**/service/*.go", "**/service/text/*.go", "!$test"]
           deny: *ours
           allow:
+            - tidings/configs
             - tidings/model
         service-helpers:
           list-mode: lax
