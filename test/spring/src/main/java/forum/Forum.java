@@ -1,112 +1,50 @@
 package forum;
 
-import com.alibaba.fastjson.JSON;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.concurrent.Semaphore;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.kafka.annotation.KafkaListener;
-import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
-import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.kafka.config.TopicBuilder;
+import org.springframework.kafka.core.KafkaAdmin;
+import org.springframework.security.config.Customizer;
+import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.core.userdetails.UserDetailsService;
+import org.springframework.security.provisioning.JdbcUserDetailsManager;
+import org.springframework.security.web.SecurityFilterChain;
 
-/**
- * Does what its first argument names, prints what it saw, and exits.
- *
- * <ul>
- *   <li>{@code fire N}: sends a few events about user N, with no key, some in transactions.
- *   <li>{@code keys N}: sends the keys 1 to N, and prints the partition of each.
- *   <li>{@code listen N}: prints the first N events, as each JSON library reads them.
- * </ul>
- */
+/** A small forum of the usual shape. Its security rules know nothing of Tidings. */
 @SpringBootApplication
 public class Forum {
-    private static final int POST = 1;
-    private static final int COMMENT = 2;
-    private static final int USER = 3;
-
-    private final KafkaTemplate<String, String> kafka;
-    private final ObjectMapper jackson;
-    private final String prefix;
-    private final Semaphore heard = new Semaphore(0);
-
-    Forum(KafkaTemplate<String, String> kafka, ObjectMapper jackson, @Value("${forum.prefix}") String prefix) {
-        this.kafka = kafka;
-        this.jackson = jackson;
-        this.prefix = prefix;
-        kafka.setAllowNonTransactional(true);
+    public static void main(String[] args) {
+        SpringApplication.run(Forum.class, args);
     }
 
-    public static void main(String[] args) throws InterruptedException {
-        try (ConfigurableApplicationContext context = SpringApplication.run(Forum.class, args)) {
-            Forum forum = context.getBean(Forum.class);
-            switch (args[0]) {
-                case "fire" -> forum.fireAll(Integer.parseInt(args[1]));
-                case "keys" -> forum.sendKeys(Integer.parseInt(args[1]));
-                case "listen" -> {
-                    context.getBean(KafkaListenerEndpointRegistry.class).getListenerContainer("events").start();
-                    forum.heard.acquire(Integer.parseInt(args[1]));
-                }
-                default -> throw new IllegalArgumentException("unknown command " + args[0]);
-            }
-        }
+    @Bean
+    KafkaAdmin.NewTopics topics(@Value("${forum.prefix}") String prefix) {
+        return new KafkaAdmin.NewTopics(Stream.of("comment", "like", "follow", "publish", "delete")
+                .map(topic -> TopicBuilder.name(prefix + topic).build())
+                .toArray(NewTopic[]::new));
     }
 
-    private void fireAll(int owner) {
-        fire(Event.of("comment", 201, POST, 237, owner).onPost(237));
-        fire(Event.of("comment", 201, POST, 237, owner).onPost(237));
-        fire(Event.of("comment", 202, COMMENT, 55, owner).onPost(237));
-        fire(Event.of("like", 203, POST, 237, owner).onPost(237));
-        try {
-            kafka.executeInTransaction(operations -> {
-                fire(Event.of("like", 666, POST, 237, owner).onPost(237));
-                fire(Event.of("follow", 666, USER, owner, owner));
-                throw new RolledBack();
-            });
-        } catch (RolledBack expected) {
-            System.out.println("> rolled back");
-        }
-        kafka.executeInTransaction(operations -> {
-            fire(Event.of("like", 204, POST, 237, owner).onPost(237));
-            fire(Event.of("follow", 205, USER, owner, owner));
-            return null;
-        });
+    /** Anyone may read. Every other request needs a login and a CSRF token. */
+    @Bean
+    SecurityFilterChain security(HttpSecurity http) throws Exception {
+        http.authorizeHttpRequests(rules -> rules
+                .requestMatchers(request -> "GET".equals(request.getMethod())).permitAll()
+                .anyRequest().authenticated());
+        http.formLogin(login -> login.defaultSuccessUrl("/index"));
+        http.csrf(Customizer.withDefaults());
+        return http.build();
     }
 
-    /** Waits for the broker, so that even the records of an aborted transaction reach the log. */
-    private void fire(Event event) {
-        kafka.send(prefix + event.topic, JSON.toJSONString(event)).join();
-    }
-
-    private void sendKeys(int count) {
-        for (int key = 1; key <= count; key++) {
-            int partition = kafka.send(prefix + "keys", Integer.toString(key), "").join().getRecordMetadata().partition();
-            System.out.println("> " + key + " " + partition);
-        }
-    }
-
-    @KafkaListener(
-            id = "events",
-            idIsGroup = false,
-            autoStartup = "false",
-            topics = {"${forum.prefix}comment", "${forum.prefix}like", "${forum.prefix}follow"})
-    void onEvent(ConsumerRecord<String, String> record) throws JsonProcessingException {
-        print("fastjson", record.key(), JSON.parseObject(record.value(), Event.class));
-        print("jackson", record.key(), jackson.readValue(record.value(), Event.class));
-        heard.release();
-    }
-
-    private static void print(String library, String key, Event event) {
-        System.out.printf(
-                "> %s key=%s %s user=%d entity=%d/%d owner=%d post=%s%n",
-                library, key, event.topic, event.userId, event.entityType, event.entityId, event.entityUserId,
-                event.data.get("postId"));
-    }
-
-    private static final class RolledBack extends RuntimeException {
-        private static final long serialVersionUID = 1L;
+    @Bean
+    UserDetailsService accounts(JdbcTemplate db) {
+        JdbcUserDetailsManager accounts = new JdbcUserDetailsManager(db.getDataSource());
+        accounts.setUsersByUsernameQuery("SELECT username, CONCAT('{noop}', password), status FROM user WHERE username = ?");
+        accounts.setAuthoritiesByUsernameQuery("SELECT username, 'member' FROM user WHERE username = ?");
+        return accounts;
     }
 }

@@ -1,6 +1,5 @@
 //go:build integration
 
-// Package spring_test runs a real Spring Kafka program against Tidings.
 package spring_test
 
 import (
@@ -8,13 +7,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,15 +21,8 @@ import (
 	"tidings/internal/broker"
 	"tidings/internal/broker/kafka"
 	"tidings/internal/testenv"
-	"tidings/internal/testenv/servers"
 	"tidings/model"
 )
-
-const patience = 3 * time.Minute
-
-var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.CommandContext(context.Background(), "mvn", "--quiet", "--batch-mode", "package").CombinedOutput()
-})
 
 // onKafka returns settings on the exported Kafka.
 func onKafka(t *testing.T) configs.Config {
@@ -43,20 +32,12 @@ func onKafka(t *testing.T) configs.Config {
 	return cfg
 }
 
-// forum runs one command of the Spring program, and returns the lines that it reports.
-func forum(t *testing.T, cfg configs.Config, args ...string) (lines []string) {
+// kafkaCheck runs one command of the Java program of that name, and returns the lines that it reports.
+func kafkaCheck(t *testing.T, cfg configs.Config, args ...string) (lines []string) {
 	t.Helper()
-	log, err := build()
-	require.NoError(t, err, "mvn package:\n%s", log)
-
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "java", append([]string{
-		"-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
-		"-Dspring.kafka.bootstrap-servers=" + strings.Join(cfg.Kafka.Brokers, ","), "-Dforum.prefix=" + cfg.Prefix,
-		"-jar", "target/forum.jar",
-	}, args...)...)
-	servers.DieWithParent(cmd)
+	cmd := java(ctx, t, boot3, cfg, "kafkacheck.KafkaCheck", args...)
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	for line := range bytes.Lines(out) {
@@ -96,9 +77,9 @@ func TestKafkaTemplateRecordsBecomeNotifications(t *testing.T) {
 		require.NoError(t, transport.CreateTopic(t.Context(), topic, 0))
 	}
 	// The cut-over of docs/spring.md: what the forum fired before it notifies nobody.
-	require.Equal(t, []string{"rolled back"}, forum(t, cfg, "fire", "110"))
+	require.Equal(t, []string{"rolled back"}, kafkaCheck(t, cfg, "fire", "110"))
 	server := apptest.StartWith(t, cfg)
-	require.Equal(t, []string{"rolled back"}, forum(t, cfg, "fire", "111"))
+	require.Equal(t, []string{"rolled back"}, kafkaCheck(t, cfg, "fire", "111"))
 
 	// User 666 acted only in the transaction that was rolled back.
 	want := []string{"comment [201]", "comment [201]", "reply [202]", "like [203 204]", "follow [205]"}
@@ -130,7 +111,7 @@ func TestKafkaListenerReadsOurEvents(t *testing.T) {
 			library+" key=111 follow user=112 entity=3/111 owner=111 post=null",
 		)
 	}
-	assert.ElementsMatch(t, want, forum(t, cfg, "listen", "3"))
+	assert.ElementsMatch(t, want, kafkaCheck(t, cfg, "listen", "3"))
 }
 
 func TestEqualKeysLandOnEqualPartitions(t *testing.T) {
@@ -156,5 +137,5 @@ func TestEqualKeysLandOnEqualPartitions(t *testing.T) {
 		return nil
 	}))
 	require.Len(t, ours, keys)
-	assert.ElementsMatch(t, forum(t, cfg, "keys", strconv.Itoa(keys)), ours)
+	assert.ElementsMatch(t, kafkaCheck(t, cfg, "keys", strconv.Itoa(keys)), ours)
 }

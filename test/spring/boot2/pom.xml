@@ -1,0 +1,14 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>tidings</groupId>
+    <artifactId>forum</artifactId>
+    <version>0</version>
+  </parent>
+  <artifactId>forum-boot2</artifactId>
+
+  <properties>
+    <boot.version>2.6.15</boot.version>
+  </properties>
+</project>
