@@ -129,7 +129,7 @@ func TestThePageHandsOverCommentsLikesAndFollows(t *testing.T) {
 
 	replies := apptest.All[forumservice.Comment](tidings, "/comments/52/replies?")
 	require.Len(t, replies, 2)
-	assert.EqualValues(t, "Only the part\nabout List<T>", replies[0].Content)
+	assert.Equal(t, "Only the part\nabout List<T>", replies[0].Content)
 	require.NotNil(t, replies[1].ReplyTo)
 	assert.EqualValues(t, "ada", replies[1].ReplyTo.Username)
 
