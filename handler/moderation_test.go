@@ -246,7 +246,7 @@ func TestABlockedUserIsRefusedAndKeptOutOfTheInbox(t *testing.T) {
 	s := newForum(t)
 	s.Publish(2, bystander)
 	elsewhere := s.As(host).Comment(2, 0, "Hello").ID
-	s.As(writer).Comment(1, 0, secret)
+	earlier := s.As(writer).Comment(1, 0, secret).ID
 	require.Len(t, s.Inbox(host), 1)
 	s.as(host).expect(f("PUT /users/%d/block", writer), nil, 200, `{"blocked":true}`)
 	s.as(host).refuses(f("PUT /users/%d/block", host), nil, 422, "self_block")
@@ -255,6 +255,7 @@ func TestABlockedUserIsRefusedAndKeptOutOfTheInbox(t *testing.T) {
 	for _, blocked := range []scene{s.as(writer), s.with("X-User-Id", writer.String())} {
 		blocked.refuses("POST /posts/1/comments", body{"content": secret}, 403, "blocked")
 		blocked.refuses("POST /posts/2/comments", body{"content": secret, "parentId": elsewhere}, 403, "blocked")
+		blocked.refuses(f("PATCH /comments/%d", earlier), body{"content": "New words"}, 403, "blocked")
 		blocked.refuses(f("PUT /users/%d/follow", host), nil, 403, "blocked")
 		blocked.reads("/blocks", `{"items":[]}`)
 	}

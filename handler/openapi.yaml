@@ -266,7 +266,7 @@ paths:
           description: The comment.
           content: {application/json: {schema: {$ref: "#/components/schemas/Comment"}}}
         "403":
-          description: "`not_author`, `user_suspended`, `post_locked`, or `backend_only` if a user gives `state` or `pinned`, or comments go through the forum."
+          description: "`not_author`, `user_suspended`, `post_locked`, `blocked`, or `backend_only` if a user gives `state` or `pinned`, or comments go through the forum."
           content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
         "404": {$ref: "#/components/responses/CommentNotFound"}
         "409":
@@ -744,7 +744,7 @@ paths:
       operationId: block
       summary: Block a user
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
-      description: Acts as a mute. They also cannot comment on the caller's posts, reply to the caller or follow the caller.
+      description: Acts as a mute. They also cannot comment on the caller's posts, reply to the caller, edit such comments, or follow the caller.
       responses:
         "200":
           description: Blocked.

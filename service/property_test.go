@@ -251,7 +251,9 @@ func (h *history) edit(model.ID) {
 		return
 	}
 	text, mentions := h.text()
-	if h.allowed(r.author, a, h.people[r.author].suspended, failure(h.f.editAs(as(r.author), a.comment, text))) {
+	blockedBy := func(id model.ID) bool { return id != 0 && h.people[id].blocked[r.author] }
+	forbidden := h.people[r.author].suspended || blockedBy(h.posts[r.post].author) || blockedBy(r.answers)
+	if h.allowed(r.author, a, forbidden, failure(h.f.editAs(as(r.author), a.comment, text))) {
 		added := without(mentions, r.mentions)
 		r.mentions, r.edited = mentions, true
 		h.announce(a.comment, added)

@@ -93,16 +93,21 @@ func (s *Service) parseEdit(ctx context.Context, caller service.Caller, id model
 }
 
 // editableComment returns a comment that the viewer may change. On a locked post only the forum may, so
-// that an author cannot undo its redaction.
+// that an author cannot undo its redaction. A blocked author may not either, since a new text would get
+// round the block.
 func (v viewer) editableComment(tx *store.Tx, id model.ID) (*model.Comment, error) {
 	comment, post, err := v.ownComment(tx, id)
 	if err = cmp.Or(err, v.checkNotSuspended()); err != nil {
 		return nil, err
 	}
-	if post.Locked && !v.IsForum() {
+	switch {
+	case v.IsForum():
+		return comment, nil
+	case post.Locked:
 		return nil, errPostLocked
+	default:
+		return comment, v.checkNotBlocked(tx, post.AuthorID, comment.ReplyToID)
 	}
-	return comment, nil
 }
 
 // checkChange refuses a change that cannot be made, and otherwise returns a copy with the new text, if any.
