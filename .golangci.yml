@@ -99,7 +99,7 @@ linters:
             - {pkg: tidings/handler, desc: it imports this package}
             - {pkg: tidings/producer, desc: it imports this package}
             - {pkg: tidings/service, desc: it imports this package}
-            - {pkg: tidings/app, desc: it imports this package}
+            - {pkg: tidings/internal/wiring, desc: it imports this package}
         store:
           list-mode: lax
           files: ["**/internal/store/*.go", "!$test"]
@@ -109,7 +109,14 @@ linters:
           list-mode: lax
           files: ["**/producer/*.go", "**/consumer/*.go", "!$test"]
           deny: *ours
+          allow: [tidings/event, tidings/internal/jobs]
+        sending-and-listening:
+          list-mode: lax
+          files: ["**/internal/outbox/*.go", "**/internal/produce/*.go", "**/internal/listen/*.go", "!$test"]
+          deny: *ours
           allow:
+            - tidings/consumer
+            - tidings/producer
             - tidings/event
             - tidings/model
             - tidings/internal/broker$
@@ -149,7 +156,7 @@ linters:
             - tidings/internal/store
             - tidings/internal/task
             - tidings/service/text
-            - tidings/producer
+            - tidings/internal/outbox
             - tidings/internal/batch
             - tidings/internal/jobs
             - tidings/internal/metrics
@@ -181,7 +188,24 @@ linters:
             - tidings/model
             - tidings/service/inbox
             - tidings/internal/batch
+            - tidings/internal/signed
             - tidings/internal/slicesx
+        lookup:
+          list-mode: lax
+          files: ["**/service/lookup/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/model
+            - tidings/service/forum
+            - tidings/service/inbox
+            - tidings/service/internal/
+            - tidings/service/text
+            - tidings/internal/jobs
+            - tidings/internal/outage
+            - tidings/internal/signed
+            - tidings/internal/slicesx
+            - tidings/internal/store
+            - tidings/internal/userjson
         transfer-and-upkeep:
           list-mode: lax
           files: ["**/service/transfer/*.go", "**/service/upkeep/*.go", "!$test"]
@@ -210,8 +234,10 @@ linters:
             - tidings/internal/jobs
             - tidings/internal/metrics
             - tidings/internal/operate
+            - tidings/internal/slicesx
             - tidings/internal/userjson
             - tidings/internal/wait
+            - tidings/web
         handler-without-sql:
           list-mode: lax
           files: ["**/handler/*.go", "!$test"]
@@ -229,6 +255,7 @@ linters:
             - tidings/producer
             - tidings/service
             - tidings/app
+            - tidings/internal/wiring
             - tidings/internal/broker$
             - tidings/demo
             - tidings/internal/headroom

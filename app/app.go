@@ -1,179 +1,48 @@
-// Package app wires Tidings together, and starts and stops it. Tests run the same App as production.
+// Package app runs Tidings inside a Go program, with that program's own listeners and channels. For a
+// program with every command of tidings, pass the same options to cmd.Execute.
 package app
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 
-	"golang.org/x/sync/errgroup"
-
 	"tidings/configs"
-	"tidings/consumer"
-	"tidings/handler"
-	"tidings/internal/broker"
-	"tidings/internal/jobs"
-	"tidings/internal/store"
+	"tidings/internal/wiring"
 	"tidings/producer"
-	"tidings/service/channel"
-	"tidings/service/inbox"
 )
 
 // App is a Tidings that has its database, and is ready to Run. Mount its Handler in a server of your
 // own, or call Listen.
 type App struct {
-	*Stack
-	handler  *handler.Handler
-	listener net.Listener
-	// confirmer is nil on the in-process queue.
-	confirmer *producer.Confirmer
-	// Each stage runs until all the stages before it have stopped.
-	intake, workers, core []part
-}
-
-// part is anything long-running. It returns once ctx is cancelled and its current work is finished.
-type part func(ctx context.Context) error
-
-type options struct {
-	wrap      func(http.Handler) http.Handler
-	listeners []consumer.Listener
-	channels  []channel.Channel
-	decorate  func(*consumer.Listener)
-	source    func(broker.Transport) broker.Transport
-}
-
-// Option changes what an App runs.
-type Option func(*options)
-
-// WithHandler has the server of Listen serve what wrap makes of the API.
-func WithHandler(wrap func(api http.Handler) http.Handler) Option {
-	return func(o *options) { o.wrap = wrap }
-}
-
-// WithListeners runs listeners beside the inbox's. Their topics are created, and accept events.
-func WithListeners(listeners ...consumer.Listener) Option {
-	return func(o *options) { o.listeners = append(o.listeners, listeners...) }
-}
-
-// WithEachListener lets decorate change every listener before it is registered.
-func WithEachListener(decorate func(listener *consumer.Listener)) Option {
-	return func(o *options) { o.decorate = decorate }
-}
-
-// WithSource has the listeners read from what wrap makes of the transport.
-func WithSource(wrap func(transport broker.Transport) broker.Transport) Option {
-	return func(o *options) { o.source = wrap }
+	wired *wiring.App
 }
 
 // New prepares an App, which takes no port. It refuses settings under which it could not keep its guarantees.
 func New(ctx context.Context, cfg configs.Config, logger *slog.Logger, opts ...Option) (*App, error) {
-	if err := cfg.Validate(); err != nil {
-		return nil, err
-	}
-	if err := cfg.EnsureSecrets(); err != nil {
-		return nil, err
-	}
-	stack, err := Open(ctx, cfg, logger, opts...)
+	wired, err := wiring.New(ctx, cfg, logger, wiring.With(wiring.Extensions(ExtensionsOf(opts...))))
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Stack: stack}
-	if err := a.assemble(ctx); err != nil {
-		return nil, errors.Join(err, stack.Close())
-	}
-	return a, nil
+	return &App{wired}, nil
 }
 
-func (a *App) assemble(ctx context.Context) (err error) {
-	cfg := a.Config
-	if err := errors.Join(a.checkTransport(ctx), a.checkOwner(ctx)); forbidsRunning(err) {
-		return err
-	}
-	operator := a.Operator()
-	a.Metrics.Registry.MustRegister(operator.Gauges())
-	a.handler = handler.New(handler.Options{
-		Forum: a.Forum, Inbox: a.Inbox, Upkeep: a.Upkeep, Catalog: a.Catalog,
-		Operator: operator, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ready, API: cfg.Role != configs.RoleWorker,
-		JWTSecrets: cfg.JWTSecret, ServiceKeys: cfg.ServiceKey, MetricsKey: cfg.MetricsKey,
-		CORSOrigins: cfg.CORSOrigins, PublicReads: cfg.PublicReads, WriteRate: cfg.WriteRate, WriteBurst: cfg.WriteBurst,
-		MaxConnections: cfg.MaxConnections,
-	})
-	a.intake = []part{a.serveAPI}
-	a.core = []part{a.Forum.Run, a.Inbox.Run, a.Bus.Run}
-	a.workers = []part{a.prepareTransport}
-	if cfg.PprofAddr != "" {
-		a.core = append(a.core, a.serveProfiles)
-	}
-	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
-	if a.Relayed() {
-		if err := a.assembleRelay(ctx, runner); err != nil {
-			return err
-		}
-	}
-	if cfg.Role != configs.RoleAPI {
-		if err := a.assembleWorker(runner); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// Handler returns the HTTP API. It answers while Run is running.
+func (a *App) Handler() http.Handler { return a.wired.Handler() }
 
-// assembleRelay is for every role. All stand by for the relay, so events flow while any process lives.
-func (a *App) assembleRelay(ctx context.Context, runner *jobs.Runner) error {
-	err := a.Store.Read(ctx, func(tx *store.Tx) error {
-		a.confirmer = producer.NewConfirmer(a.Outbox, tx.Identity().OutboxID)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	relay, err := producer.NewRelay(producer.RelayOptions{
-		Outbox: a.Outbox, Confirmer: a.confirmer, Remote: a.Transport, Jobs: runner, Metrics: a.Metrics,
-		InboxGroup: inbox.Group, InboxTopics: a.inboxTopics(),
-	})
-	if err != nil {
-		return err
-	}
-	a.workers = append(a.workers, relay.Run)
-	a.core = append(a.core, a.confirmer.Run)
-	return nil
-}
+// Listen takes the address in the settings, which Run then serves.
+func (a *App) Listen(ctx context.Context) error { return a.wired.Listen(ctx) }
 
-// Handler returns the HTTP API.
-func (a *App) Handler() *handler.Handler { return a.handler }
+// URL returns the address that Listen took.
+func (a *App) URL() string { return a.wired.URL() }
 
-// Run serves until ctx is cancelled or a part fails. It then stops in order: it takes nothing new,
-// answers the requests that it has accepted, finishes and acknowledges its batches, and closes the Stack.
-func (a *App) Run(ctx context.Context) error {
-	a.Logger.Info("tidings is running", "url", a.URL(), "role", a.Config.Role, "transport", a.Config.Transport, "version", Version())
-	a.Logger.Debug("settings in use", "settings", a.Config)
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+// Run works until ctx is cancelled or a part fails. It then finishes what it has accepted, and closes the App.
+func (a *App) Run(ctx context.Context) error { return a.wired.Run(ctx) }
 
-	stages := [][]part{a.intake, a.workers, a.core}
-	groups, cancels := make([]errgroup.Group, len(stages)), make([]context.CancelFunc, len(stages))
-	for i, parts := range stages {
-		stageCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		cancels[i] = cancel
-		for _, run := range parts {
-			groups[i].Go(func() error {
-				err := run(stageCtx)
-				if err != nil {
-					stop()
-				}
-				return err
-			})
-		}
-	}
+// Close releases the connections of an App that will not be run.
+func (a *App) Close() error { return a.wired.Close() }
 
-	<-ctx.Done()
-	var err error
-	for i := range stages {
-		cancels[i]()
-		err = errors.Join(err, groups[i].Wait())
-	}
-	a.Logger.Info("tidings has stopped")
-	return errors.Join(err, a.Close())
+// Producer returns a Producer on the configured transport. Close it before the App stops.
+func (a *App) Producer(options producer.Options) (producer.Producer, error) {
+	return a.wired.Producer(options)
 }

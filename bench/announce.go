@@ -67,6 +67,6 @@ func (s *site) verifyAnnounced(ctx context.Context, count int64) error {
 		table = "messages WHERE"
 	}
 	query := fmt.Sprintf("SELECT COUNT(*), COUNT(DISTINCT user_id), COALESCE(MIN(user_id), 0), COALESCE(MAX(user_id), 0) FROM %s type = %d",
-		table, model.TypeAnnouncement)
+		table, model.TypeAnnouncement.BuiltInNumber())
 	return s.expect(ctx, "the announcement's items, recipients, first and last", query, rows{{count, count, 1, count}: 1})
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tidings/app"
+	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/service/upkeep"
 )
@@ -15,7 +15,7 @@ func migrateCommand() *cobra.Command {
 		Use:   "migrate",
 		Short: "Create the database's schema or bring it up to date, as serve does at its start",
 		Args:  cobra.NoArgs,
-		RunE: withNewStack(func(cmd *cobra.Command, _ []string, stack *app.Stack) error {
+		RunE: withNewStack(func(cmd *cobra.Command, _ []string, stack *wiring.Stack) error {
 			fmt.Fprintln(cmd.OutOrStdout(), "The schema is at version", stack.SchemaVersion)
 			return nil
 		}),
@@ -28,18 +28,18 @@ func checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Recompute every counter, and report any that is wrong",
 		Args:  cobra.NoArgs,
-		RunE: withStack(func(cmd *cobra.Command, _ []string, stack *app.Stack) error {
+		RunE: withStack(func(cmd *cobra.Command, _ []string, stack *wiring.Stack) error {
 			result, err := stack.Upkeep.Check(cmd.Context(), repair)
 			if err == nil {
 				err = output(cmd, result, driftTable(result))
 			}
 			if err == nil && result.Drifted > 0 && !repair {
-				return model.Errorf(model.Conflict, "drift", "some counters are wrong: tidings check --repair mends them")
+				return model.Errorf(model.Conflict, "drift", "some counters are wrong: tidings check --repair repairs them")
 			}
 			return err
 		}),
 	}
-	cmd.Flags().BoolVar(&repair, "repair", false, "mend what is wrong")
+	cmd.Flags().BoolVar(&repair, "repair", false, "repair what is wrong")
 	return withJSON(cmd)
 }
 
@@ -72,7 +72,7 @@ func backupCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, _, err := settings(cmd)
 			if err == nil {
-				err = app.Backup(cmd.Context(), cfg, args[0])
+				err = wiring.Backup(cmd.Context(), cfg, args[0])
 			}
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), "The database is copied to", args[0])
@@ -91,7 +91,7 @@ func restoredCommand() *cobra.Command {
 			"The inbox skips every event that the broker holds, the relay sends the restored outbox again,\n" +
 			"the dedup cache is forgotten, and new ids start past those given since the backup.",
 		Args: cobra.NoArgs,
-		RunE: withStack(func(cmd *cobra.Command, _ []string, stack *app.Stack) error {
+		RunE: withStack(func(cmd *cobra.Command, _ []string, stack *wiring.Stack) error {
 			err := stack.Restored(cmd.Context(), gap)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), "The database is ready: start the servers")

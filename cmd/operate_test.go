@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/configs"
-	"tidings/consumer"
 	"tidings/event"
 	"tidings/internal/apptest"
 	"tidings/internal/broker"
 	"tidings/internal/jobs"
+	"tidings/internal/listen"
 	"tidings/internal/operate"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
@@ -162,7 +162,7 @@ func TestDeadLetterCommands(t *testing.T) {
 		apptest.StartWith(t, term.cfg)
 		testenv.Await(t, "the replayed records to fail again", allDead)
 		assert.Equal(t, "Dropped 1\n", term.do("dead drop "+first))
-		assert.Equal(t, "Dropped 0\n", term.do("dead drop --all --queue "+consumer.QueueOf("mail", "")))
+		assert.Equal(t, "Dropped 0\n", term.do("dead drop --all --queue "+listen.QueueOf("mail", "")))
 		assert.JSONEq(t, `{"count":2}`, term.do("dead drop --all --queue inbox --json"))
 		assert.Equal(t, "[]\n", term.do("dead list --json"))
 	})

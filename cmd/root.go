@@ -12,6 +12,7 @@ import (
 	"tidings/app"
 	"tidings/configs"
 	"tidings/internal/headroom"
+	"tidings/internal/wiring"
 )
 
 // Execute runs the command that the process's arguments name, and exits with its status.
@@ -20,7 +21,8 @@ func Execute(opts ...app.Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	go headroom.Keep(ctx)
-	os.Exit(execute(withOptions(ctx, opts), rootCommand()))
+	wiring.HandleSuspension()
+	os.Exit(execute(withOptions(ctx, wiring.With(wiring.Extensions(app.ExtensionsOf(opts...)))), rootCommand()))
 }
 
 func rootCommand() *cobra.Command {

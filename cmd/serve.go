@@ -3,7 +3,7 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"tidings/app"
+	"tidings/internal/wiring"
 )
 
 func serveCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			server, err := app.New(cmd.Context(), cfg, logger, optionsOf(cmd)...)
+			server, err := wiring.New(cmd.Context(), cfg, logger, optionsOf(cmd)...)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tidings/app"
+	"tidings/internal/wiring"
 )
 
 func tokenCommand() *cobra.Command {
@@ -20,11 +20,11 @@ func tokenCommand() *cobra.Command {
 			if life <= 0 {
 				return usageError("--ttl must be positive")
 			}
-			sign := app.Token
+			sign := wiring.Token
 			switch scope {
 			case "write":
 			case "inbox":
-				sign = app.InboxToken
+				sign = wiring.InboxToken
 			default:
 				return usageError("--scope must be write or inbox")
 			}

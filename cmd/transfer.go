@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"tidings/app"
+	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/service/transfer"
 )
@@ -23,7 +23,7 @@ func importCommand() *cobra.Command {
 		Use:   "import FILE|-",
 		Short: "Add a forum's history, or another database's export, from JSON Lines, alerting nobody",
 		Args:  cobra.ExactArgs(1),
-		RunE: withNamedStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+		RunE: withNamedStack(func(cmd *cobra.Command, args []string, stack *wiring.Stack) error {
 			in := cmd.InOrStdin()
 			if args[0] != "-" {
 				file, err := os.Open(args[0])
@@ -75,7 +75,7 @@ func reportImport(out io.Writer, r transfer.ImportResult, dryRun bool, err error
 	}
 	fmt.Fprintln(out)
 	if err == nil && r.Rejected > 0 {
-		return model.Errorf(model.Conflict, "lines_rejected", "some lines were rejected: mend them and import the same file again")
+		return model.Errorf(model.Conflict, "lines_rejected", "some lines were rejected: correct them and import the same file again")
 	}
 	return err
 }
@@ -98,7 +98,7 @@ func exportCommand() *cobra.Command {
 		Use:   "export [FILE]",
 		Short: "Write a snapshot of the forum and its inboxes as JSON Lines",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: withStack(func(cmd *cobra.Command, args []string, stack *app.Stack) error {
+		RunE: withStack(func(cmd *cobra.Command, args []string, stack *wiring.Stack) error {
 			if err := warnOfPending(cmd, stack); err != nil {
 				return err
 			}
@@ -107,7 +107,7 @@ func exportCommand() *cobra.Command {
 				return err
 			}
 			var lines int64
-			err := app.CreateWhole(args[0], func(file *os.File) (err error) {
+			err := wiring.CreateWhole(args[0], func(file *os.File) (err error) {
 				bar := progressBar(cmd.ErrOrStderr(), "Exporting bytes")
 				lines, err = transfer.Export(cmd.Context(), stack.Store, io.MultiWriter(file, bar))
 				return errors.Join(err, bar.Clear())
@@ -122,7 +122,7 @@ func exportCommand() *cobra.Command {
 
 // warnOfPending tells of the one thing that a move would lose. It is no error, since an export may well
 // be taken of a running site.
-func warnOfPending(cmd *cobra.Command, stack *app.Stack) error {
+func warnOfPending(cmd *cobra.Command, stack *wiring.Stack) error {
 	status, err := stack.Upkeep.Status(cmd.Context())
 	if err == nil && status.Pending != nil && *status.Pending > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%d events or tasks have yet to reach the inboxes, and an export does not hold them. "+

@@ -6,9 +6,13 @@ import (
 	"tidings/internal/jobs"
 )
 
-// Retry says how often a listener is given an event that it fails. Attempts counts the first one too, and
-// the wait between attempts doubles from First up to Max. The defaults are 10, a second and five minutes.
-type Retry = jobs.Retry
+// Retry says how often a listener or channel is given what it fails.
+type Retry struct {
+	// Attempts counts the first one too. Zero means 10.
+	Attempts int
+	// The wait between attempts doubles from First up to Max. Zero means a second, and five minutes.
+	First, Max time.Duration
+}
 
 // Permanent marks an error that trying again cannot cure, so the event is a dead letter at once. It
 // returns nil for nil.

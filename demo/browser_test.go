@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/internal/apptest"
 	"tidings/internal/testenv/browser"
+	"tidings/internal/wiring"
 	"tidings/model"
 )
 
@@ -62,7 +62,7 @@ func TestALikeReachesAnotherUserAcrossARestart(t *testing.T) {
 	meanwhile.Stop()
 	cfg := f.cfg
 	cfg.HTTPAddr = strings.TrimPrefix(server.URL, "http://")
-	apptest.StartWith(t, cfg, app.WithHandler(f.wrap))
+	apptest.StartWith(t, cfg, wiring.With(wiring.Extensions{Wrap: f.wrap}))
 
 	otters.WaitText(first, "said during the outage")
 	otters.WaitExactText(inbox+".offline", "")

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"tidings/app"
 	"tidings/configs"
+	"tidings/internal/wiring"
 )
 
 const welcome = `The Tidings demo is running. Open the sample forum and watch the bell:
@@ -56,7 +56,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	f := newForum(cfg)
-	server, err := app.New(ctx, f.cfg, opts.Logger, app.WithHandler(f.wrap))
+	server, err := wiring.New(ctx, f.cfg, opts.Logger, wiring.With(wiring.Extensions{Wrap: f.wrap}))
 	if err != nil {
 		return err
 	}

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/internal/apptest"
 	"tidings/internal/testenv"
+	"tidings/internal/wiring"
 	"tidings/model"
 )
 
@@ -49,7 +49,7 @@ func runDemo(t *testing.T) (url, serviceKey string, stop func()) {
 func startForum(t *testing.T) (*forum, *apptest.Server) {
 	t.Helper()
 	f := newForum(testenv.Config(t))
-	server := apptest.StartWith(t, f.cfg, app.WithHandler(f.wrap))
+	server := apptest.StartWith(t, f.cfg, wiring.With(wiring.Extensions{Wrap: f.wrap}))
 	require.NoError(t, f.seed(t.Context(), server.URL))
 	return f, server
 }

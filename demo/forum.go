@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"time"
 
-	"tidings/app"
 	"tidings/configs"
+	"tidings/internal/wiring"
 )
 
 const tokenLifetime = 15 * time.Minute
@@ -89,7 +89,7 @@ func (f *forum) signIn(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	token, err := app.Token(f.cfg, r.PathValue("id"), tokenLifetime)
+	token, err := wiring.Token(f.cfg, r.PathValue("id"), tokenLifetime)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

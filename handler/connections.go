@@ -41,7 +41,7 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 		if oldest := c.add(conn); oldest != nil {
 			_ = oldest.Close() // It fails only if the client has closed it first.
 		}
-	case http.StateClosed: // A feed's connection counts until the feed reports this.
+	case http.StateClosed: // A eventStream's connection counts until the event stream reports this.
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.remove(conn)

@@ -32,7 +32,7 @@ import (
 // Prefix is where the API lives.
 const Prefix = "/api/v1"
 
-// Options are what a Handler stands on, and its settings.
+// Options are what a Handler needs, and its settings.
 type Options struct {
 	Forum    *forum.Service
 	Inbox    *inbox.Service

@@ -17,12 +17,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/internal/apptest"
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
+	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/forum"
@@ -93,7 +93,7 @@ func TestAPageOfAnySizeTakesEightRoundTripsAtMost(t *testing.T) {
 	require.NoError(t, err)
 	dsn.Net = "counted"
 	cfg.MySQLDSN = dsn.FormatDSN()
-	stack, err := app.Open(t.Context(), cfg, slog.New(slog.DiscardHandler))
+	stack, err := wiring.Open(t.Context(), cfg, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, stack.Close()) })
 	require.NoError(t, stack.Store.View(t.Context(), func(*store.Tx) error { return nil })) // Connecting is not counted.

@@ -1132,7 +1132,7 @@ components:
     Lang:
       name: lang
       in: query
-      description: The language of `text`, `en` or `zh-CN`. Without it the user's `locale` decides, then `Accept-Language`, then `TIDINGS_LOCALE`.
+      description: The language of `text`, such as `en` or `zh-CN`. Without it the user's `locale` decides, then `Accept-Language`, then `TIDINGS_LOCALE`.
       schema: {type: string}
     IdempotencyKey:
       name: Idempotency-Key
@@ -1260,7 +1260,7 @@ components:
       required: [id, authorId, title, url, audience, locked, hidden, likeCount, commentCount, topLevelCount, lastCommentAt, liked, subscription, createdAt]
       properties:
         id: {$ref: "#/components/schemas/ID"}
-        authorId: {$ref: "#/components/schemas/ID"}
+        authorId: {allOf: [{$ref: "#/components/schemas/ID"}], nullable: true, description: Null for an imported post by a guest.}
         title: {type: string}
         url: {type: string, nullable: true}
         audience: {type: string, nullable: true}

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/internal/apptest"
 	"tidings/internal/testenv"
+	"tidings/internal/wiring"
 )
 
 func TestKeyRotation(t *testing.T) {
@@ -112,7 +112,7 @@ func TestSecretsStayOutOfLogsAndMetrics(t *testing.T) {
 	cfg := testenv.Config(t)
 	cfg.MetricsKey = strings.Repeat("m", 32)
 	var log bytes.Buffer
-	a, err := app.New(t.Context(), cfg, slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	a, err := wiring.New(t.Context(), cfg, slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	require.NoError(t, err)
 	require.NoError(t, a.Listen(t.Context()))
 	stop := testenv.Run(t, a.Run)

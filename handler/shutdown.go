@@ -86,7 +86,7 @@ func (l *lifecycle) shutdownOf(request *http.Request) context.Context {
 	if l.shutdowns[server] == nil {
 		ctx, cancel := context.WithCancel(context.Background())
 		server.RegisterOnShutdown(cancel)
-		l.shutdowns[server] = ctx
+		l.shutdowns[server] = ctx //nolint:fatcontext // It is made once for each server, from no other.
 	}
 	return l.shutdowns[server]
 }

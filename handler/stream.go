@@ -71,7 +71,7 @@ func (h *Handler) stream(r *request) (any, error) {
 	return nil, err
 }
 
-func (h *Handler) openFeed(r *request) (*feed, error) {
+func (h *Handler) openFeed(r *request) (*eventStream, error) {
 	after, err := r.resumeAfter()
 	if err != nil {
 		return nil, err
@@ -89,5 +89,5 @@ func (h *Handler) openFeed(r *request) (*feed, error) {
 		stream.Close()
 		leave()
 	}
-	return &feed{h: h, stream: stream, caller: r.caller, expires: r.expires, close: closeFeed}, nil
+	return &eventStream{h: h, stream: stream, caller: r.caller, expires: r.expires, close: closeFeed}, nil
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/handler"
 	"tidings/internal/apptest"
 	"tidings/internal/testenv"
+	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/service/inbox"
 )
@@ -61,10 +61,10 @@ func (s scene) awaitStreams(n int) {
 }
 
 func sceneWithStreamTimes(t *testing.T, heartbeat, write time.Duration) scene {
-	return sceneOf(t, apptest.StartWith(t, testenv.Config(t), app.WithHandler(func(api http.Handler) http.Handler {
+	return sceneOf(t, apptest.StartWith(t, testenv.Config(t), wiring.With(wiring.Extensions{Wrap: func(api http.Handler) http.Handler {
 		api.(*handler.Handler).SetStreamTimes(heartbeat, write)
 		return api
-	})))
+	}})))
 }
 
 func TestStream(t *testing.T) {

@@ -4,28 +4,32 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"log/slog"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"tidings/app"
+	"tidings/configs"
 	"tidings/event"
-	"tidings/internal/broker/kafka"
 	"tidings/producer"
 )
 
 func ExampleProducer() {
 	ctx := context.Background()
 	cluster := kfake.MustCluster() // In place of a real Kafka.
-	transport, err := kafka.New(kafka.Options{Brokers: cluster.ListenAddrs()})
+	cfg := configs.Default()
+	cfg.Transport, cfg.Kafka.Brokers = configs.TransportKafka, cluster.ListenAddrs()
+	broker, err := app.OpenBroker(ctx, cfg, slog.Default())
 	if err != nil {
 		log.Fatal(err)
 	}
-	p, err := producer.New(transport, producer.Options{Linger: 5 * time.Millisecond, Compression: "lz4"})
+	p, err := broker.Producer(producer.Options{Linger: 5 * time.Millisecond, Compression: "lz4"})
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer cluster.Close()
-	defer transport.Close()
+	defer broker.Close()
 
 	like := func(userID int64) *event.Event {
 		return &event.Event{Topic: event.Like, UserID: userID, EntityType: event.EntityPost, EntityID: 237, EntityUserID: 111}

@@ -1,25 +1,21 @@
 package producer
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"tidings/event"
-	"tidings/internal/broker"
 )
 
 // Acks says who must have an event before it counts as sent.
-type Acks = broker.Acks
+type Acks int
 
 // Kafka's acks=all, acks=1 and acks=0.
 const (
-	AcksAll    = broker.AcksAll
-	AcksLeader = broker.AcksLeader
-	AcksNone   = broker.AcksNone
+	AcksAll Acks = iota
+	AcksLeader
+	AcksNone
 )
 
 // NoRetries is the value of Options.Retries that gives each batch one try.
@@ -41,28 +37,13 @@ type Options struct {
 	// once, and those that arrive meanwhile form the next batch.
 	Linger time.Duration
 	// Retries is how often a failed batch is sent again, after pauses that grow from 100 ms to 5 s.
-	// Zero means 15, which rides out an outage of about half a minute.
+	// Zero means 15, which outlasts an outage of about half a minute.
 	Retries int
 	// BufferBytes bounds the events that are accepted and not yet settled. Zero means 32 MiB.
 	BufferBytes int64
 
 	// Logger is told of failures that no caller waits for. Nil means slog.Default.
 	Logger *slog.Logger
-}
-
-func (o Options) withDefaults() (Options, error) {
-	o.BatchSize = cmp.Or(o.BatchSize, 1000)
-	o.Retries = cmp.Or(o.Retries, 15)
-	o.BufferBytes = cmp.Or(o.BufferBytes, 32<<20)
-	o.Logger = cmp.Or(o.Logger, slog.Default())
-	switch {
-	case o.BatchSize < 0 || o.Linger < 0 || o.Retries < NoRetries:
-		return o, errors.New("the batch size, linger and retries cannot be negative")
-	case o.BufferBytes < event.MaxSize:
-		return o, fmt.Errorf("the buffer must hold the largest event, of %d bytes", event.MaxSize)
-	}
-	o.Retries = max(o.Retries, 0)
-	return o, nil
 }
 
 // Partitioner chooses an event's partition, from 0 to partitions-1. Events stay in order only

@@ -1,17 +1,12 @@
+// Package producer is for Go code that sends events straight to the broker, and wants to choose its acks,
+// batching and partitions. Package app opens a Producer.
 package producer
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"sync"
-	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"tidings/event"
-	"tidings/internal/broker"
 )
 
 // Errors with which a Producer turns an event away.
@@ -20,225 +15,29 @@ var (
 	ErrBufferFull = errors.New("the producer's buffer is full")
 )
 
-// Producer sends events straight to the broker, in the order in which it accepts them. Its buffer
-// is in memory, so an event that must survive a crash belongs in the outbox.
+// Producer sends events in the order in which it accepts them. Its buffer is in memory, so an event that
+// must survive a crash belongs in POST /events.
 //
 // Every way of sending first gives the event an id and a time, where it has none. Sending the same
 // event again after an error is therefore safe: listeners know it by its id.
 //
 // A Producer is safe for concurrent use.
-type Producer struct {
-	options Options
-	sender  sender
-	room    *semaphore.Weighted // bytes of the buffer
+type Producer interface {
+	// Send returns once the event is acknowledged or has failed. If ctx ends first, it may still be sent.
+	Send(ctx context.Context, e *event.Event) error
 
-	mu      sync.Mutex
-	queue   []*outgoing
-	flushes int // marks in the queue
-	closed  bool
+	// SendAsync waits only for room in the buffer. Unless it returns an error, done is later called
+	// once with the outcome. Callbacks run one at a time, in order, and hold up sending, so they must
+	// not block, nor call any method here but Fire. With a nil done, a failure is logged.
+	SendAsync(ctx context.Context, e *event.Event, done func(error)) error
 
-	wake    chan struct{}
-	abandon context.CancelCauseFunc
-	stopped chan struct{}
-}
+	// Fire never waits. It returns ErrBufferFull if there is no room, and a later failure is only logged.
+	Fire(e *event.Event) error
 
-// outgoing is an accepted event or, with no record, the mark that a Flush waits for.
-type outgoing struct {
-	record   broker.Record
-	unplaced *event.Event // set until the Partitioner has been asked
-	accepted time.Time
-	err      error
-	done     func(error)
-}
+	// Flush returns when every event that was accepted before it has been sent or has failed.
+	Flush(ctx context.Context) error
 
-func (o *outgoing) isMark() bool { return o.record.Value == nil }
-
-// New starts a Producer, which must be closed before its transport is. The error wraps
-// errors.ErrUnsupported if the transport cannot honour the options.
-func New(transport broker.Transport, options Options) (*Producer, error) {
-	options, err := options.withDefaults()
-	if err != nil {
-		return nil, fmt.Errorf("producer: %w", err)
-	}
-	ctx, abandon := context.WithCancelCause(context.Background())
-	sender, err := newSender(ctx, transport, options)
-	if err != nil {
-		abandon(nil)
-		return nil, fmt.Errorf("producer: %w", err)
-	}
-	p := &Producer{
-		options: options, sender: sender, room: semaphore.NewWeighted(options.BufferBytes),
-		wake: make(chan struct{}, 1), abandon: abandon, stopped: make(chan struct{}),
-	}
-	go p.run(ctx)
-	return p, nil
-}
-
-// Send returns once the event is acknowledged or has failed. If ctx ends first, it may still be sent.
-func (p *Producer) Send(ctx context.Context, e *event.Event) error {
-	result := make(chan error, 1)
-	if err := p.SendAsync(ctx, e, func(err error) { result <- err }); err != nil {
-		return err
-	}
-	return awaitResult(ctx, result)
-}
-
-// SendAsync waits only for room in the buffer. Unless it returns an error, done is later called
-// once with the outcome. Callbacks run one at a time, in order, and hold up sending, so they must
-// not block, nor call any method here but Fire. With a nil done, a failure is logged.
-func (p *Producer) SendAsync(ctx context.Context, e *event.Event, done func(error)) error {
-	return p.accept(e, done, func(size int64) error { return p.room.Acquire(ctx, size) })
-}
-
-// Fire never waits. It returns ErrBufferFull if there is no room, and a later failure is only logged.
-func (p *Producer) Fire(e *event.Event) error {
-	return p.accept(e, nil, func(size int64) error {
-		if !p.room.TryAcquire(size) {
-			return ErrBufferFull
-		}
-		return nil
-	})
-}
-
-// Flush sends without lingering, and returns once every event accepted before it is settled.
-func (p *Producer) Flush(ctx context.Context) error {
-	result := make(chan error, 1)
-	if err := p.enqueue(&outgoing{done: func(error) { result <- nil }}); err != nil {
-		return err
-	}
-	return awaitResult(ctx, result)
-}
-
-// Close stops accepting events and settles those that it has. If ctx ends first, the rest fail with
-// ErrClosed and Close returns ctx's error. It is safe to repeat.
-func (p *Producer) Close(ctx context.Context) error {
-	p.mu.Lock()
-	p.closed = true
-	p.mu.Unlock()
-	p.nudge()
-	defer p.abandon(ErrClosed)
-	select {
-	case <-p.stopped:
-		return nil
-	case <-ctx.Done():
-		p.abandon(ErrClosed)
-		<-p.stopped
-		return ctx.Err()
-	}
-}
-
-func awaitResult(ctx context.Context, result <-chan error) error {
-	select {
-	case err := <-result:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (p *Producer) accept(e *event.Event, done func(error), reserve func(size int64) error) error {
-	if err := e.Validate(); err != nil {
-		return err
-	}
-	e.Stamp(time.Now())
-	value, err := event.Encode(e)
-	if err != nil {
-		return err
-	}
-	o := &outgoing{record: broker.Record{Topic: e.Topic, Key: e.Key(), Value: value}, done: done}
-	if p.options.Partitioner != nil {
-		snapshot := *e // The caller may reuse e before the Partitioner sees it.
-		snapshot.Data = maps.Clone(e.Data)
-		o.unplaced = &snapshot
-	}
-	if err := reserve(int64(len(value))); err != nil {
-		return err
-	}
-	if err = p.enqueue(o); err != nil {
-		p.room.Release(int64(len(value)))
-	}
-	return err
-}
-
-func (p *Producer) enqueue(o *outgoing) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		return ErrClosed
-	}
-	if o.isMark() {
-		p.flushes++
-	}
-	o.accepted = time.Now()
-	p.queue = append(p.queue, o)
-	p.nudge()
-	return nil
-}
-
-func (p *Producer) nudge() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
-}
-
-// run sends one batch at a time, so that a retry is never overtaken.
-func (p *Producer) run(ctx context.Context) {
-	defer close(p.stopped)
-	for {
-		batch, due, more := p.nextBatch()
-		switch {
-		case len(batch) > 0:
-			p.sender.send(ctx, batch)
-			p.settle(batch)
-		case !more:
-			return
-		default:
-			select {
-			case <-p.wake:
-			case <-due:
-			}
-		}
-	}
-}
-
-// nextBatch takes a batch if one is ready. If not, due fires when the oldest event has lingered enough.
-func (p *Producer) nextBatch() (batch []*outgoing, due <-chan time.Time, more bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.queue) == 0 {
-		p.queue = nil
-		return nil, nil, !p.closed
-	}
-	wait := p.options.Linger - time.Since(p.queue[0].accepted)
-	if wait > 0 && len(p.queue) < p.options.BatchSize && p.flushes == 0 && !p.closed {
-		return nil, time.After(wait), true
-	}
-	n := min(len(p.queue), p.options.BatchSize)
-	batch, p.queue = p.queue[:n:n], p.queue[n:]
-	for _, o := range batch {
-		if o.isMark() {
-			p.flushes--
-		}
-	}
-	return batch, nil, true
-}
-
-func (p *Producer) settle(batch []*outgoing) {
-	var lost []*outgoing
-	for _, o := range batch {
-		if o.err != nil && o.done == nil {
-			lost = append(lost, o)
-		}
-	}
-	if len(lost) > 0 {
-		p.options.Logger.Error("events could not be sent", "events", len(lost), "topic", lost[0].record.Topic, "error", lost[0].err)
-	}
-	for _, o := range batch {
-		p.room.Release(int64(len(o.record.Value)))
-		if o.done != nil {
-			o.done(o.err)
-		}
-	}
-	clear(batch) // It shares an array with the queue.
+	// Close does what Flush does, and accepts no more. If ctx ends first, the remaining events fail with
+	// ErrClosed.
+	Close(ctx context.Context) error
 }

@@ -184,7 +184,7 @@ func (p *person) record(n activityKey, at int) *delivery {
 
 func (o *oracle) wants(id model.ID, d *activity, shownAs model.Type) bool {
 	p, c := o.people[id], o.subscription(id, d.post)
-	return !d.undo && !o.hides(id, d.actor) && !p.off[shownAs] && o.shows(id, d.about) && !o.mentionGone(id, d.about, shownAs) &&
+	return !d.undo && !o.hides(id, d.actor) && !p.off[shownAs] && o.sees(id, d.post) && !o.mentionGone(id, d.about, shownAs) &&
 		(c.level != model.LevelMute || c.since > d.at)
 }
 

@@ -17,12 +17,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/handler"
 	"tidings/internal/apptest"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/browser"
+	"tidings/internal/wiring"
 	"tidings/model"
 )
 
@@ -64,7 +64,7 @@ func newForum(t *testing.T, changes ...func(*configs.Config)) *forum {
 	for _, change := range changes {
 		change(&cfg)
 	}
-	f.tidings = apptest.StartWith(t, cfg, app.WithHandler(f.observe))
+	f.tidings = apptest.StartWith(t, cfg, wiring.With(wiring.Extensions{Wrap: f.observe}))
 	site.Start()
 
 	for id, name := range map[int]string{ann: "ann", bob: "bob", cat: "cat"} {
@@ -77,7 +77,7 @@ func newForum(t *testing.T, changes ...func(*configs.Config)) *forum {
 func (f *forum) serveSite(w http.ResponseWriter, r *http.Request) {
 	switch server := f.tidings.URL; r.URL.Path {
 	case "/token":
-		token, err := app.Token(f.tidings.App.Config, fmt.Sprint(f.signedIn.Load()), time.Duration(f.tokenLifetime.Load()))
+		token, err := wiring.Token(f.tidings.App.Config, fmt.Sprint(f.signedIn.Load()), time.Duration(f.tokenLifetime.Load()))
 		assert.NoError(f.t, err)
 		_ = json.NewEncoder(w).Encode(object{"token": token})
 	case "/page.js":

@@ -14,13 +14,13 @@ import (
 	"strings"
 	"time"
 
-	"tidings/app"
 	"tidings/bench/direct"
 	"tidings/configs"
 	"tidings/consumer"
 	"tidings/event"
 	"tidings/internal/broker"
 	"tidings/internal/headroom"
+	"tidings/internal/wiring"
 	"tidings/service/inbox"
 )
 
@@ -136,7 +136,7 @@ func prepareBaseline(ctx context.Context, spec Spec, stored *tally) (string, fun
 
 func prepareTidings(ctx context.Context, spec Spec, stored *tally) (string, func(context.Context) error, error) {
 	watch := func(t broker.Transport) broker.Transport { return watchedTransport{t, stored} }
-	opts := []app.Option{app.WithSource(watch), app.WithEachListener(func(l *consumer.Listener) {
+	opts := []wiring.Option{wiring.WithSource(watch), wiring.WithEachListener(func(l *consumer.Listener) {
 		if receive := l.HandleBatch; l.Group == inbox.Group {
 			l.HandleBatch = func(ctx context.Context, events []event.Event) error {
 				err := receive(ctx, events)
@@ -148,17 +148,17 @@ func prepareTidings(ctx context.Context, spec Spec, stored *tally) (string, func
 		}
 	})}
 	if slow := spec.Slow; slow.Topic != "" {
-		opts = append(opts, app.WithListeners(consumer.Listener{
+		opts = append(opts, wiring.With(wiring.Extensions{Listeners: []consumer.Listener{{
 			Group: "slow", Topics: []string{slow.Topic}, Concurrency: slow.Concurrency,
 			Handle: func(_ context.Context, e event.Event) error {
 				time.Sleep(slow.Delay)
 				stored.stored(e)
 				return nil
 			},
-		}))
+		}}}))
 	}
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	a, err := app.New(ctx, spec.Config, logger, opts...)
+	a, err := wiring.New(ctx, spec.Config, logger, opts...)
 	if err != nil {
 		return "", nil, err
 	}

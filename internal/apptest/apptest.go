@@ -11,15 +11,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/internal/testenv"
+	"tidings/internal/wiring"
 )
 
 // Server is a running App. Its Client calls as the forum.
 type Server struct {
 	Client
-	App *app.App
+	App *wiring.App
 	// Stop stops the App in order and waits for it. The test's cleanup calls it too.
 	Stop func()
 }
@@ -35,10 +35,10 @@ func Start(t testing.TB, changes ...func(cfg *configs.Config)) *Server {
 }
 
 // StartWith runs an App on the settings, which another may have used or be using.
-func StartWith(t testing.TB, cfg configs.Config, opts ...app.Option) *Server {
+func StartWith(t testing.TB, cfg configs.Config, opts ...wiring.Option) *Server {
 	t.Helper()
 	logger := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	a, err := app.New(t.Context(), cfg, logger, opts...)
+	a, err := wiring.New(t.Context(), cfg, logger, opts...)
 	require.NoError(t, err)
 	require.NoError(t, a.Listen(t.Context()))
 

@@ -52,10 +52,10 @@ type Runner struct {
 // queue is a Queue with its defaults filled in.
 type queue struct {
 	Queue
-	runner  *Runner
-	limiter *rate.Limiter
-	logger  *slog.Logger
-	trouble *outage.Log
+	runner    *Runner
+	limiter   *rate.Limiter
+	logger    *slog.Logger
+	outageLog *outage.Log
 }
 
 // New returns a Runner with no queues. The store should announce its commits on the bus.
@@ -84,7 +84,7 @@ func (r *Runner) Add(q Queue) error {
 		limiter = rate.NewLimiter(rate.Limit(q.Rate), 1+int(q.Rate/100))
 	}
 	logger := r.logger.With("queue", q.Name)
-	r.queues[q.Name] = &queue{Queue: q, runner: r, limiter: limiter, logger: logger, trouble: outage.New(logger, "claiming and settling jobs")}
+	r.queues[q.Name] = &queue{Queue: q, runner: r, limiter: limiter, logger: logger, outageLog: outage.New(logger, "claiming and settling jobs")}
 	// A counter that first appears at 1 shows no increase, and would set off no alert.
 	r.metrics.Retries.WithLabelValues(q.Name)
 	r.metrics.DeadLetters.WithLabelValues(q.Name)
@@ -92,7 +92,7 @@ func (r *Runner) Add(q Queue) error {
 }
 
 // Run works the queues until ctx is cancelled. Running jobs then get wait.Grace to finish, and the
-// rest are released to other workers. It rides out outages, so it always returns nil.
+// rest are released to other workers. It retries through outages, so it always returns nil.
 func (r *Runner) Run(ctx context.Context) error {
 	var workers sync.WaitGroup
 	r.mu.Lock()

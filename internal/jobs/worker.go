@@ -65,7 +65,7 @@ func (w *worker) run(ctx context.Context) {
 	poll := wake.Poll{Pace: turnPace, Idle: min(idlePoll, w.runner.lease/10)}
 	for more := true; more; {
 		worked, err := w.turn(running, hold)
-		w.trouble.ReportContext(starting, err)
+		w.outageLog.ReportContext(starting, err)
 		if errors.Is(err, lease.ErrLost) {
 			hold.End()
 			break

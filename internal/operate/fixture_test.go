@@ -14,14 +14,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/consumer"
 	"tidings/event"
 	"tidings/internal/apptest"
-	"tidings/internal/jobs"
 	"tidings/internal/operate"
 	"tidings/internal/testenv"
+	"tidings/internal/wiring"
 	"tidings/model"
 )
 
@@ -47,8 +46,8 @@ func startSite(t *testing.T, changes ...func(*configs.Config)) *site {
 	for _, change := range changes {
 		change(&cfg)
 	}
-	s.Server = apptest.StartWith(t, cfg, app.WithListeners(consumer.Listener{
-		Group: "mail", Topics: []string{event.Follow}, Retry: jobs.Retry{Attempts: 2, First: time.Millisecond},
+	s.Server = apptest.StartWith(t, cfg, wiring.With(wiring.Extensions{Listeners: []consumer.Listener{{
+		Group: "mail", Topics: []string{event.Follow}, Retry: consumer.Retry{Attempts: 2, First: time.Millisecond},
 		Handle: func(context.Context, event.Event) error {
 			if !s.fixed.Load() {
 				return errors.New(mailFailure)
@@ -56,7 +55,7 @@ func startSite(t *testing.T, changes ...func(*configs.Config)) *site {
 			s.mailed.Add(1)
 			return nil
 		},
-	}))
+	}}}))
 	return s
 }
 

@@ -17,13 +17,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/configs"
 	"tidings/event"
 	"tidings/internal/apptest"
 	"tidings/internal/broker"
 	"tidings/internal/operate"
 	"tidings/internal/testenv"
+	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/producer"
 )
@@ -106,7 +106,7 @@ func gather(t *testing.T, op *operate.Operator) map[string]float64 {
 
 func TestLagRisesWithNoWorkerAndVanishesWithTheDatabase(t *testing.T) {
 	t.Parallel()
-	stack, err := app.Open(t.Context(), testenv.Config(t), slog.New(slog.DiscardHandler))
+	stack, err := wiring.Open(t.Context(), testenv.Config(t), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	op := stack.Operator()
 	for _, topic := range event.Topics() {
@@ -128,7 +128,7 @@ func TestLagRisesWithNoWorkerAndVanishesWithTheDatabase(t *testing.T) {
 	assert.Equal(t, map[string]float64{"database_up": 0}, gauges)
 }
 
-// sharedCluster has somebody else's topic in trouble, so it cannot describe all its topics.
+// sharedCluster has somebody else's topic in outageLog, so it cannot describe all its topics.
 type sharedCluster struct{ broker.Transport }
 
 func (sharedCluster) Topics(context.Context) ([]broker.Topic, error) {
@@ -137,7 +137,7 @@ func (sharedCluster) Topics(context.Context) ([]broker.Topic, error) {
 
 func TestOtherProgramsTopicsLeaveTheBrokerUp(t *testing.T) {
 	t.Parallel()
-	stack, err := app.Open(t.Context(), testenv.Config(t), slog.New(slog.DiscardHandler))
+	stack, err := wiring.Open(t.Context(), testenv.Config(t), slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	defer stack.Close()
 	stack.Transport = sharedCluster{stack.Transport}

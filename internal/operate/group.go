@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tidings/internal/broker"
+	"tidings/internal/outbox"
 	"tidings/model"
-	"tidings/producer"
 )
 
 // groupsAtOnce keeps a cluster with many groups quick to list.
@@ -31,7 +31,7 @@ func lagOf(ctx context.Context, admin broker.Admin, name string, topics []string
 	return group, err
 }
 
-func (o *Operator) isRelay(group string) bool { return o.opts.Relayed && group == producer.RelayGroup }
+func (o *Operator) isRelay(group string) bool { return o.opts.Relayed && group == outbox.RelayGroup }
 
 // Groups returns the relay, if there is one, and then the broker's groups by name. If the broker
 // cannot be asked, the relay comes with the error.
@@ -67,7 +67,7 @@ func (o *Operator) relay(ctx context.Context) ([]Group, error) {
 	if !o.opts.Relayed {
 		return []Group{}, nil
 	}
-	group, err := lagOf(ctx, o.opts.Outbox, producer.RelayGroup, o.opts.Topics)
+	group, err := lagOf(ctx, o.opts.Outbox, outbox.RelayGroup, o.opts.Topics)
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"tidings/consumer"
 	"tidings/internal/broker"
+	"tidings/internal/listen"
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/service/inbox"
@@ -30,7 +30,7 @@ func (o *Operator) Reset(ctx context.Context, name string, to broker.Position) (
 		if err := o.CheckOwner(ctx, name); err != nil {
 			return err
 		}
-		return consumer.Reset(ctx, o.opts.Transport, o.opts.Store, name, o.opts.Groups[name], to)
+		return listen.Reset(ctx, o.opts.Transport, o.opts.Store, name, o.opts.Groups[name], to)
 	})
 	if err != nil {
 		return Moved{}, explainActive(name, err)
@@ -79,7 +79,7 @@ func (o *Operator) CheckOwner(ctx context.Context, name string) error {
 	}
 	owner, err := owners.Owner(ctx, name, o.opts.Groups[name])
 	if err == nil && owner != "" && owner != database {
-		return consumer.OtherDatabaseError(name)
+		return listen.OtherDatabaseError(name)
 	}
 	return err
 }

@@ -1,5 +1,5 @@
 // Package operate is what an operator can see and do: topics, groups, events, queues and dead
-// letters. The commands, the admin API and the gauges all stand on it.
+// letters. The commands, the admin API and the gauges all use it.
 //
 // Its errors have the kinds of package model, so a broker that is down is model.Unavailable.
 package operate
@@ -13,9 +13,9 @@ import (
 
 	"tidings/internal/broker"
 	"tidings/internal/jobs"
+	"tidings/internal/outbox"
 	"tidings/internal/store"
 	"tidings/model"
-	"tidings/producer"
 	"tidings/service/inbox"
 )
 
@@ -26,11 +26,11 @@ const (
 	askTimeout = 20 * time.Second
 )
 
-// Options are what an Operator stands on.
+// Options are what an Operator needs.
 type Options struct {
 	Store  *store.Store
 	Inbox  *inbox.Service
-	Outbox *producer.Outbox
+	Outbox *outbox.Outbox
 	// Transport is Outbox itself for the in-process queue, and TransportName is its name in the settings.
 	Transport     broker.Transport
 	TransportName string

@@ -13,6 +13,7 @@ import (
 
 	"tidings/event"
 	"tidings/internal/broker"
+	"tidings/internal/produce"
 	"tidings/internal/userjson"
 	"tidings/model"
 	"tidings/producer"
@@ -96,7 +97,7 @@ func (o *Operator) send(ctx context.Context, transport broker.Transport, events 
 		return nil, err
 	}
 	options.Logger = o.opts.Logger
-	p, err := producer.New(transport, options)
+	p, err := produce.New(transport, options)
 	if err != nil {
 		return nil, model.Errorf(model.Invalid, "invalid_option", "%v", err)
 	}

@@ -13,6 +13,8 @@ type dialect interface {
 	// name is also the folder of the dialect's migrations.
 	name() string
 	beginWrite() string
+	// serverID returns an expression whose value tells a server from its replicas.
+	serverID() string
 	// pipelines reports whether several statements can share one round trip.
 	pipelines() bool
 	// locking returns the clause that makes a SELECT lock its rows for UPDATE or SHARE.

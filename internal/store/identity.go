@@ -18,3 +18,9 @@ func (tx *Tx) Identity() (identity model.Identity) {
 func (tx *Tx) RenewOutboxID() {
 	tx.exec("UPDATE identities SET outbox_id = ? WHERE id = 1", rand.Text())
 }
+
+// ServerID names the server that the transaction runs on. It changes in a failover.
+func (tx *Tx) ServerID() (id string) {
+	tx.each("SELECT "+tx.dialect.serverID(), nil, []any{&id}, func() {})
+	return id
+}

@@ -194,3 +194,5 @@ func (mysqlDialect) migrating(ctx context.Context, s *Store, migrate func(db *sq
 	}
 	return migrate(db)
 }
+
+func (mysqlDialect) serverID() string { return "@@server_uuid" }

@@ -144,3 +144,5 @@ func (sqliteDialect) migrating(ctx context.Context, s *Store, migrate func(db *s
 	}, backoff.WithMaxTries(5), backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)))
 	return err
 }
+
+func (sqliteDialect) serverID() string { return "''" }

@@ -7,10 +7,10 @@ import (
 	"tidings/event"
 	"tidings/internal/batch"
 	"tidings/internal/jobs"
+	"tidings/internal/outbox"
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/model"
-	"tidings/producer"
 	"tidings/service"
 )
 
@@ -119,7 +119,7 @@ func applyAll(tx *store.Tx, actions []action) (results []error, err error) {
 
 // fire appends the event of an action to the outbox, in the action's transaction.
 func fire(tx *store.Tx, topic string, at model.Time, actor model.ID, on model.Entity, owner model.ID, data event.Data) error {
-	return producer.Fire(tx, &event.Event{
+	return outbox.Fire(tx, &event.Event{
 		Source: event.Source, Time: at.Std(), Topic: topic, UserID: int64(actor),
 		EntityType: int(on.EntityType), EntityID: int64(on.EntityID), EntityUserID: int64(owner), Data: data,
 	})

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"tidings/event"
+	"tidings/internal/outbox"
 	"tidings/internal/store"
 	"tidings/model"
-	"tidings/producer"
 	"tidings/service"
 	"tidings/service/internal/idempotency"
 )
@@ -68,7 +68,7 @@ func (s *Service) Fire(ctx context.Context, caller service.Caller, events []even
 					e.Time = time.Time{} // A time in the future would overrule every later event.
 				}
 				e.Stamp(now)
-				if err := producer.Fire(tx, &e); err != nil {
+				if err := outbox.Fire(tx, &e); err != nil {
 					return Accepted{}, fmt.Errorf("fire event %d: %w", i+1, err)
 				}
 				accepted.IDs[i] = e.ID

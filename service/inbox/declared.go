@@ -48,7 +48,7 @@ func (rule TypeRule) read(e *event.Event) (plannedDelivery, error) {
 		return plannedDelivery{}, fmt.Errorf("entityId is required on the topic %s", e.Topic)
 	}
 
-	d := plannedDelivery{activity: rule.activityOf(e), to: model.ID(e.EntityUserID), as: rule.Name, foreign: true}
+	d := plannedDelivery{activity: rule.activityOf(e), to: model.ID(e.EntityUserID), as: rule.Name, fromOtherProducer: true}
 	if undo {
 		d.mode = modeUndo
 	}

@@ -229,6 +229,9 @@ func (b *deliveryBatch) newItem(box *model.Inbox, d *plannedDelivery) *model.Not
 func (b *deliveryBatch) keptOut(d *plannedDelivery) bool {
 	ref := d.ref(d.to)
 	reasons := ref
+	// A comment that was hidden, or edited and held for review, before its event came is only put away.
+	// Otherwise nobody would hear of it once it is approved.
+	reasons.CommentID = 0
 	if b.lookups != nil && b.lookups.awaitsAny(forum.Ref{UserID: d.to, PostID: d.PostID}) {
 		// What we know of the post's audience, or of the recipient's, may be out of date. So the item is
 		// put away for now, and the answer may bring it back.
@@ -257,7 +260,7 @@ func (b *deliveryBatch) keptOut(d *plannedDelivery) bool {
 // laterUnlikeKey returns where to look for an unlike that went to another author. It is the zero key,
 // which costs no lookup, if the post's author is known not to have changed.
 func (b *deliveryBatch) laterUnlikeKey(d *plannedDelivery) model.DeliveryKey {
-	if d.Kind != model.KindPostLikes || !d.foreign && b.forum.Author(d.PostID) == d.to {
+	if d.Kind != model.KindPostLikes || !d.fromOtherProducer && b.forum.Author(d.PostID) == d.to {
 		return model.DeliveryKey{}
 	}
 	return unlikeKey(&d.activity)

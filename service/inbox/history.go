@@ -50,7 +50,7 @@ func (t *Types) PastNotification(e event.Event, read bool) (*PastNotification, e
 	if err := e.Validate(); err != nil {
 		return nil, model.Errorf(model.Invalid, "invalid_field", "%v", err)
 	}
-	d := plannedDelivery{activity: activityOf(&e), to: model.ID(e.EntityUserID), as: name, foreign: true}
+	d := plannedDelivery{activity: activityOf(&e), to: model.ID(e.EntityUserID), as: name, fromOtherProducer: true}
 	return &PastNotification{delivery: d, read: read}, nil
 }
 

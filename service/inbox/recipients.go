@@ -15,8 +15,8 @@ type plannedDelivery struct {
 	to   model.ID
 	as   model.Type
 	mode deliveryMode
-	// foreign is true for another producer's event.
-	foreign bool
+	// fromOtherProducer is false for an event that Tidings fired.
+	fromOtherProducer bool
 	// declared is nil for a built-in type.
 	declared *declaredEvent
 }
@@ -51,7 +51,7 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 		// A guest, whose id is 0, has no inbox.
 		// An undo tells nobody anything, and an author's own may concern the post's former author.
 		if to != 0 && (to != a.ActorID || mode == modeUndo) && !told {
-			planned = append(planned, plannedDelivery{activity: a, to: to, as: as, mode: mode, foreign: e.Source != event.Source})
+			planned = append(planned, plannedDelivery{activity: a, to: to, as: as, mode: mode, fromOtherProducer: e.Source != event.Source})
 		}
 	}
 	var answered model.ID

@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/internal/apptest"
 	"tidings/internal/store"
 	"tidings/internal/testenv"
+	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/service/channel"
 )
@@ -50,10 +50,10 @@ func start(t *testing.T, rows map[string]string) *site {
 	cfg := testenv.Config(t)
 	cfg.LookupURL, cfg.Webhook.Secret = endpoint.URL, []string{secret}
 	cfg.PostURL, cfg.UserURL = "/p/{postId}#comment-{commentId}", "/u/{userId}"
-	s.Server = apptest.StartWith(t, cfg, app.WithChannel(channel.Channel{Name: "sms", Send: func(_ context.Context, m channel.Message) error {
+	s.Server = apptest.StartWith(t, cfg, wiring.With(wiring.Extensions{Channels: []channel.Channel{{Name: "sms", Send: func(_ context.Context, m channel.Message) error {
 		s.sent <- m
 		return nil
-	}}))
+	}}}}))
 	return s
 }
 

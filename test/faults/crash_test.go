@@ -29,7 +29,7 @@ func (s *site) block(table string) (reached, release func()) {
 	return reached, func() { require.NoError(s.t, tx.Rollback()) }
 }
 
-// killMidWrite kills the site's one worker once it has a batch in hand that it cannot store yet, and
+// killMidWrite kills the site's one worker once it has a batch that is being handled that it cannot store yet, and
 // whatever else it is going to do before storing it is done.
 func killMidWrite(s *site, meanwhile func(c *crowd)) *crowd {
 	c := newCrowd(s, 16, 8)

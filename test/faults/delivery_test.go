@@ -16,16 +16,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"tidings/app"
 	"tidings/event"
 	"tidings/internal/broker"
+	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/service/inbox"
 )
 
 // stack opens the site's database and broker in the test's process, as an operator's command does.
-func (s *site) stack() *app.Stack {
-	stack, err := app.Open(s.t.Context(), s.cfg, slog.New(slog.DiscardHandler))
+func (s *site) stack() *wiring.Stack {
+	stack, err := wiring.Open(s.t.Context(), s.cfg, slog.New(slog.DiscardHandler))
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { require.NoError(s.t, stack.Close()) })
 	return stack

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/configs"
+	"tidings/internal/outbox"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
-	"tidings/producer"
 )
 
 // site is one deployment of Tidings: its settings, its processes, and the servers that are its own.
@@ -154,7 +154,7 @@ func (s *site) relay() (holder *node) {
 	await(s.t, "a holder of the relay's lease", func() bool {
 		for _, n := range s.nodes() {
 			const holds = "SELECT COUNT(*) FROM cursors WHERE name = ? AND owner LIKE ?"
-			if n.cmd != nil && s.number(holds, producer.RelayGroup, fmt.Sprint(n.cmd.Process.Pid, "-%")) > 0 {
+			if n.cmd != nil && s.number(holds, outbox.RelayGroup, fmt.Sprint(n.cmd.Process.Pid, "-%")) > 0 {
 				holder = n
 			}
 		}
@@ -167,6 +167,6 @@ func (s *site) relay() (holder *node) {
 func (s *site) awaitRelay() {
 	head := s.number("SELECT position FROM heads")
 	await(s.t, "the relay", func() bool {
-		return s.number("SELECT position FROM cursors WHERE name = ?", producer.RelayGroup) >= head
+		return s.number("SELECT position FROM cursors WHERE name = ?", outbox.RelayGroup) >= head
 	})
 }
