@@ -190,6 +190,7 @@ linters:
             - tidings/internal/batch
             - tidings/internal/signed
             - tidings/internal/slicesx
+            - tidings/internal/wait
         lookup:
           list-mode: lax
           files: ["**/service/lookup/*.go", "!$test"]

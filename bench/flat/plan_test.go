@@ -107,6 +107,9 @@ func (e *examiner) judge(ctx context.Context, statement string, args []any) stri
 }
 
 func (e *examiner) examine(ctx context.Context, query string, args []any) (examined, returned int64, err error) {
+	if !strings.Contains(query, " FROM ") {
+		return 0, 0, nil // It reads no table.
+	}
 	conn, err := e.db.Conn(ctx)
 	if err != nil {
 		return 0, 0, err

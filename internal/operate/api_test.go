@@ -27,7 +27,7 @@ func TestDeadLettersAreReplayedOnceAfterAFix(t *testing.T) {
 	assert.NotZero(t, webhook.OldestAt)
 	overview := s.overview()
 	assert.EqualValues(t, 4, overview.Outbox.Accepted)
-	assert.Len(t, overview.Topics, len(event.Topics()))
+	assert.Len(t, overview.Topics, len(event.Topics())+1, "those that the inbox reads, and review")
 
 	list := func(query string, args ...any) service.Page[jobs.Letter] {
 		return apptest.Get[service.Page[jobs.Letter]](s.Client, "/admin/dead-letters?"+query, args...)

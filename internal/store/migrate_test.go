@@ -36,7 +36,7 @@ func TestTheSchemaHasTheColumnsOfTheModels(t *testing.T) {
 }
 
 var (
-	tableLine  = regexp.MustCompile(`^(?:CREATE|ALTER) TABLE (?:IF NOT EXISTS )?(\w+)`)
+	tableLine  = regexp.MustCompile(`^(?:(?:CREATE|ALTER) TABLE (?:IF NOT EXISTS )?|CREATE (?:UNIQUE )?INDEX \w+ ON )(\w+)`)
 	columnLine = regexp.MustCompile(`(?:^  |ADD COLUMN )([a-z_]+) `)
 	keyLine    = regexp.MustCompile(`^  PRIMARY KEY (\(.*\))`)
 	indexLine  = regexp.MustCompile(`(UNIQUE )?(?:KEY|INDEX) (\w+) (?:ON \w+ )?(\(.*\))`)

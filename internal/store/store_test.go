@@ -148,7 +148,7 @@ func TestAFailedTransactionStoresAndAnnouncesNothing(t *testing.T) {
 		tx.exec("NOT SQL")
 		assert.Empty(t, tx.LikesBy(1, 1))
 		assert.Error(t, tx.err)
-		assert.NotNil(t, tx.Head(), "callers go on after a failure")
+		assert.NotNil(t, tx.Inbox(2), "callers go on after a failure")
 		return errRefused
 	})
 	require.Error(t, err)
