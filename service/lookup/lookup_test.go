@@ -108,6 +108,16 @@ func (s *site) expect(user model.ID, want ...string) {
 	}, 2*time.Minute, 50*time.Millisecond)
 }
 
+func (s *site) nextSent() (m channel.Message) {
+	s.t.Helper()
+	select {
+	case m = <-s.sent:
+	case <-time.After(apptest.Patience):
+		require.Fail(s.t, "the channel was sent nothing")
+	}
+	return m
+}
+
 // age makes every answer so far stale, once none is pending.
 func (s *site) age() {
 	require.EventuallyWithT(s.t, func(c *assert.CollectT) {
@@ -138,7 +148,7 @@ func TestInboxesFillWhileTheForumIsDownAndChannelsWait(t *testing.T) {
 	s.expect(1, "User 2 commented on your post||/p/7#comment-5")
 
 	s.change(func() { s.down = false })
-	assert.Equal(t, "Bob commented on “Tea”", (<-s.sent).Notification.Text)
+	assert.Equal(t, "Bob commented on “Tea”", s.nextSent().Notification.Text)
 	s.fire("like", 2, 1, 7, 1, nil)
 	s.fire("follow", 2, 3, 1, 1, nil)
 	s.fire("follow", 9, 3, 1, 1, nil)
@@ -180,6 +190,7 @@ func TestALookedUpAudienceIsEnforcedBeforeAnyTitleShows(t *testing.T) {
 	rows := forumRows()
 	rows["posts 7"] = `"authorId":1,"title":"Secret","audience":"staff"`
 	rows["posts 8"] = `"authorId":1,"title":"Secret","audiences":"staff"`
+	rows["comments 6"] = `"content":"Secret too"`
 	rows["users 3"] = `"username":"cat","audiences":["staff"]`
 	s := start(t, rows)
 	s.fire("comment", 2, 1, 7, 1, apptest.Body{"commentId": 5})
@@ -189,11 +200,11 @@ func TestALookedUpAudienceIsEnforcedBeforeAnyTitleShows(t *testing.T) {
 	// The post is now known to be private, and nothing is known yet of this member.
 	s.fire("like", 2, 1, 7, 3, nil)
 	s.expect(3, "Bob liked your post “Secret”||/p/7")
-	assert.EqualValues(t, 3, (<-s.sent).Recipient.ID, "the outsider's channel gets nothing")
+	assert.EqualValues(t, 3, s.nextSent().Recipient.ID, "the outsider's channel gets nothing")
 
-	s.fire("comment", 2, 1, 8, 1, apptest.Body{"commentId": 5})
-	assert.Equal(t, "Bob commented on your post", (<-s.sent).Notification.Text, "a misspelt audience shows nothing")
-	s.expect(1, "Bob commented on your post||/p/8#comment-5")
+	s.fire("comment", 2, 1, 8, 1, apptest.Body{"commentId": 6})
+	assert.Equal(t, "Bob commented on your post", s.nextSent().Notification.Text, "a misspelt audience shows nothing")
+	s.expect(1, "Bob commented on your post||/p/8#comment-6")
 }
 
 func TestAnIDThatTheForumFailsOnHoldsUpNoOther(t *testing.T) {
