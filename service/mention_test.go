@@ -59,7 +59,7 @@ func TestAccessIsCheckedBeforeALongCommentIsParsed(t *testing.T) {
 
 func TestAnOldNameKeepsItsMeaningThroughAnEdit(t *testing.T) {
 	f := newSite(t)
-	comment := f.say(ann, 0, "@bob teh, and @eve")
+	comment := f.say(ann, 0, "@bob a typo, and @eve")
 	f.settle()
 	f.ok(f.PutUser(f.ctx, backend, bob, forum.UserInput{Username: model.Some("robert")}))
 	f.ok(f.PutUser(f.ctx, backend, 5, forum.UserInput{Username: model.Some("Bob")}))

@@ -99,7 +99,7 @@ func (f *site) views(users, posts []model.ID) map[string]any {
 	views := map[string]any{"announcements": must(f.Announcements(f.ctx, backend, all)), "users": must(f.Users(f.ctx, backend, users))}
 	for _, user := range users {
 		caller, name := as(user), "user "+user.String()
-		if err := f.forumService.CheckCaller(f.ctx, caller); err != nil {
+		if err := f.CheckCaller(f.ctx, caller); err != nil {
 			views[name] = err.Error()
 			continue
 		}

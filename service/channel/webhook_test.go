@@ -103,7 +103,7 @@ func TestOnePostForEachNewSeq(t *testing.T) {
 	second := f.drained()
 	require.Len(t, second, 1)
 	assert.NotEqual(t, first[0].ID, second[0].ID)
-	assert.Equal(t, "u3和u2赞了你的帖子《Post 10》", second[0].Data.Notification.Text)
+	assert.Equal(t, "u3 和 u2 赞了你的帖子《Post 10》", second[0].Data.Notification.Text)
 }
 
 func TestFiltersAndPreferences(t *testing.T) {

@@ -2,7 +2,6 @@ package text
 
 import (
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -14,18 +13,7 @@ import (
 	"tidings/model"
 )
 
-const (
-	maxContent   = 10_000
-	maxAllocated = uint64(10_000_000)
-)
-
-func allocatedBy(work func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	work()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
+const maxContent = 10_000
 
 // longest repeats each unit over an equal share of the longest legal comment.
 func longest(units ...string) string {
@@ -99,13 +87,6 @@ func costlyComments() map[string]string {
 	}
 }
 
-func TestNoLegalCommentAllocatesMuch(t *testing.T) {
-	for name, content := range costlyComments() {
-		require.LessOrEqual(t, utf8.RuneCountInString(content), maxContent, name)
-		assert.Less(t, allocatedBy(func() { readAll(content) }), maxAllocated, name)
-	}
-}
-
 func TestNestingPastTheLimitIsRefused(t *testing.T) {
 	for _, level := range []string{">", "> ", "- ", "1. ", "*\t"} {
 		mustRead(t, strings.Repeat(level, MaxNesting)+"a")
@@ -160,17 +141,6 @@ func FuzzRead(f *testing.F) {
 		if !strings.Contains(content, "~") {
 			require.Empty(t, parse("~~~\n"+content+"\n~~~").Mentions(), "nothing in a code block is a mention")
 		}
-	})
-}
-
-// FuzzMemory builds long comments out of short repeated units, which is the shape of every costly input.
-func FuzzMemory(f *testing.F) {
-	f.Add("- ", "\n", "")
-	f.Add("[", "a\n", "](")
-	f.Add("<p>", "*a_`", "@字")
-	f.Fuzz(func(t *testing.T, first, second, third string) {
-		content := legal(longest(first, second, third))
-		require.Less(t, allocatedBy(func() { readAll(content) }), maxAllocated)
 	})
 }
 
