@@ -65,7 +65,7 @@ func TestAnOldNameKeepsItsMeaningThroughAnEdit(t *testing.T) {
 	f.ok(f.PutUser(f.ctx, backend, 5, forum.UserInput{Username: model.Some("Bob")}))
 	f.ok(f.PutUser(f.ctx, backend, 6, forum.UserInput{Username: model.Some("eve")}))
 
-	f.edit(ann, comment, "@bob the, and @eve, and @cat")
+	f.edit(ann, comment, "@bob no typo, and @eve, and @cat")
 	f.settle()
 	f.expect(5)
 	f.expect(6)

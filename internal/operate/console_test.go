@@ -83,6 +83,9 @@ func TestConsole(t *testing.T) {
 	page.WaitCount("#dead tbody tr", 2)
 	page.Click("#dead [data-action=Replay]")
 	page.WaitCount("#dead tbody tr", 1)
+	// The cards above move the button until they show that this replay is done.
+	testenv.Await(t, "the first replay", func() bool { return s.mailed.Load() == 1 })
+	page.WaitExactText("#dead-count strong", "1")
 	page.Click("[data-action='Replay all']")
 	confirm(page)
 	page.WaitText("#dead", "There are none")

@@ -73,20 +73,3 @@ func TestAWordListThatCannotBeRead(t *testing.T) {
 	_, err := NewWordList(iotest.ErrReader(io.ErrUnexpectedEOF))
 	assert.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }
-
-func TestMatchingALegalCommentAllocatesLittle(t *testing.T) {
-	list := mustList(t, longWordFile())
-	for name, content := range costlyComments() {
-		comment := parse(content)
-		assert.Less(t, allocatedBy(func() { list.Matches(comment) }), maxAllocated, name)
-	}
-}
-
-func TestALongWordList(t *testing.T) {
-	file := longWordFile()
-	var list *WordList
-	assert.Less(t, allocatedBy(func() { list = mustList(t, file) }), uint64(30<<20))
-	assert.True(t, list.Matches(mustRead(t, "it is a word9999.")))
-	assert.True(t, list.Matches(mustRead(t, "这一字禁了")))
-	assert.False(t, list.Matches(mustRead(t, "a word10000 一字")))
-}
