@@ -4,6 +4,7 @@ package web_test
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"testing"
 
@@ -135,7 +136,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	f := newForum(t)
 	f.do(backend, http.MethodPut, "/users/2", object{"displayName": "name" + markup})
 	f.do(backend, http.MethodPut, "/posts/1", object{"title": "title" + markup})
-	f.comment(bob, "comment"+markup)
+	f.comment(bob, "comment"+html.EscapeString(markup)) // An excerpt drops real tags, and shows these.
 	page := f.open(browser.Start(t))
 
 	page.Click(bell)
