@@ -53,12 +53,12 @@ func TestTheCheckerReportsWhatAWrongDesignLoses(t *testing.T) {
 		meanwhile                  func(c *crowd)
 	}{
 		"a batch is acknowledged and confirmed before the write": {
-			"consumer/group.go", "l.receive(ctx, records, g.epoch)",
+			"internal/listen/group.go", "l.receive(ctx, records, g.epoch)",
 			"func() error { go l.receive(context.Background(), records, g.epoch); return nil }()",
 			func(c *crowd) { c.settle() },
 		},
 		"dedup is marked before the write": {
-			"consumer/listener.go", "err = l.deliver(ctx, batch, &out)",
+			"internal/listen/listener.go", "err = l.deliver(ctx, batch, &out)",
 			"for len(batch) > 0 && !l.options.Dedup.Seen(ctx, scope, []string{batch[0].id})[0] { l.options.Dedup.Mark(ctx, scope, appendIDs(nil, batch)) }; err = l.deliver(ctx, batch, &out)",
 			func(*crowd) {},
 		},

@@ -133,9 +133,10 @@ func TestReplayingEveryTopicWithRedisWipedChangesNoInbox(t *testing.T) {
 	await(t, "the group to be reset", func() bool {
 		return transport.Reset(t.Context(), inbox.Group, event.Topics(), broker.Position{}) == nil
 	})
+	forInbox := s.number("SELECT position FROM heads") - s.number("SELECT COALESCE(SUM(size), 0) FROM outbox_chunks WHERE topic = 'review'")
 	await(t, "every event to be pending again", func() bool {
 		pending := c.status().Pending
-		return pending != nil && *pending >= s.number("SELECT position FROM heads")
+		return pending != nil && *pending >= forInbox
 	})
 	s.workers[0].start()
 	assert.Equal(t, before, inboxes())
