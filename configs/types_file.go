@@ -42,7 +42,7 @@ func (r typesReader) readType(name, body *yaml.Node) (NotificationType, error) {
 		return t, err
 	}
 	if body.Kind != yaml.MappingNode && !isNull(body) {
-		return t, r.errorAt(t.Name, errors.New("want keys below it, such as text: and url:"))
+		return t, r.errorAt(t.Name, errors.New("want keys below it, such as text and url"))
 	}
 	for pair := range slices.Chunk(body.Content, 2) {
 		field, value := fold(pair[0].Value), resolve(pair[1])

@@ -64,7 +64,7 @@ func (l *commentLine) check(c checker) error {
 	if l.Deleted {
 		return nil
 	}
-	return cmp.Or(requiredAuthor(l.AuthorID), l.CommentText.Check(), l.checkMentions())
+	return cmp.Or(requiredAuthor(l.AuthorID), l.Check(), l.checkMentions())
 }
 
 func (l *commentLine) preload(tx *store.Tx) {
