@@ -120,9 +120,9 @@ func (r *result) endure(c *crowd, faults ...fault) {
 	for _, heal := range slices.Backward(heals) {
 		heal()
 	}
-	healed, from := time.Now(), "strike"
+	healed, from := time.Now(), "start"
 	if c.roundTrip(); all.impact != deliveryGoesOn {
-		took, from = time.Since(healed), "healing"
+		took, from = time.Since(healed), "end"
 	}
 	each(c.site.nodes(), (*node).start) // None may have ended by itself.
 
