@@ -224,6 +224,23 @@ linters:
             - tidings/service/text
             - tidings/internal/userjson
             - tidings/internal/wait
+        operate:
+          list-mode: lax
+          files: ["**/service/upkeep/operate/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - tidings/configs
+            - tidings/event
+            - tidings/model
+            - tidings/producer
+            - tidings/service/inbox
+            - tidings/internal/broker$
+            - tidings/internal/jobs
+            - tidings/internal/listen
+            - tidings/internal/outbox
+            - tidings/internal/produce
+            - tidings/internal/store
+            - tidings/internal/userjson
         handler:
           list-mode: lax
           files: ["**/handler/*.go", "!$test"]
@@ -234,7 +251,6 @@ linters:
             - tidings/service
             - tidings/internal/jobs
             - tidings/internal/metrics
-            - tidings/internal/operate
             - tidings/internal/slicesx
             - tidings/internal/userjson
             - tidings/internal/wait
@@ -261,7 +277,6 @@ linters:
             - tidings/demo
             - tidings/internal/headroom
             - tidings/internal/jobs
-            - tidings/internal/operate
 
   exclusions:
     presets: [std-error-handling]

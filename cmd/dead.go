@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidings/internal/jobs"
-	"tidings/internal/operate"
 	"tidings/model"
+	"tidings/service/upkeep/operate"
 )
 
 func deadCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tidings/internal/operate"
+	"tidings/service/upkeep/operate"
 )
 
 func groupsCommand() *cobra.Command {

@@ -18,9 +18,9 @@ import (
 	"tidings/internal/broker"
 	"tidings/internal/jobs"
 	"tidings/internal/listen"
-	"tidings/internal/operate"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
+	"tidings/service/upkeep/operate"
 )
 
 const sendLike = "send --topic like --user-id 2 --entity-type 1 --entity-id 7 --entity-user-id 1"

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidings/event"
-	"tidings/internal/operate"
 	"tidings/producer"
+	"tidings/service/upkeep/operate"
 )
 
 // fieldFlags are the flags that spell out an event, each with its field. event.Decode judges them.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidings/configs"
-	"tidings/internal/operate"
 	"tidings/internal/wiring"
+	"tidings/service/upkeep/operate"
 )
 
 type (

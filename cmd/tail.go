@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tidings/internal/operate"
+	"tidings/service/upkeep/operate"
 )
 
 const positionUsage = "earliest, latest, an RFC 3339 time, or an age such as 15m"

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tidings/internal/broker"
-	"tidings/internal/operate"
+	"tidings/service/upkeep/operate"
 )
 
 func topicsCommand() *cobra.Command {

@@ -21,12 +21,12 @@ import (
 
 	"tidings/handler/token"
 	"tidings/internal/metrics"
-	"tidings/internal/operate"
 	"tidings/model"
 	"tidings/service/forum"
 	"tidings/service/inbox"
 	"tidings/service/text"
 	"tidings/service/upkeep"
+	"tidings/service/upkeep/operate"
 )
 
 // Prefix is where the API lives.

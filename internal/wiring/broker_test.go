@@ -19,12 +19,12 @@ import (
 	"tidings/event"
 	"tidings/internal/apptest"
 	"tidings/internal/broker"
-	"tidings/internal/operate"
 	"tidings/internal/outbox"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
 	"tidings/internal/wiring"
 	"tidings/service/inbox"
+	"tidings/service/upkeep/operate"
 )
 
 // onEachBroker runs a test on the exported Kafka, and on a Redis that syncs each write.

@@ -5,10 +5,10 @@ import (
 
 	"tidings/internal/intake"
 	"tidings/internal/listen"
-	"tidings/internal/operate"
 	"tidings/internal/outbox"
 	"tidings/internal/task"
 	"tidings/service/inbox"
+	"tidings/service/upkeep/operate"
 )
 
 // Operator returns the operator's view of the installation.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/event"
-	"tidings/internal/operate"
+	"tidings/service/upkeep/operate"
 )
 
 func FuzzReadEvents(f *testing.F) {

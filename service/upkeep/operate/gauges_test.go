@@ -21,11 +21,11 @@ import (
 	"tidings/event"
 	"tidings/internal/apptest"
 	"tidings/internal/broker"
-	"tidings/internal/operate"
 	"tidings/internal/testenv"
 	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/producer"
+	"tidings/service/upkeep/operate"
 )
 
 func TestMetricsMove(t *testing.T) {

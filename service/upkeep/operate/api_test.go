@@ -10,10 +10,10 @@ import (
 	"tidings/event"
 	"tidings/internal/apptest"
 	"tidings/internal/jobs"
-	"tidings/internal/operate"
 	"tidings/internal/testenv"
 	"tidings/service"
 	"tidings/service/channel"
+	"tidings/service/upkeep/operate"
 )
 
 func TestDeadLettersAreReplayedOnceAfterAFix(t *testing.T) {

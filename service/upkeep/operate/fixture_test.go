@@ -18,10 +18,10 @@ import (
 	"tidings/consumer"
 	"tidings/event"
 	"tidings/internal/apptest"
-	"tidings/internal/operate"
 	"tidings/internal/testenv"
 	"tidings/internal/wiring"
 	"tidings/model"
+	"tidings/service/upkeep/operate"
 )
 
 // mailFailure is markup, which the console must show as text.
