@@ -67,14 +67,14 @@ func TestMetricsMove(t *testing.T) {
 		metrics[name] = true
 	}
 	t.Run("the alerts use only metrics that exist", func(t *testing.T) {
-		assert.Subset(t, slices.Collect(maps.Keys(metrics)), namesIn(t, "../../configs/alerts.yml"))
+		assert.Subset(t, slices.Collect(maps.Keys(metrics)), namesIn(t, "../../../configs/alerts.yml"))
 	})
 	t.Run("the manual lists every metric", func(t *testing.T) {
 		families := map[string]bool{}
 		for name := range metrics {
 			families[regexp.MustCompile(`_(bucket|sum|count)$`).ReplaceAllString(name, "")] = true
 		}
-		assert.ElementsMatch(t, slices.Collect(maps.Keys(families)), namesIn(t, "../../docs/operating.md"))
+		assert.ElementsMatch(t, slices.Collect(maps.Keys(families)), namesIn(t, "../../../docs/operating.md"))
 	})
 }
 
