@@ -1,4 +1,4 @@
-import { avatar, icon } from "/assets/inbox/pictures.js";
+import { avatar, icon } from "/assets/common/pictures.js";
 import { h } from "/assets/common/dom.js";
 import { likeButton, userLink } from "./parts.js";
 import { api, personWith, posts } from "./session.js";

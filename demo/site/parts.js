@@ -1,8 +1,8 @@
-import { fetchPhrases, Phrases } from "/assets/inbox/phrases.js";
-import { icon } from "/assets/inbox/pictures.js";
+import { fetchPhrases, Phrases } from "/assets/common/phrases.js";
+import { icon } from "/assets/common/pictures.js";
 import { fill, h, messageOf } from "/assets/common/dom.js";
 import { api, people } from "./session.js";
-/** @import { Actor, Page } from "/assets/inbox/types.js" */
+/** @import { Actor, Page } from "/assets/common/types.js" */
 
 const english = (await fetchPhrases(api, "en")) ?? new Phrases();
 const mention = new RegExp(`([@＠](?:${people.map(({ username }) => username).join("|")})(?![a-z0-9_]))`, "i");

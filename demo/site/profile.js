@@ -1,4 +1,4 @@
-import { avatar } from "/assets/inbox/pictures.js";
+import { avatar } from "/assets/common/pictures.js";
 import { h } from "/assets/common/dom.js";
 import { attempt, commentText, pagedList, when } from "./parts.js";
 import { api, me, posts } from "./session.js";

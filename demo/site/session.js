@@ -1,5 +1,5 @@
-import { Client, fetchToken } from "/assets/inbox/client.js";
-/** @import { Actor } from "/assets/inbox/types.js" */
+import { Client, fetchToken } from "/assets/common/client.js";
+/** @import { Actor } from "/assets/common/types.js" */
 
 /** @typedef {{id: string, board: string, title: string, body: string}} SamplePost The forum's half of a post. */
 /** @typedef {{id: string, likeCount: number, commentCount: number, liked: boolean, subscription: string}} Post Tidings' half. */

@@ -1,4 +1,4 @@
-import { avatar } from "/assets/inbox/pictures.js";
+import { avatar } from "/assets/common/pictures.js";
 import { fill, h } from "/assets/common/dom.js";
 import { postCard } from "./feed.js";
 import { attempt, commentText, composer, likeButton, pagedList, quietButton, userLink, when } from "./parts.js";

@@ -17,6 +17,9 @@ func (l *Language) Bell() Bell {
 		if name, ok := strings.CutPrefix(key, "bell."); ok {
 			shown[name] = phrase
 		}
+		if strings.HasPrefix(key, "errors.") || strings.HasPrefix(key, "comments.") {
+			shown[key] = phrase
+		}
 	}
 	// A forum that calls its likes "Upvotes" wants that word on their filter too.
 	for name, label := range l.labels {

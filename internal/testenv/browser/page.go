@@ -18,6 +18,8 @@ import (
 const (
 	patience     = 60 * time.Second
 	pollInterval = 50 * time.Millisecond
+
+	doubleClickPause = 200 * time.Millisecond
 )
 
 // Page is one tab. Its methods wait for what they need, and end the test if it
@@ -69,6 +71,23 @@ func (p *Page) SetColorScheme(scheme string) {
 // Click clicks the first match with the mouse, once it is uncovered and at rest.
 func (p *Page) Click(selector string) {
 	p.t.Helper()
+	p.Do(chromedp.MouseClickXY(p.aim(selector)))
+}
+
+// DoubleClick clicks the first match, and then the same spot again, whatever is there by then. The
+// pause between the two is long enough for the page to have reacted to the first.
+func (p *Page) DoubleClick(selector string) {
+	p.t.Helper()
+	x, y := p.aim(selector)
+	p.Do(chromedp.MouseClickXY(x, y))
+	time.Sleep(doubleClickPause)
+	p.Do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+}
+
+// aim returns the middle of the first match. It waits for a row that has just moved, since the
+// pages ignore clicks on one.
+func (p *Page) aim(selector string) (x, y float64) {
+	p.t.Helper()
 	var point []float64
 	poll(p, `(async () => {
 		const element = `+matches(selector)+`[0];
@@ -76,12 +95,13 @@ func (p *Page) Click(selector string) {
 		const before = element.getBoundingClientRect();
 		await new Promise(requestAnimationFrame);
 		const box = element.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
-		return box.y === before.y && element.contains(element.getRootNode().elementFromPoint(x, y)) ? [x, y] : [];
+		const atRest = box.y === before.y && !element.closest("[data-moved]");
+		return atRest && element.contains(element.getRootNode().elementFromPoint(x, y)) ? [x, y] : [];
 	})()`, func(c *assert.CollectT, got []float64) {
 		point = got
 		assert.NotEmpty(c, got, "%s is hidden or covered", selector)
 	})
-	p.Do(chromedp.MouseClickXY(point[0], point[1]))
+	return point[0], point[1]
 }
 
 // Type clicks a field and types text into it.

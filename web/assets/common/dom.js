@@ -1,6 +1,9 @@
 /** @typedef {Node | string | number | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
+/** @type {WeakMap<Node, Attributes>} What each element was last given. */
+const given = new WeakMap();
+
 /**
  * Builds an element. A string child always becomes a text node, never markup.
  * A function under `onclick` and the like becomes a listener. False and null
@@ -13,23 +16,54 @@
  */
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (value === true) element.setAttribute(name, "");
-    else if (present(value)) element.setAttribute(name, String(value));
-  }
+  setAttributes(element, attributes);
   fill(element, ...children);
   return element;
 }
 
 /**
- * Replaces an element's children, by the rules of {@link h}.
+ * Replaces an element's children, by the rules of {@link h}. For content that is drawn more than
+ * once, use `patch`.
  * @param {Element} element
  * @param {...(Child | Child[])} children
  */
 export function fill(element, ...children) {
-  const kept = children.flat().filter(present);
-  element.replaceChildren(...kept.map((child) => (child instanceof Node ? child : String(child))));
+  element.replaceChildren(...toNodes(children));
+}
+
+/**
+ * @param {(Child | Child[])[]} children
+ * @returns {Node[]}
+ */
+export function toNodes(children) {
+  return children.flat().filter(present).map((child) => (child instanceof Node ? child : new Text(String(child))));
+}
+
+/**
+ * @param {Node} node
+ * @returns {Attributes | undefined} Undefined unless {@link h} built the node.
+ */
+export function attributesOf(node) {
+  return given.get(node);
+}
+
+/**
+ * Changes the attributes and listeners that differ from those given last time. What the user or
+ * other code has set since, such as `open` on a `<details>`, is left alone.
+ * @param {Element} element
+ * @param {Attributes} attributes
+ */
+export function setAttributes(element, attributes) {
+  const previous = given.get(element) ?? {};
+  given.set(element, attributes);
+  for (const name of Object.keys({ ...previous, ...attributes })) {
+    const [before, value] = [previous[name], attributes[name]];
+    if (value === before) continue;
+    if (typeof before === "function") element.removeEventListener(name.slice("on".length), before);
+    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    else if (present(value)) element.setAttribute(name, value === true ? "" : String(value));
+    else element.removeAttribute(name);
+  }
 }
 
 /** @param {unknown} value */

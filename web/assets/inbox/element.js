@@ -1,9 +1,9 @@
 import { h } from "../common/dom.js";
-import { Client, fetchToken } from "./client.js";
+import { Client, fetchToken } from "../common/client.js";
 import { Inbox } from "./inbox.js";
 import { Panel } from "./panel.js";
-import { fetchPhrases, Phrases } from "./phrases.js";
-import { icon } from "./pictures.js";
+import { fetchPhrases, Phrases } from "../common/phrases.js";
+import { icon } from "../common/pictures.js";
 import { backOff } from "./stream.js";
 import { styles } from "./styles.js";
 

@@ -1,7 +1,7 @@
 import { fill, h } from "../common/dom.js";
 /** @import { Inbox } from "./inbox.js" */
-/** @import { FilterName, Phrases } from "./phrases.js" */
-/** @import { Filter } from "./types.js" */
+/** @import { FilterName, Phrases } from "../common/phrases.js" */
+/** @import { Filter } from "../common/types.js" */
 
 /** @type {(Filter & {name: FilterName})[]} */
 const BUILT_IN_FILTERS = [

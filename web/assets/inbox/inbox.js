@@ -1,8 +1,8 @@
 import { backOff, followStream } from "./stream.js";
 import { Tabs } from "./tabs.js";
-/** @import { Client } from "./client.js" */
+/** @import { Client } from "../common/client.js" */
 /** @import { News } from "./stream.js" */
-/** @import { Filter, Item, ItemType, Page, Summary } from "./types.js" */
+/** @import { Filter, Item, ItemType, Page, Summary } from "../common/types.js" */
 
 const PAGE_SIZE = 20;
 const LARGEST_PAGE = 100;

@@ -1,8 +1,8 @@
 import { fill, h } from "../common/dom.js";
-import { icon } from "./pictures.js";
+import { icon } from "../common/pictures.js";
 import { Row } from "./row.js";
 /** @import { Inbox } from "./inbox.js" */
-/** @import { Phrases } from "./phrases.js" */
+/** @import { Phrases } from "../common/phrases.js" */
 /** @import { RowActions } from "./row.js" */
 
 /** The scrolling list of items. */

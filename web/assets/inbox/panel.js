@@ -1,11 +1,11 @@
-import { fill, h, messageOf } from "../common/dom.js";
+import { fill, h } from "../common/dom.js";
 import { Filters } from "./filters.js";
 import { List } from "./list.js";
-import { icon } from "./pictures.js";
+import { icon } from "../common/pictures.js";
 import { settingsForm } from "./settings.js";
 /** @import { Inbox } from "./inbox.js" */
-/** @import { Phrases } from "./phrases.js" */
-/** @import { Actor, Item } from "./types.js" */
+/** @import { Phrases } from "../common/phrases.js" */
+/** @import { Actor, Item } from "../common/types.js" */
 
 /**
  * What opens under the bell. It is a popover, so no style of the page can clip
@@ -147,7 +147,7 @@ export class Panel {
       await work();
       return true;
     } catch (error) {
-      fill(this.#toast, h("span", {}, this.#phrases.text("failed", { reason: messageOf(error) })));
+      fill(this.#toast, h("span", {}, this.#phrases.text("failed", { reason: this.#phrases.explain(error) })));
       return false;
     }
   }

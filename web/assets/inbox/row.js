@@ -1,7 +1,7 @@
 import { fill, h, webUrl } from "../common/dom.js";
-import { avatar, icon, typeIcon } from "./pictures.js";
-/** @import { Phrases } from "./phrases.js" */
-/** @import { Actor, Item } from "./types.js" */
+import { avatar, icon, typeIcon } from "../common/pictures.js";
+/** @import { Phrases } from "../common/phrases.js" */
+/** @import { Actor, Item } from "../common/types.js" */
 
 /**
  * @typedef {object} RowActions

@@ -1,8 +1,8 @@
 import { fill, h } from "../common/dom.js";
-import { avatar } from "./pictures.js";
+import { avatar } from "../common/pictures.js";
 /** @import { Inbox } from "./inbox.js" */
-/** @import { Phrases } from "./phrases.js" */
-/** @import { Actor, Page } from "./types.js" */
+/** @import { Phrases } from "../common/phrases.js" */
+/** @import { Actor, Page } from "../common/types.js" */
 
 /** @typedef {(work: () => Promise<unknown>) => Promise<boolean>} Attempt Runs work, shows its failure, and says whether it succeeded. */
 

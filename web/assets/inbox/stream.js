@@ -1,5 +1,5 @@
-/** @import { Client } from "./client.js" */
-/** @import { Item, Summary } from "./types.js" */
+/** @import { Client } from "../common/client.js" */
+/** @import { Item, Summary } from "../common/types.js" */
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 30_000;

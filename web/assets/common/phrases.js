@@ -1,3 +1,4 @@
+import { request, RequestError } from "./request.js";
 /** @import { Client } from "./client.js" */
 /** @import { Actor } from "./types.js" */
 
@@ -7,9 +8,10 @@ const REQUEST_TIMEOUT_MS = 5000;
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const UNIT_SECONDS = [["year", 31_536_000], ["month", 2_592_000], ["day", 86_400], ["hour", 3600], ["minute", 60]];
 
-/** @typedef {typeof import("../../../service/text/locales/en.json").bell} BellSection */
-/** @typedef {keyof BellSection["filters"]} FilterName */
-/** @typedef {Exclude<keyof BellSection, "filters"> | `filters.${FilterName}` | "unknownUser"} PhraseKey */
+/** @typedef {typeof import("../../../service/text/locales/en.json")} LanguageFile */
+/** @typedef {keyof LanguageFile["bell"]["filters"]} FilterName */
+/** @typedef {Exclude<keyof LanguageFile["bell"], "filters"> | `filters.${FilterName}` | "unknownUser"} BellKey */
+/** @typedef {BellKey | `errors.${keyof LanguageFile["errors"]}`} PhraseKey */
 /** @typedef {Partial<Record<Intl.LDMLPluralRule, string>>} PluralForms */
 /** @typedef {Record<string, string | number>} Values */
 
@@ -38,6 +40,18 @@ export class Phrases {
     const template = forms?.[category] ?? forms?.other;
     if (template === undefined) return [inWords(key), ...Object.values(values)].join(": ");
     return template.replace(/\{(\w+)\}/g, (placeholder, name) => String(values[name] ?? placeholder));
+  }
+
+  /**
+   * Says why something failed, in this language. The words of the browser and of the API are never
+   * shown: the first are cryptic, and the second are English and meant for programmers.
+   * @param {unknown} error
+   */
+  explain(error) {
+    const failure = error instanceof RequestError ? error : new RequestError("serverError");
+    const keys = /** @type {PhraseKey[]} */ ([`errors.${failure.code}`, `errors.${failure.kind}`]);
+    const key = keys.find((candidate) => this.#phrases[candidate]);
+    return key ? this.text(key) : failure.message;
   }
 
   /**
@@ -82,9 +96,7 @@ export async function fetchPhrases(client, lang) {
   const known = fetched.get(url);
   if (known) return known;
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
-    if (!response.ok) return null;
-    const body = await response.json();
+    const body = await request(url, { cache: "no-cache", timeoutMs: REQUEST_TIMEOUT_MS });
     const phrases = new Phrases(body.lang, body.phrases);
     fetched.set(url, phrases);
     return phrases;

@@ -1,21 +1,10 @@
+import { request, RequestError } from "./request.js";
+
 /** A token this close to its end is replaced before use. */
 const EXPIRY_MARGIN_MS = 10_000;
-const REQUEST_TIMEOUT_MS = 20_000;
 
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
 /** @typedef {{value: string, userId: string, expiresAt: number}} Token */
-
-/** A reply that is not a 2xx. Its message is the server's own explanation. */
-export class ApiError extends Error {
-  /**
-   * @param {number} status
-   * @param {{title?: string, detail?: string}} problem
-   */
-  constructor(status, problem) {
-    super(problem.detail ?? problem.title ?? `HTTP ${status}`);
-    this.status = status;
-  }
-}
 
 /**
  * Calls the API as one user, and keeps that user's token fresh. If the token
@@ -84,26 +73,17 @@ export class Client extends EventTarget {
    */
   async #request(method, url, body) {
     /** @param {Token} token */
-    const attempt = (token) =>
-      fetch(url, {
-        method,
-        headers: { Authorization: `Bearer ${token.value}`, ...(body && { "Content-Type": "application/json" }) },
-        body: body && JSON.stringify(body),
-        cache: "no-store",
-        // Following an item's link unloads the page while "mark read" is on its way.
-        keepalive: method !== "GET",
-        signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-      });
+    const attempt = (token) => request(url, { method, body, headers: { Authorization: `Bearer ${token.value}` } });
 
     const token = await this.#currentToken();
-    let response = await attempt(token);
-    if (response.status === 401) {
+    try {
+      return await attempt(token);
+    } catch (error) {
+      if (!(error instanceof RequestError) || error.status !== 401) throw error;
       // The device's clock may be wrong, or the secret rotated: the server decides.
       token.expiresAt = 0;
-      response = await attempt(await this.#currentToken());
+      return attempt(await this.#currentToken());
     }
-    if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
-    return response.status === 204 ? null : response.json();
   }
 
   async #currentToken() {
@@ -144,11 +124,5 @@ function readToken(value) {
  * @returns {Promise<string>}
  */
 export async function fetchToken(url) {
-  const response = await fetch(url, {
-    credentials: "include",
-    cache: "no-store",
-    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-  });
-  if (!response.ok) throw new ApiError(response.status, { detail: `${url} answered ${response.status}` });
-  return (await response.json()).token;
+  return (await request(url, { credentials: "include" })).token;
 }

@@ -1,4 +1,4 @@
-import { h, webUrl } from "../common/dom.js";
+import { h, webUrl } from "./dom.js";
 /** @import { Actor } from "./types.js" */
 
 const SVG = "http://www.w3.org/2000/svg";
