@@ -5,10 +5,11 @@ type JobState int8
 
 // The states of a job. A finished job is deleted.
 const (
-	JobReady    JobState = iota // It may run, in id order.
-	JobRunning                  // Owner holds it until RunAt.
-	JobRetrying                 // It failed, and is ready again at RunAt.
-	JobDead                     // It is a dead letter, kept until an operator replays or drops it.
+	JobReady     JobState = iota // It may run, in id order.
+	JobRunning                   // Owner holds it until RunAt.
+	JobRetrying                  // It failed, and is ready again at RunAt.
+	JobDead                      // It is a dead letter, kept until an operator replays or drops it.
+	JobScheduled                 // It is not due until RunAt. No count includes it, so any number can wait at no cost.
 )
 
 // Job is work that is slow, retried or large. It is written in the transaction that calls for it.

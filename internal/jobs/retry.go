@@ -40,6 +40,10 @@ func (r Retry) wait(failures int) time.Duration {
 
 // after returns the job as it stands once it has failed with err.
 func (r Retry) after(job model.Job, err error) model.Job {
+	if postponed, ok := errors.AsType[postponedError](err); ok {
+		job.Owner, job.State, job.RunAt = "", model.JobScheduled, postponed.until
+		return job
+	}
 	outage := model.KindOf(err) == model.Unavailable
 	if !outage {
 		job.Attempts++
@@ -85,6 +89,13 @@ func RetryAfter(err error, wait time.Duration) error {
 	}
 	return delayedError{err, wait}
 }
+
+type postponedError struct{ until model.Time }
+
+func (postponedError) Error() string { return "the job is not due yet" }
+
+// Postpone is what a handler returns to have its job run at a later time. That is no failure, and uses no attempt.
+func Postpone(until model.Time) error { return postponedError{until} }
 
 // Guard calls fn, and turns a panic into an error that holds the stack.
 func Guard(fn func() error) (err error) {

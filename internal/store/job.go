@@ -20,6 +20,25 @@ func (tx *Tx) Enqueue(job model.Job) {
 	tx.jobs = append(tx.jobs, job)
 }
 
+// Schedule is Enqueue for a job that is not due until a later time.
+func (tx *Tx) Schedule(job model.Job, due model.Time) {
+	job.State, job.RunAt = model.JobScheduled, due
+	tx.Enqueue(job)
+}
+
+// Reschedule changes when a job is due, unless that time has come already.
+func (tx *Tx) Reschedule(queue, origin string, due model.Time) {
+	tx.exec("UPDATE "+tx.jobsBy(jobsByOrigin)+" SET run_at = ? WHERE queue = ? AND origin = ? AND state = ?", due, queue, origin, model.JobScheduled)
+}
+
+// LiveOrigins returns those of the origins that have a job in the queue which is not dead.
+func (tx *Tx) LiveOrigins(queue string, origins []string) (live []string) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "jobs", jobsByOrigin).Where("queue = ? AND origin IN ? AND state <> ?", queue, origins, model.JobDead).Pluck("origin", &live)
+	})
+	return live
+}
+
 func (tx *Tx) flushJobs() {
 	rows := make([]*model.Job, len(tx.jobs))
 	for i := range tx.jobs {
@@ -55,10 +74,11 @@ type JobCount struct {
 	FirstID, LastID model.ID
 }
 
-// CountJobs counts the jobs by queue and state.
+// CountJobs counts the jobs by queue and state. It reads none of the scheduled ones.
 func (tx *Tx) CountJobs() (counts []JobCount) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return db.Model(&model.Job{}).Select("queue, state, COUNT(*) AS total, MIN(id) AS first_id, MAX(id) AS last_id").Group("state, queue").Scan(&counts)
+		return tx.from(db, "jobs", jobsByState).Select("queue, state, COUNT(*) AS total, MIN(id) AS first_id, MAX(id) AS last_id").
+			Where("state < ?", model.JobScheduled).Group("state, queue").Scan(&counts)
 	})
 	return counts
 }
@@ -103,13 +123,14 @@ func (tx *Tx) Jobs(ids []model.ID) []model.Job {
 	return jobs
 }
 
-// Only a running job has an owner, and only a running or retrying one has a run_at. So the index
-// jobs_by_state holds a queue's ready jobs, and its dead ones, in id order.
+// Only a running job has an owner, and only a running, retrying or scheduled one has a run_at. So the
+// index jobs_by_state holds a queue's ready jobs, and its dead ones, in id order.
 const (
-	jobsByState = "jobs_by_state"
-	inState     = "state = ? AND queue = ?"
-	inIDOrder   = inState + " AND owner = '' AND run_at = 0"
-	unheld      = "state = ?, owner = '', run_at = 0"
+	jobsByState  = "jobs_by_state"
+	jobsByOrigin = "jobs_by_origin"
+	inState      = "state = ? AND queue = ?"
+	inIDOrder    = inState + " AND owner = '' AND run_at = 0"
+	unheld       = "state = ?, owner = '', run_at = 0"
 )
 
 func (tx *Tx) jobsBy(index string) string { return "jobs" + tx.dialect.using(index) }

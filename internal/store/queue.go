@@ -26,13 +26,20 @@ func (q Queue) ids(state model.JobState, condition string, limit int, args ...an
 	return ids
 }
 
-func (q Queue) dueRetries(now model.Time, limit int) []model.ID {
-	return q.ids(model.JobRetrying, "owner = '' AND run_at <= ?", limit, now)
+// waitsForTime matches the jobs that become ready at their run_at.
+var waitsForTime = numbers("state IN (%d, %d)", model.JobRetrying, model.JobScheduled)
+
+// timeHasCome returns some of the retries and scheduled jobs that are due.
+func (q Queue) timeHasCome(now model.Time, limit int) (ids []model.ID) {
+	var id model.ID
+	q.tx.each("SELECT id FROM "+q.tx.jobsBy(jobsByState)+" WHERE "+waitsForTime+" AND queue = ? AND owner = '' AND run_at <= ? LIMIT ?",
+		[]any{q.name, now, limit}, []any{&id}, func() { ids = append(ids, id) })
+	return ids
 }
 
-// Due reports whether any job is ready, due for a retry or held under a lease that has run out.
+// Due reports whether any job is ready, has waited its time, or is held under a lease that has run out.
 func (q Queue) Due(now model.Time) bool {
-	return len(q.ids(model.JobReady, "TRUE", 1)) > 0 || len(q.dueRetries(now, 1)) > 0 ||
+	return len(q.ids(model.JobReady, "TRUE", 1)) > 0 || len(q.timeHasCome(now, 1)) > 0 ||
 		len(q.ids(model.JobRunning, "run_at < ?", 1, now)) > 0
 }
 
@@ -64,11 +71,13 @@ func (q Queue) ReleaseAll() {
 	q.tx.Wake(JobTopic(q.name))
 }
 
-// Promote makes ready some of the retries that are due, and all the jobs of other owners whose
+// Promote makes ready some of the jobs whose time has come, and all the jobs of other owners whose
 // leases have run out. It returns the keys that other owners still hold.
 func (q Queue) Promote(now model.Time) (taken map[string]bool) {
 	const limit = 1000
-	q.tx.updateJobs(q.dueRetries(now, limit), unheld, "state = ?", model.JobReady, model.JobRetrying)
+	// A scheduled job's age counts from when it was due, so that its wait does not look like a backlog.
+	const restartAge = "created_at = CASE state WHEN ? THEN run_at ELSE created_at END, "
+	q.tx.updateJobs(q.timeHasCome(now, limit), restartAge+unheld, waitsForTime, model.JobScheduled, model.JobReady)
 
 	taken, expired := map[string]bool{}, map[string]bool{}
 	var job model.Job
