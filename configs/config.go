@@ -85,6 +85,16 @@ type Config struct {
 	// PostURL and UserURL are templates for links, with {postId}, {commentId} and {userId}.
 	PostURL string `key:"post_url"`
 	UserURL string `key:"user_url"`
+	// PublicURL is where users reach Tidings, and SiteURL where they reach the forum.
+	PublicURL string `key:"public_url"`
+	SiteURL   string `key:"site_url"`
+	// TimeZone is that of the users who have none.
+	TimeZone string `key:"time_zone"`
+
+	SMTPURL    string   `key:"smtp_url" secret:"true"` // Mail is off while it is empty.
+	SMTPCAFile string   `key:"smtp_ca_file"`
+	VAPIDKey   string   `key:"vapid_key" secret:"true"` // Web Push is off while it is empty.
+	PushHosts  []string `key:"push_hosts"`              // Empty means the browsers' own push services.
 
 	WriteRate  float64       `key:"write_rate"` // Writes a second for each user; 0 is no limit.
 	WriteBurst int           `key:"write_burst"`
@@ -99,6 +109,7 @@ type Config struct {
 
 	Kafka   Kafka   `key:"kafka"`
 	Webhook Webhook `key:"webhook"`
+	Mail    Mail    `key:"mail"`
 
 	// namesDefaultDataDir is set by Load when a setting gives DataDir the value that it has anyway.
 	namesDefaultDataDir bool
@@ -136,6 +147,15 @@ type Webhook struct {
 	Timeout     time.Duration `key:"timeout"`
 }
 
+// Mail is how digests are written and sent.
+type Mail struct {
+	From         string        `key:"from"`
+	Delay        time.Duration `key:"delay"`
+	Rate         float64       `key:"rate"` // Mails a second from one process; 0 is no cap.
+	Connections  int           `key:"connections"`
+	TemplatesDir string        `key:"templates_dir"`
+}
+
 // Default returns the settings of a Tidings that was told nothing: one process on loopback, with
 // SQLite and the in-process queue. It holds no secrets.
 func Default() Config {
@@ -149,6 +169,7 @@ func Default() Config {
 		CommentWrites:   CommentWritesUsers,
 		CommentReview:   ReviewNone,
 		Locale:          "en",
+		TimeZone:        "UTC",
 		WriteRate:       20,
 		WriteBurst:      200,
 		MaxConnections:  16_000,
@@ -156,5 +177,6 @@ func Default() Config {
 		LogFormat:       LogFormatText,
 		Kafka:           Kafka{Partitions: 3, Compression: "none", SessionTimeout: 10 * time.Second},
 		Webhook:         Webhook{Concurrency: 64, Timeout: 15 * time.Second},
+		Mail:            Mail{Delay: 10 * time.Minute, Connections: 8},
 	}
 }

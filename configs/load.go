@@ -96,6 +96,7 @@ func (c *Config) normalize() {
 	if tag, err := ParseLanguage(c.Locale); err == nil {
 		c.Locale = tag.String()
 	}
+	c.PublicURL = strings.TrimSuffix(c.PublicURL, "/")
 	for i, origin := range c.CORSOrigins {
 		c.CORSOrigins[i] = strings.ToLower(strings.TrimSuffix(origin, "/"))
 	}

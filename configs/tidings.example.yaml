@@ -57,6 +57,20 @@ lookup_url:
 # Links for whatever has no url, as in /discuss/detail/{postId}#comment-{commentId} and /user/profile/{userId}.
 post_url:
 user_url:
+# Where users reach Tidings, and where they reach the forum. Mail needs both, and push the first.
+public_url:
+site_url:
+# The time zone of a user who has none, for quiet hours and daily digests.
+time_zone: UTC
+
+# Send mail through "smtp://USER:PASSWORD@HOST:587", or smtps://. Off when empty.
+smtp_url: ""
+# A PEM file of the authority to trust in place of the system's.
+smtp_ca_file: ""
+# Send Web Push, signed with this key from `tidings push key`. Off when empty.
+vapid_key: ""
+# The push services that subscriptions may name. Those of the browsers when empty.
+push_hosts: []
 
 # The language of notifications for a user who has none: en, zh-CN or one in locales_dir.
 locale: en
@@ -121,3 +135,15 @@ webhook:
   # The types to send, as in [reply, mention]. Every type when empty.
   types: []
   timeout: 15s
+
+mail:
+  # As in "Example Forum <forum@example.com>".
+  from: ""
+  # How long a user has to see a notification before it is mailed.
+  delay: 10m
+  # Mails a second from one process. 0 is no cap.
+  rate: 0
+  # The most connections that one process opens to the mail server.
+  connections: 8
+  # A directory whose digest.html and digest.txt replace the built-in templates.
+  templates_dir: ""

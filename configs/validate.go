@@ -57,6 +57,9 @@ func (c Config) Validate() error {
 		p = append(p, mistake)
 	}
 	c.checkForumLinks(&p)
+	c.checkMail(&p)
+	c.checkPush(&p)
+	c.checkPublicAddresses(&p)
 	return errors.Join(p...)
 }
 
