@@ -1206,6 +1206,8 @@ components:
         displayName: {type: string, nullable: true, maxLength: 100}
         avatarUrl: {type: string, nullable: true, maxLength: 2000, description: "An http or https URL, or a path that starts with `/`."}
         locale: {type: string, nullable: true, maxLength: 35, description: A language tag such as `zh-CN`.}
+        email: {type: string, nullable: true, maxLength: 254, description: "Where mail goes, as a bare address. Give only one that the forum has verified."}
+        timeZone: {type: string, nullable: true, description: "An IANA name such as `Asia/Shanghai`, for quiet hours and daily digests."}
         audiences: {type: array, nullable: true, maxItems: 100, items: {type: string, minLength: 1, maxLength: 64}, description: The private posts that the user may see.}
         suspended: {type: boolean, nullable: true, description: "A suspended user cannot comment, like, follow or report. Their items leave other inboxes until the suspension ends."}
     Actor:
@@ -1240,6 +1242,9 @@ components:
         following: {type: boolean, description: Whether the caller follows this user.}
         followedAt: {type: string, format: date-time, description: "Only in a list of followers, or of those followed."}
         locale: {type: string, nullable: true, description: Shown to the forum alone.}
+        email: {type: string, nullable: true, description: Shown to the forum alone.}
+        emailRefused: {type: boolean, description: "Whether the mail server has refused `email`, which then gets no mail until it changes. Shown to the forum alone."}
+        timeZone: {type: string, nullable: true, description: Shown to the forum alone.}
         audiences: {type: array, items: {type: string}, description: Shown to the forum alone.}
         suspended: {type: boolean, description: Shown to the forum alone.}
       example: {id: "111", username: alice, displayName: Alice, avatarUrl: null, followerCount: 12, followingCount: 3, likesReceived: 40, following: false}

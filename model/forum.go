@@ -46,8 +46,13 @@ type User struct {
 	DisplayName string
 	AvatarURL   string
 	Locale      string
-	Audiences   Set
-	Suspended   bool
+	// Email and TimeZone are shown to no other user, and never logged.
+	Email    string
+	TimeZone string
+	// EmailRefused is true once the mail server has refused Email, and until Email changes.
+	EmailRefused bool
+	Audiences    Set
+	Suspended    bool
 	// LookedUp is true for a profile that a lookup gave, which the next one may replace.
 	LookedUp bool
 	// Approved is true once a comment of theirs has been visible.

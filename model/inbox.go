@@ -13,6 +13,9 @@ type Inbox struct {
 	Preferences Preferences
 	// HasMuted spares delivery the lookup for the many users who never muted or blocked anybody.
 	HasMuted bool
+	Timing
+	// DigestSince is when the first item of the user's next digest came. It is 0 if no digest is collecting items.
+	DigestSince Time
 }
 
 // Key returns the primary key.

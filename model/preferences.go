@@ -4,8 +4,12 @@ import (
 	"strings"
 )
 
-// ChannelInbox stands for the inbox itself among a user's preferences.
-const ChannelInbox = "inbox"
+// The names of the switches whose meaning Tidings knows. ChannelInbox stands for the inbox itself.
+const (
+	ChannelInbox = "inbox"
+	ChannelEmail = "email"
+	ChannelPush  = "push"
+)
 
 // Preferences holds what a user has chosen for each type and channel, as in ";like/inbox=0;post/sms=1".
 // Names hold none of that punctuation. It is a string so that rows can be compared.
@@ -13,9 +17,23 @@ type Preferences string
 
 func preferenceKey(t Type, channel string) string { return ";" + string(t) + "/" + channel + "=" }
 
-// Allows reports whether the user takes a type on a channel. They do unless they have turned it off.
+// Allows reports whether the user takes a type on a channel.
 func (p Preferences) Allows(t Type, channel string) bool {
-	return p == "" || !strings.Contains(string(p), preferenceKey(t, channel)+"0")
+	if p == "" {
+		return allowedByDefault(t, channel)
+	}
+	if _, choice, chosen := strings.Cut(string(p), preferenceKey(t, channel)); chosen {
+		return !strings.HasPrefix(choice, "0")
+	}
+	return allowedByDefault(t, channel)
+}
+
+// allowedByDefault keeps mail and push, which interrupt people, to what somebody has written to them.
+func allowedByDefault(t Type, channel string) bool {
+	if channel == ChannelEmail || channel == ChannelPush {
+		return t == TypeReply || t == TypeMention || t == TypeComment
+	}
+	return true
 }
 
 // Choices returns what the user has chosen, by type and channel.

@@ -118,7 +118,7 @@ func (tx *Tx) AllInboxes() iter.Seq[model.Inbox] {
 
 // AllPreferences yields the inboxes whose users have chosen any preference.
 func (tx *Tx) AllPreferences() iter.Seq[model.Inbox] {
-	return walk[model.ID, model.Inbox](tx, "preferences <> '' AND "+notErased("inboxes.user_id"))
+	return walk[model.ID, model.Inbox](tx, "(preferences <> '' OR digest <> '' OR quiet_from <> quiet_to) AND "+notErased("inboxes.user_id"))
 }
 
 // AllItems yields the items, hidden ones too.

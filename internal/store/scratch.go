@@ -51,6 +51,7 @@ func (tx *Tx) Borrow(from *Tx) {
 	borrow(&tx.Deliveries, &from.Deliveries)
 	borrow(&tx.Mutes, &from.Mutes)
 	borrow(&tx.Blocks, &from.Blocks)
+	borrow(&tx.PushSubscriptions, &from.PushSubscriptions)
 	borrow(&tx.Users, &from.Users)
 	borrow(&tx.Posts, &from.Posts)
 	borrow(&tx.Comments, &from.Comments)

@@ -23,6 +23,7 @@ type Tx struct {
 	Deliveries         Table[model.DeliveryKey, model.Delivery]
 	Mutes              Table[model.MuteKey, model.Mute]
 	Blocks             Table[model.BlockKey, model.Block]
+	PushSubscriptions  Table[model.PushSubscriptionKey, model.PushSubscription]
 	Users              Table[model.ID, model.User]
 	Posts              Table[model.ID, model.Post]
 	Comments           Table[model.ID, model.Comment]
@@ -67,7 +68,7 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 		openTable(&tx.heads, tx), openTable(&tx.Inboxes, tx), openTable(&tx.Notifications, tx), openTable(&tx.Deliveries, tx), openTable(&tx.Mutes, tx), openTable(&tx.Blocks, tx),
 		openTable(&tx.Users, tx), openTable(&tx.Posts, tx), openTable(&tx.Comments, tx), openTable(&tx.Reports, tx), openTable(&tx.Likes, tx), openTable(&tx.Follows, tx),
 		openTable(&tx.Subscriptions, tx), openTable(&tx.Announcements, tx), openTable(&tx.Tombstones, tx),
-		openTable(&tx.Lookups, tx), openTable(&tx.IdempotencyRecords, tx),
+		openTable(&tx.Lookups, tx), openTable(&tx.IdempotencyRecords, tx), openTable(&tx.PushSubscriptions, tx),
 	}
 	if tx.writing = pool == s.writer; tx.writing {
 		tx.heads.locking = s.dialect.locking("UPDATE")

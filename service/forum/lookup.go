@@ -19,13 +19,14 @@ func StoreLookedUpUser(tx *store.Tx, id model.ID, in *UserInput) error {
 	}
 	user := *cmp.Or(stored, &model.User{ID: id})
 	user.Username, user.DisplayName, user.AvatarURL, user.Locale, user.Audiences, user.Suspended = "", "", "", "", "", false
-	user.LookedUp = true
+	user.Email, user.TimeZone, user.LookedUp = "", "", true
 	if in != nil {
 		var err error
 		if user, err = in.ApplyTo(user); err != nil {
 			return err
 		}
 	}
+	user.EmailRefused = stored != nil && stored.EmailRefused && stored.Email == user.Email
 	if in == nil || !claimUsername(tx, &user) {
 		user.UsernameKey = noUsernameKey(id)
 	}

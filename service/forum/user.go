@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"net/mail"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ import (
 const (
 	maxDisplayName = 100
 	maxLocale      = 35
+	maxEmail       = 254
 	maxAudience    = 64
 	maxAudiences   = 100
 )
@@ -31,6 +33,8 @@ type UserInput struct {
 	DisplayName model.Optional[string]   `json:"displayName"`
 	AvatarURL   model.Optional[string]   `json:"avatarUrl"`
 	Locale      model.Optional[string]   `json:"locale"`
+	Email       model.Optional[string]   `json:"email"`
+	TimeZone    model.Optional[string]   `json:"timeZone"`
 	Audiences   model.Optional[[]string] `json:"audiences"`
 	Suspended   model.Optional[bool]     `json:"suspended"`
 }
@@ -57,9 +61,13 @@ type User struct {
 
 // Account is the private part of a profile.
 type Account struct {
-	Locale    model.Text `json:"locale"`
-	Audiences []string   `json:"audiences"`
-	Suspended bool       `json:"suspended"`
+	Locale model.Text `json:"locale"`
+	Email  model.Text `json:"email"`
+	// EmailRefused is true if the mail server has refused the address, which then gets no more mail.
+	EmailRefused bool       `json:"emailRefused"`
+	TimeZone     model.Text `json:"timeZone"`
+	Audiences    []string   `json:"audiences"`
+	Suspended    bool       `json:"suspended"`
 }
 
 // ApplyTo returns the user with the input's changes, or why that is no valid user.
@@ -69,6 +77,10 @@ func (in UserInput) ApplyTo(user model.User) (model.User, error) {
 	user.DisplayName = in.DisplayName.Or(user.DisplayName)
 	user.AvatarURL = in.AvatarURL.Or(user.AvatarURL)
 	user.Locale = in.Locale.Or(user.Locale)
+	email := strings.TrimSpace(in.Email.Or(user.Email))
+	user.EmailRefused = user.EmailRefused && email == user.Email
+	user.Email = email
+	user.TimeZone = in.TimeZone.Or(user.TimeZone)
 	user.Audiences = model.NewSet(in.Audiences.Or(user.Audiences.Members())...)
 	user.Suspended = in.Suspended.Or(user.Suspended)
 
@@ -78,6 +90,8 @@ func (in UserInput) ApplyTo(user model.User) (model.User, error) {
 		validate.Name("displayName", user.DisplayName, maxDisplayName),
 		validate.URL("avatarUrl", user.AvatarURL),
 		validate.Name("locale", user.Locale, maxLocale),
+		checkEmail(user.Email),
+		checkTimeZone(user.TimeZone),
 		validate.Count("audiences", len(in.Audiences.Value), maxAudiences),
 	)
 	for _, audience := range in.Audiences.Value {
@@ -87,6 +101,31 @@ func (in UserInput) ApplyTo(user model.User) (model.User, error) {
 		err = model.Errorf(model.Invalid, "invalid_field", "username cannot start or end with a space")
 	}
 	return user, err
+}
+
+// checkEmail does not quote the address, since an import or a lookup logs the error.
+func checkEmail(email string) error {
+	if err := validate.Name("email", email, maxEmail); err != nil || email == "" {
+		return err
+	}
+	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email {
+		return model.Errorf(model.Invalid, "invalid_field", "email must be one address with no name, such as ann@example.com")
+	}
+	return nil
+}
+
+func checkTimeZone(name string) error {
+	if _, err := model.LoadZone(name); err != nil && name != "" {
+		return model.Errorf(model.Invalid, "invalid_field", "timeZone must be an IANA name, such as Asia/Shanghai")
+	}
+	return nil
+}
+
+// RefuseEmail notes that the mail server has refused an address, if the user still has it. Call it under store.Act.
+func RefuseEmail(tx *store.Tx, id model.ID, email string) {
+	if user := tx.Users.Get(id); user != nil && user.Email == email {
+		user.EmailRefused = true
+	}
 }
 
 // PutUser registers a user, or changes their profile.
@@ -185,7 +224,10 @@ func (v viewer) showUsers(tx *store.Tx, ids []model.ID) []User {
 			FollowerCount: user.FollowerCount, FollowingCount: user.FollowingCount, LikesReceived: user.LikesReceived,
 		}
 		if v.IsForum() {
-			shown.Account = &Account{Locale: model.Text(user.Locale), Audiences: user.Audiences.Members(), Suspended: user.Suspended}
+			shown.Account = &Account{
+				Locale: model.Text(user.Locale), Email: model.Text(user.Email), EmailRefused: user.EmailRefused, TimeZone: model.Text(user.TimeZone),
+				Audiences: user.Audiences.Members(), Suspended: user.Suspended,
+			}
 		}
 		return shown
 	})

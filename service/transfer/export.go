@@ -33,6 +33,9 @@ type exported struct {
 	DisplayName        string              `json:"displayName,omitzero"`
 	AvatarURL          string              `json:"avatarUrl,omitzero"`
 	Locale             string              `json:"locale,omitzero"`
+	Email              string              `json:"email,omitzero"`
+	EmailRefused       bool                `json:"emailRefused,omitzero"`
+	TimeZone           string              `json:"timeZone,omitzero"`
 	Audiences          []string            `json:"audiences,omitempty"`
 	Suspended          bool                `json:"suspended,omitzero"`
 	Approved           bool                `json:"approved,omitzero"`
@@ -134,6 +137,7 @@ func exportUser(u model.User) exported {
 		Kind: "user", ID: u.ID, Username: u.Username, DisplayName: u.DisplayName, AvatarURL: u.AvatarURL,
 		Locale: u.Locale, Audiences: u.Audiences.Members(), Suspended: u.Suspended, Approved: u.Approved, CreatedAt: u.CreatedAt,
 		LookedUp: u.LookedUp, UsernameLost: !forum.HasUsernameKey(&u),
+		Email: u.Email, EmailRefused: u.EmailRefused, TimeZone: u.TimeZone,
 	}
 }
 

@@ -111,9 +111,10 @@ func notImported(field, kind string, id model.ID) error {
 type userLine struct {
 	commonFields
 	forum.UserInput
-	ID        model.ID        `json:"id"`
-	Approved  userjson.Switch `json:"approved"`
-	Suspended userjson.Switch `json:"suspended"`
+	ID           model.ID        `json:"id"`
+	Approved     userjson.Switch `json:"approved"`
+	Suspended    userjson.Switch `json:"suspended"`
+	EmailRefused userjson.Switch `json:"emailRefused"`
 	// LookedUp marks an export's profile that a lookup gave, and UsernameLost one whose name is no longer theirs.
 	LookedUp     bool `json:"lookedUp"`
 	UsernameLost bool `json:"usernameLost"`
@@ -127,6 +128,7 @@ func (l *userLine) check(c checker) (err error) {
 		l.UserInput.Suspended = model.Some(bool(l.Suspended))
 		l.user, err = l.ApplyTo(l.user)
 	}
+	l.user.EmailRefused = bool(l.EmailRefused) && l.user.Email != ""
 	if lost {
 		l.user = forum.WithoutUsernameKey(l.user)
 	}

@@ -273,3 +273,37 @@ CREATE TABLE IF NOT EXISTS lookups (
   PRIMARY KEY (entity_type, entity_id),
   KEY lookups_by_request (pending, requested_at)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+-- A user can be reached by mail.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'users' AND column_name = 'email'), 'DO 0', "
+ALTER TABLE users
+  ADD COLUMN email VARCHAR(254) NOT NULL DEFAULT '',
+  ADD COLUMN time_zone VARCHAR(64) NOT NULL DEFAULT '',
+  ADD COLUMN email_refused BOOLEAN NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+-- An inbox says when its user may be reached, and whether a digest is collecting items.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'inboxes' AND column_name = 'digest'), 'DO 0', "
+ALTER TABLE inboxes
+  ADD COLUMN digest VARCHAR(10) NOT NULL DEFAULT '',
+  ADD COLUMN quiet_from SMALLINT NOT NULL DEFAULT 0,
+  ADD COLUMN quiet_to SMALLINT NOT NULL DEFAULT 0,
+  ADD COLUMN digest_since BIGINT NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd
+
+CREATE TABLE IF NOT EXISTS push_subscriptions (
+  user_id     BIGINT        NOT NULL,
+  id          BIGINT        NOT NULL,
+  endpoint    VARCHAR(2000) NOT NULL DEFAULT '',
+  public_key  VARCHAR(100)  NOT NULL DEFAULT '',
+  auth_secret VARCHAR(30)   NOT NULL DEFAULT '',
+  renewed_at  BIGINT        NOT NULL DEFAULT 0,
+  PRIMARY KEY (user_id, id),
+  UNIQUE KEY push_subscriptions_by_id (id)
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;

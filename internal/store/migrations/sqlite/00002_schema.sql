@@ -178,3 +178,25 @@ CREATE TABLE lookups (
   PRIMARY KEY (entity_type, entity_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX lookups_by_request ON lookups (pending, requested_at);
+
+-- A user can be reached by mail.
+ALTER TABLE users ADD COLUMN email TEXT NOT NULL DEFAULT '';
+ALTER TABLE users ADD COLUMN time_zone TEXT NOT NULL DEFAULT '';
+ALTER TABLE users ADD COLUMN email_refused INTEGER NOT NULL DEFAULT 0;
+
+-- An inbox says when its user may be reached, and whether a digest is collecting items.
+ALTER TABLE inboxes ADD COLUMN digest TEXT NOT NULL DEFAULT '';
+ALTER TABLE inboxes ADD COLUMN quiet_from INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE inboxes ADD COLUMN quiet_to INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE inboxes ADD COLUMN digest_since INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE push_subscriptions (
+  user_id     INTEGER NOT NULL,
+  id          INTEGER NOT NULL,
+  endpoint    TEXT    NOT NULL DEFAULT '',
+  public_key  TEXT    NOT NULL DEFAULT '',
+  auth_secret TEXT    NOT NULL DEFAULT '',
+  renewed_at  INTEGER NOT NULL DEFAULT 0,
+  PRIMARY KEY (user_id, id)
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX push_subscriptions_by_id ON push_subscriptions (id);

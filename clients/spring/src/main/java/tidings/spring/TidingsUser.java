@@ -9,6 +9,8 @@ public final class TidingsUser {
     private String displayName;
     private String avatarUrl;
     private String locale;
+    private String email;
+    private String timeZone;
     private List<String> audiences;
     private Boolean suspended;
 
@@ -32,6 +34,18 @@ public final class TidingsUser {
     /** A language tag, such as zh-CN. */
     public TidingsUser locale(String locale) {
         this.locale = locale;
+        return this;
+    }
+
+    /** Where mail goes. Give only an address that the forum has verified. */
+    public TidingsUser email(String email) {
+        this.email = email;
+        return this;
+    }
+
+    /** An IANA name, such as Asia/Shanghai, for quiet hours and daily digests. */
+    public TidingsUser timeZone(String timeZone) {
+        this.timeZone = timeZone;
         return this;
     }
 
