@@ -44,10 +44,12 @@ func killMidWrite(s *site, meanwhile func(c *crowd)) *crowd {
 }
 
 func TestAWorkerKilledWithABatchInHandLosesNothing(t *testing.T) {
+	runBesideFaults(t)
 	killMidWrite(sharedSite(t).start(1, 1), func(*crowd) {}).verify()
 }
 
 func TestTheCheckerReportsWhatAWrongDesignLoses(t *testing.T) {
+	runBesideFaults(t)
 	for name, wrong := range map[string]struct {
 		file, passage, replacement string
 		meanwhile                  func(c *crowd)
@@ -80,6 +82,7 @@ func TestTheCheckerReportsWhatAWrongDesignLoses(t *testing.T) {
 }
 
 func TestTheCheckerReportsRepeatsAndWrongCounts(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).start(1, 0)
 	c := newCrowd(s, 16, 8)
 	c.roundTrip()
@@ -96,6 +99,7 @@ func TestTheCheckerReportsRepeatsAndWrongCounts(t *testing.T) {
 }
 
 func TestKillsOnSQLiteLoseAndRepeatNothing(t *testing.T) {
+	runBesideFaults(t)
 	s := newSite(t).start(1, 0)
 	c := newCrowd(s, 16, 8)
 	stop := c.run(1000)
@@ -109,6 +113,7 @@ func TestKillsOnSQLiteLoseAndRepeatNothing(t *testing.T) {
 }
 
 func TestAKillInTheMiddleOfAFanOutGivesEveryoneOneItem(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).start(1, 1, "TIDINGS_FANOUT_RATE=10")
 	c := newCrowd(s, 64, 16)
 	everyone := announcement{title: "To all"}
@@ -134,6 +139,7 @@ func TestAKillInTheMiddleOfAFanOutGivesEveryoneOneItem(t *testing.T) {
 }
 
 func TestSIGTERMAnswersWhatIsInHandAndGivesUpItsLease(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).start(1, 0)
 	c, n := newCrowd(s, 16, 8), s.apis[0]
 	c.roundTrip()

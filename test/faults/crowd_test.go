@@ -34,6 +34,8 @@ const (
 	authors = 64
 	// probes is enough recipients to reach every partition.
 	probes = 16
+	// One client in eight moderates, up to this many.
+	maxModerators = 8
 	// forum stands for the backend where a user is asked for.
 	forum = model.ID(0)
 )
@@ -78,7 +80,7 @@ func newCrowd(s *site, clients, usersEach int) *crowd {
 	}
 	for i := range clients {
 		c.clients = append(c.clients, c.newClient(model.ID(i*usersEach+1), usersEach))
-		c.clients[i].moderates = i%8 == 0
+		c.clients[i].moderates = i%8 == 0 && i/8 < maxModerators
 	}
 	for i := range model.ID(probes) {
 		c.probes = append(c.probes, c.newClient(c.users+i+1, 1))

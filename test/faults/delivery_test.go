@@ -47,6 +47,7 @@ func (c *crowd) work(actions int64) {
 }
 
 func TestKillsOfEitherRoleLoseNothingAndKeepEachKeyInOrder(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).start(2, 2)
 	c := newCrowd(s, 32, 8)
 	stop := c.run(500)
@@ -85,6 +86,7 @@ func TestKillsOfEitherRoleLoseNothingAndKeepEachKeyInOrder(t *testing.T) {
 }
 
 func TestWorkersJoinAndLeaveUnderLoad(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).start(1, 1)
 	c := newCrowd(s, 16, 8)
 	stop := c.run(300)
@@ -103,6 +105,7 @@ func TestWorkersJoinAndLeaveUnderLoad(t *testing.T) {
 }
 
 func TestReplayingEveryTopicWithRedisWipedChangesNoInbox(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).withRedis().start(1, 1)
 	c := newCrowd(s, 16, 8)
 	c.work(2000)
@@ -143,6 +146,7 @@ func TestReplayingEveryTopicWithRedisWipedChangesNoInbox(t *testing.T) {
 }
 
 func TestRequestsSucceedWhileTheBrokerIsDown(t *testing.T) {
+	runBesideFaults(t)
 	type server interface {
 		Kill()
 		Start()
@@ -168,6 +172,7 @@ func TestRequestsSucceedWhileTheBrokerIsDown(t *testing.T) {
 }
 
 func TestADatabaseOutageParksNoEvent(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).start(1, 1)
 	s.workers[0].stop()
 	l, setting := s.throughLink()

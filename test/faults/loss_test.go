@@ -133,6 +133,7 @@ func (c *crowd) mends(strike func(*crowd) func()) {
 }
 
 func TestRedisLosesItsLastRecordsAndMeetsAStrayProcess(t *testing.T) {
+	runBesideFaults(t)
 	c := newCrowd(sharedSite(t).withRedisTransport().start(1, 1), 16, 8)
 	c.mends(cutTail(markRedisLog))
 	startStray(c)
@@ -142,6 +143,7 @@ func TestRedisLosesItsLastRecordsAndMeetsAStrayProcess(t *testing.T) {
 
 // The cases share one Kafka, which is slow to start.
 func TestKafkaLosesRecordsAndForbidsATopic(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t)
 	s.kafka = servers.Kafka(t, servers.KafkaOptions{Properties: map[string]string{
 		"authorizer.class.name":          "org.apache.kafka.metadata.authorizer.StandardAuthorizer",

@@ -31,7 +31,21 @@ var (
 	binary string
 )
 
+// slots bounds how many tests run beside TestFaults.
+var slots = make(chan struct{}, 3)
+
+// runBesideFaults is t.Parallel for a test that mostly waits. TestFaults takes the longest, so it must not
+// queue behind the others, as it might under go test's own limit.
+func runBesideFaults(t *testing.T) {
+	t.Parallel()
+	slots <- struct{}{}
+	t.Cleanup(func() { <-slots })
+}
+
 func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "100"); err != nil {
+		panic(err)
+	}
 	dir, err := os.MkdirTemp("", "tidings-faults")
 	if err == nil {
 		defer os.RemoveAll(dir)

@@ -127,6 +127,7 @@ func TestTenTimesTheSustainableLoadIsShedAndLosesNothing(t *testing.T) {
 }
 
 func TestSlowClientsCostBoundedMemoryAndLockNobodyOut(t *testing.T) {
+	runBesideFaults(t)
 	const (
 		maxConnections = 400
 		// Slow clients are users outside the crowd, with a post of their own.

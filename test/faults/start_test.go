@@ -14,6 +14,7 @@ import (
 )
 
 func TestWhatCannotKeepTheGuaranteesIsRefusedAtStart(t *testing.T) {
+	runBesideFaults(t)
 	refused := func(t *testing.T, n *node, reason string) {
 		n.launch()
 		assert.Equal(t, 1, n.wait())
@@ -49,6 +50,7 @@ func TestWhatCannotKeepTheGuaranteesIsRefusedAtStart(t *testing.T) {
 }
 
 func TestSeveralInstancesStartAndMigrateAtOnce(t *testing.T) {
+	runBesideFaults(t)
 	for name, start := range map[string]func(t *testing.T) *site{
 		"MySQL":  func(t *testing.T) *site { return sharedSite(t).start(3, 3) },
 		"SQLite": func(t *testing.T) *site { return newSite(t).start(4, 0) },
@@ -62,6 +64,7 @@ func TestSeveralInstancesStartAndMigrateAtOnce(t *testing.T) {
 }
 
 func TestTheOutboxJobsKeysAndCacheDoNotPileUp(t *testing.T) {
+	runBesideFaults(t)
 	s := sharedSite(t).withRedis().start(1, 1)
 	c := newCrowd(s, 16, 8)
 	c.work(2000)

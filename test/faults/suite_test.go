@@ -24,17 +24,25 @@ type campaign struct {
 	longFaults  int
 	longActions int64
 	longRate    rate.Limit
+	// longClients is large because each client waits for its answer. Few clients make small commits, in
+	// which an action costs about twice the CPU time.
+	longClients int
 }
 
-// shortRate leaves time for the servers on a small machine that runs this under the race detector.
-const shortRate = 150
+const (
+	shortClients = 64
+	// shortRate leaves time for the servers, and for the other tests, on a small machine that runs this under
+	// the race detector.
+	shortRate = 60
+)
 
 // TestFaults strikes each site with each of its faults alone. A long run then goes on with several at once.
 func TestFaults(t *testing.T) {
+	t.Parallel()
 	campaigns := []campaign{
-		{"Kafka", func(t *testing.T) *site { return newSite(t).withMySQL().withRedis().withKafka(3).start(2, 2) }, kafkaFaults(), 95, 600_000, 1600},
-		{"Redis", func(t *testing.T) *site { return newSite(t).withMySQL().withRedisTransport().start(2, 2) }, redisFaults(), 75, 280_000, 800},
-		{"SQLite", func(t *testing.T) *site { return newSite(t).start(1, 0) }, sqliteFaults(), 30, 120_000, 600},
+		{"Kafka", func(t *testing.T) *site { return newSite(t).withMySQL().withRedis().withKafka(3).start(2, 2) }, kafkaFaults(), 95, 600_000, 1600, 512},
+		{"Redis", func(t *testing.T) *site { return newSite(t).withMySQL().withRedisTransport().start(2, 2) }, redisFaults(), 75, 280_000, 800, 256},
+		{"SQLite", func(t *testing.T) *site { return newSite(t).start(1, 0) }, sqliteFaults(), 30, 120_000, 600, 128},
 	}
 	start, results := time.Now(), make([]result, len(campaigns))
 	var running sync.WaitGroup
@@ -48,12 +56,12 @@ func TestFaults(t *testing.T) {
 
 func (c campaign) run(t *testing.T, r *result) {
 	s := c.site(t).withClientLinks()
-	crowd := newCrowd(s, 64, 8)
-	crowd.roundTrip()
-	pace := rate.Limit(shortRate)
+	clients, pace := shortClients, rate.Limit(shortRate)
 	if *long {
-		pace = c.longRate
+		clients, pace = c.longClients, c.longRate
 	}
+	crowd := newCrowd(s, clients, 4)
+	crowd.roundTrip()
 	stop := crowd.run(pace)
 
 	for _, i := range s.random.Perm(len(c.faults)) {
