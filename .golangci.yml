@@ -239,6 +239,7 @@ linters:
             - tidings/internal/listen
             - tidings/internal/outbox
             - tidings/internal/produce
+            - tidings/internal/slicesx
             - tidings/internal/store
             - tidings/internal/userjson
         handler:

@@ -69,7 +69,7 @@ func deadShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			l, err := op.Dead.Get(cmd.Context(), id)
+			l, err := op.DeadLetter(cmd.Context(), id)
 			if err != nil {
 				return err
 			}
@@ -80,6 +80,12 @@ func deadShowCommand() *cobra.Command {
 				t.row("Attempts", l.Attempts)
 				t.row("Origin", l.Origin)
 				t.row("Key", l.Key)
+				if m := l.QueuedMessage; m != nil {
+					t.row("To", strings.TrimSpace(fmt.Sprint("user ", m.Recipient.ID, " ", m.Recipient.Username)))
+					if m.Notification != nil {
+						t.row("Text", m.Notification.Text)
+					}
+				}
 				label := "Reason"
 				for line := range strings.SplitSeq(strings.ReplaceAll(l.Reason, "\t", "  "), "\n") {
 					t.row(label, line)

@@ -3,9 +3,9 @@ package handler
 import (
 	"strconv"
 
-	"tidings/internal/jobs"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/upkeep/operate"
 )
 
 func (h *Handler) status(r *request) (any, error) { return h.opts.Upkeep.Status(r.ctx) }
@@ -23,15 +23,15 @@ func (h *Handler) deadLetters(r *request) (any, error) {
 			return nil, service.ErrCursor
 		}
 	}
-	letters, next, err := h.opts.Operator.Dead.List(r.ctx, r.Query("queue"), model.ID(after), paging.Limit)
-	page := service.Page[jobs.Letter]{Items: letters}
+	letters, next, err := h.opts.Operator.DeadLetters(r.ctx, r.Query("queue"), model.ID(after), paging.Limit)
+	page := service.Page[operate.DeadLetter]{Items: letters}
 	if next != 0 {
 		page.NextCursor = model.Text(next.String())
 	}
 	return page, err
 }
 
-func (h *Handler) deadLetter(r *request) (any, error) { return h.opts.Operator.Dead.Get(r.ctx, r.id) }
+func (h *Handler) deadLetter(r *request) (any, error) { return h.opts.Operator.DeadLetter(r.ctx, r.id) }
 
 func (h *Handler) replayDeadLetter(r *request) (any, error) {
 	return nil, h.opts.Operator.Dead.Replay(r.ctx, r.id)

@@ -1516,16 +1516,20 @@ components:
         all: {type: boolean, nullable: true, description: Every user registered by now.}
     Announcement:
       type: object
-      required: [id, title, body, url, total, stored, done, createdAt]
+      required: [id, title, body, url, audience, total, unregistered, stored, done, failed, createdAt]
       properties:
         id: {$ref: "#/components/schemas/ID"}
         title: {type: string}
         body: {type: string, nullable: true}
         url: {type: string, nullable: true}
+        audience: {type: string, nullable: true, description: "`all` or `listed`. Null for one that the first release made."}
         total: {type: integer, format: int64, minimum: 0, description: The size of its audience.}
+        unregistered: {type: integer, format: int64, minimum: 0, description: "The listed ids that were no registered user's when it was made. They get it too, but may be mistakes."}
         stored: {type: integer, format: int64, minimum: 0, description: The inboxes that have taken it. Users who turned announcements off or were erased never do.}
         done: {type: boolean}
+        failed: {type: boolean, description: "True while some part of the sending is a dead letter in the queue `fanout`. Replay it to go on."}
         createdAt: {type: string, format: date-time}
+      example: {id: "7", title: Maintenance on Sunday, body: null, url: /notices/7, audience: all, total: 5000, unregistered: 0, stored: 3500, done: false, failed: false, createdAt: "2027-01-02T07:00:00Z"}
     Created:
       type: object
       required: [id]
@@ -1534,14 +1538,16 @@ components:
 
     Status:
       type: object
-      required: [pending, retrying, dead]
+      required: [pending, retrying, dead, capped]
       properties:
         pending: {type: integer, format: int64, minimum: 0, nullable: true, description: "0 only when all that was accepted has reached the inboxes or is dead, and null when the broker cannot be asked."}
         retrying: {type: integer, format: int64, minimum: 0}
         dead: {type: integer, format: int64, minimum: 0}
+        capped: {type: boolean, description: "Jobs are counted up to 1,000 for each queue and state. If this is true, some count stopped there, and the figures are lower bounds."}
+      example: {pending: 12, retrying: 0, dead: 0, capped: false}
     Overview:
       type: object
-      required: [time, transport, brokerError, topics, groups, outbox, queues, fanoutRemaining]
+      required: [time, transport, brokerError, topics, groups, outbox, queues, countLimit, fanoutRemaining, fanoutCapped]
       properties:
         time: {type: string, format: date-time}
         transport: {type: string, enum: [memory, kafka, redis]}
@@ -1550,7 +1556,9 @@ components:
         groups: {type: array, items: {$ref: "#/components/schemas/Group"}}
         outbox: {$ref: "#/components/schemas/Outbox"}
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
-        fanoutRemaining: {type: integer, format: int64, minimum: 0, description: The most recipients that the fan-outs under way have left.}
+        countLimit: {type: integer, format: int64, minimum: 1, description: "Each count in `queues` stops here, and then means that many or more."}
+        fanoutRemaining: {type: integer, format: int64, minimum: 0, description: About how many recipients the fan-outs under way have left.}
+        fanoutCapped: {type: boolean, description: "True if more than 100 fan-outs are under way, and only 100 are counted."}
     Topic:
       type: object
       required: [name, partitions]
@@ -1589,15 +1597,17 @@ components:
         oldestAt: {type: string, format: date-time, nullable: true}
     Queue:
       type: object
-      required: [name, waiting, running, retrying, dead, oldestAt, lastError]
+      required: [name, channel, waiting, running, retrying, dead, oldestAt, lastError, lastErrorAt]
       properties:
         name: {type: string}
+        channel: {type: boolean, description: True if its jobs are the messages of the channel with that name.}
         waiting: {type: integer, format: int64, minimum: 0}
         running: {type: integer, format: int64, minimum: 0}
         retrying: {type: integer, format: int64, minimum: 0}
         dead: {type: integer, format: int64, minimum: 0}
-        oldestAt: {type: string, format: date-time, nullable: true, description: When the oldest job that is not dead was queued.}
-        lastError: {type: string, nullable: true, description: That of the newest job that is retrying or dead.}
+        oldestAt: {type: string, format: date-time, nullable: true, description: When the oldest of the counted jobs that are not dead was queued.}
+        lastError: {type: string, nullable: true, description: "The latest error of any job. Null once no job is retrying or dead, and none is left from before the error."}
+        lastErrorAt: {type: string, format: date-time, nullable: true, description: "When it happened, if that is known."}
     DeadLetter:
       type: object
       required: [id, queue, key, origin, reason, attempts, createdAt]
@@ -1610,6 +1620,8 @@ components:
         attempts: {type: integer, minimum: 0}
         createdAt: {type: string, format: date-time}
         payload: {type: string, format: byte, description: "The raw bytes, in Base64. A list leaves it out."}
+        recipient: {allOf: [{$ref: "#/components/schemas/Actor"}], description: "Whom it was for. Only a channel's letter has this and `notification`."}
+        notification: {allOf: [{$ref: "#/components/schemas/Notification"}], nullable: true, description: "The item as it is now, or null if it is no longer in the inbox."}
     ReplayInput:
       type: object
       additionalProperties: false

@@ -206,7 +206,11 @@ type Announcement struct {
 	// TotalCount is how many it is for, and StoredCount how many inboxes have taken it.
 	TotalCount  int64
 	StoredCount int64
-	CreatedAt   Time
+	// Audience is "all" or "listed", and empty for one from before that was kept.
+	Audience string
+	// UnregisteredCount is how many of the listed ids were no registered user's when it was made.
+	UnregisteredCount int64
+	CreatedAt         Time
 }
 
 // Key returns the primary key.

@@ -29,3 +29,11 @@ type Job struct {
 	LastError string
 	CreatedAt Time
 }
+
+// QueueError is the latest error of any job in a queue. It outlasts that job.
+type QueueError struct {
+	Queue   string
+	Message string
+	// FailedAt is zero for an error from before such times were kept.
+	FailedAt Time
+}

@@ -16,7 +16,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"modernc.org/sqlite"
 
+	"tidings/internal/apptest"
 	"tidings/internal/store"
+	"tidings/internal/task"
+	"tidings/model"
+	"tidings/service/upkeep"
+	"tidings/service/upkeep/operate"
 )
 
 // slack is how many rows a statement may examine beyond those that it names or returns. Every list in
@@ -25,14 +30,9 @@ const slack = 150
 
 var planned = Size{Notifications: 3000, Unread: 2400, Thread: 1200, Actors: 600, Followers: 600, DeadLetters: 600}
 
-// knownToGrow gives the reason for each statement that is let off, by a part of its text.
-var knownToGrow = map[string]string{
-	"COUNT(*) AS total": "the exact number of jobs is counted on an index, so it grows with the backlog",
-}
-
 var (
-	// These have a row for each group, topic or lock.
-	boundedTable = regexp.MustCompile(`(?:FROM|UPDATE) \W?(heads|locks|cursors|outbox_topics)\b`)
+	// These have a row for each group, topic, queue or lock.
+	boundedTable = regexp.MustCompile(`(?:FROM|UPDATE) \W?(heads|locks|cursors|outbox_topics|queue_errors)\b`)
 	reads        = regexp.MustCompile(`^(SELECT|UPDATE|DELETE) `)
 	literals     = regexp.MustCompile(`\(?-?\d+[\d,()-]*`)
 	locking      = regexp.MustCompile(` FOR (UPDATE|SHARE)$`)
@@ -81,11 +81,6 @@ func (e *examiner) trace(ctx context.Context, text string, args []any) {
 }
 
 func (e *examiner) judge(ctx context.Context, statement string, args []any) string {
-	for part := range knownToGrow {
-		if strings.Contains(statement, part) {
-			return ""
-		}
-	}
 	query := deletion.ReplaceAllString(locking.ReplaceAllString(statement, ""), "SELECT 1 FROM $1")
 	if parts := update.FindStringSubmatch(query); parts != nil {
 		query, args = "SELECT 1 FROM "+parts[1]+" WHERE "+query[len(parts[0]):], args[strings.Count(parts[2], "?"):]
@@ -99,6 +94,9 @@ func (e *examiner) judge(ctx context.Context, statement string, args []any) stri
 	allowed := 3*(returned+int64(strings.Count(condition, ","))) + slack
 	if strings.HasPrefix(query, "SELECT COUNT(*) FROM notifications") {
 		allowed += store.SeqsPerBlock
+	}
+	if strings.HasSuffix(query, fmt.Sprintf(" LIMIT %d) AS first_rows", store.CountLimit)) {
+		allowed += 2 * store.CountLimit // MySQL reads each row from the index, and again from a temporary table.
 	}
 	if examined > allowed {
 		return fmt.Sprintf("examined %d rows to return %d", examined, returned)
@@ -184,4 +182,48 @@ func TestNoStatementExaminesMoreThanItNeeds(t *testing.T) {
 	}
 	require.NoError(t, server.App.Forum.ExpireIdempotencyKeys(t.Context()))
 	assert.Empty(t, e.take(), "expiring receipts")
+}
+
+func TestWatchingCostsNoMoreAsJobsPileUp(t *testing.T) {
+	const pile = 3 * store.CountLimit
+	server, v := seeded(t, Small())
+	// No worker has the queue "retired", and the fan-outs are never due, so the jobs stay as they are.
+	fanOut := fmt.Sprintf(`{"task":"fan-out","progress":{"Cause":{"ActorID":%d},"Crowd":"followers"}}`, star)
+	for _, jobs := range []struct {
+		queue string
+		state model.JobState
+	}{
+		{"retired", model.JobReady}, {"retired", model.JobRunning}, {"retired", model.JobRetrying}, {"retired", model.JobDead},
+		{task.FanoutQueue, model.JobRetrying},
+	} {
+		var runAt int64
+		if jobs.state == model.JobRunning || jobs.state == model.JobRetrying {
+			runAt = 1 << 62
+		}
+		_, err := v.DB.ExecContext(t.Context(), `INSERT INTO jobs (queue, order_key, origin, payload, state, attempts, run_at, owner, last_error, created_at)
+			SELECT ?, '', CONCAT(?, '/', user_id, '/', id), ?, ?, 1, ?, '', '', 1 FROM notifications LIMIT ?`,
+			jobs.queue, jobs.state, []byte(fanOut), jobs.state, runAt, pile)
+		require.NoError(t, err)
+	}
+
+	e := newExaminer(v.DB)
+	e.trace(t.Context(), "SELECT COUNT(*) FROM jobs WHERE state = 0 AND queue = 'retired'", nil)
+	assert.Contains(t, fmt.Sprint(e.take()), "examined", "an exact count must be caught")
+
+	server.App.Store.Trace(e.trace)
+	for _, stop := range []Stop{
+		open("/metrics"), at("GET /admin/status"), at("GET /admin/overview"), at("GET /admin/dead-letters"), at("GET /announcements"),
+	} {
+		_, err := v.Visit(t.Context(), stop)
+		require.NoError(t, err)
+		assert.Empty(t, e.take(), stop.Name())
+	}
+
+	const limit = store.CountLimit
+	status := apptest.Get[upkeep.Status](server.Client, "/admin/status")
+	assert.Equal(t, upkeep.Status{Pending: new(int64(limit)), Retrying: 2 * limit, Dead: limit + 1, Capped: true}, status)
+	overview := apptest.Get[operate.Overview](server.Client, "/admin/overview")
+	assert.Contains(t, overview.Queues, operate.Queue{Name: "retired", Waiting: limit, Running: limit, Retrying: limit, Dead: limit, OldestAt: 1})
+	assert.True(t, overview.FanoutCapped)
+	assert.Equal(t, 100*Small().Followers, overview.FanoutRemaining)
 }

@@ -142,10 +142,24 @@ func (r *Runner) Park(ctx context.Context, queue string, failures []Failure) err
 		}
 		return nil
 	})
-	if err == nil {
-		q.reportParked(parked)
+	if err != nil {
+		return err
 	}
-	return err
+	q.reportParked(parked)
+	q.saveError(ctx, parked[len(parked)-1].LastError)
+	return nil
+}
+
+// saveError has a transaction of its own, so that those which queue jobs share no row. The jobs are safe
+// by then, so a failure here is only logged.
+func (q *queue) saveError(ctx context.Context, message string) {
+	err := q.runner.store.Write(ctx, func(tx *store.Tx) error {
+		tx.SaveQueueError(model.QueueError{Queue: q.Name, Message: message, FailedAt: model.Now()})
+		return nil
+	})
+	if err != nil && ctx.Err() == nil {
+		q.logger.Warn("the queue's last error was not stored", "error", err)
+	}
 }
 
 // reportParked logs one line for all the retries and one for all the dead letters, so that a

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -33,6 +34,8 @@ type pool struct {
 type outcomes struct {
 	finished []model.ID
 	parked   []model.Job
+	// lastError is that of the latest attempt that failed, even if its job is still being tried. It may be nil.
+	lastError *model.QueueError
 }
 
 func (o *outcomes) count() int { return len(o.finished) + len(o.parked) }
@@ -67,6 +70,7 @@ func (p *pool) collect(o *outcomes) load {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	o.finished, o.parked = append(o.finished, p.outcomes.finished...), append(o.parked, p.outcomes.parked...)
+	o.lastError = cmp.Or(p.outcomes.lastError, o.lastError)
 	p.outcomes = outcomes{}
 	return load{keys: len(p.byKey), jobs: p.jobs, bytes: p.bytes}
 }
@@ -104,12 +108,23 @@ func (p *pool) attempt(job model.Job) error {
 		if err != nil && p.running.Err() != nil {
 			break
 		}
+		if err != nil {
+			p.noteError(err)
+		}
 		if _, delayed := errors.AsType[delayedError](err); delayed || model.KindOf(err) != model.Unavailable {
 			return err
 		}
 		wait.Pause(p.starting, pauses.wait(outages+1))
 	}
 	return errInterrupted
+}
+
+// noteError keeps an error for the worker's next turn to store. In an outage no job ends, and that turn
+// is the one that renews the lease.
+func (p *pool) noteError(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.outcomes.lastError = &model.QueueError{Queue: p.queue.Name, Message: reasonOf(err), FailedAt: model.Now()}
 }
 
 // reload picks up any progress that the job has saved.

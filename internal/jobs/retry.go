@@ -48,7 +48,7 @@ func (r Retry) after(job model.Job, err error) model.Job {
 	if !outage {
 		job.Attempts++
 	}
-	job.Owner, job.LastError = "", fmt.Sprintf("%.*s", maxReason, strings.ToValidUTF8(err.Error(), "\uFFFD"))
+	job.Owner, job.LastError = "", reasonOf(err)
 	if _, permanent := errors.AsType[permanentError](err); !outage && (permanent || job.Attempts >= r.Attempts) {
 		job.State, job.RunAt = model.JobDead, 0
 		return job
@@ -59,6 +59,11 @@ func (r Retry) after(job model.Job, err error) model.Job {
 	}
 	job.State, job.RunAt = model.JobRetrying, model.Now().Add(wait)
 	return job
+}
+
+// reasonOf returns an error's text in a form that any database can store.
+func reasonOf(err error) string {
+	return fmt.Sprintf("%.*s", maxReason, strings.ToValidUTF8(err.Error(), "\uFFFD"))
 }
 
 type permanentError struct{ error }

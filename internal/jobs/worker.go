@@ -104,7 +104,7 @@ func (w *worker) turn(ctx context.Context, hold *lease.Lease) (worked bool, err 
 		if held.jobs > 0 && !q.Holds() {
 			return lease.ErrLost
 		}
-		w.settle(q)
+		w.settle(tx, q)
 		if renewing && held.jobs > 0 {
 			q.Renew(model.TimeOf(until))
 		}
@@ -139,10 +139,13 @@ func (w *worker) due(ctx context.Context, held load) (due bool, err error) {
 	return due && err == nil, err
 }
 
-func (w *worker) settle(q store.Queue) {
+func (w *worker) settle(tx *store.Tx, q store.Queue) {
 	q.Finish(w.unsettled.finished)
 	for _, job := range w.unsettled.parked {
 		q.Park(job)
+	}
+	if failure := w.unsettled.lastError; failure != nil {
+		tx.SaveQueueError(*failure)
 	}
 	q.Release(w.doubtful)
 	if w.stale {
@@ -165,7 +168,7 @@ func (w *worker) leave(ctx context.Context) {
 	ctx, cancel := lease.Releasing(ctx)
 	defer cancel()
 	err := w.runner.store.Write(ctx, func(tx *store.Tx) error {
-		w.settle(tx.Queue(w.Name, w.id))
+		w.settle(tx, tx.Queue(w.Name, w.id))
 		return nil
 	})
 	if err != nil {

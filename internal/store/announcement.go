@@ -15,3 +15,12 @@ func (tx *Tx) AnnouncementsBefore(id model.ID, limit int) []*model.Announcement 
 func (tx *Tx) AddStored(announcement model.ID, stored int) {
 	tx.exec("UPDATE announcements SET stored_count = stored_count + ? WHERE id = ?", stored, announcement)
 }
+
+// CountRegistered counts those of the ids that are registered users'.
+func (tx *Tx) CountRegistered(ids []model.ID) (total int64) {
+	var count int64
+	for _, where := range tx.withIDs(ids) {
+		tx.each("SELECT COUNT(username_key) FROM users"+tx.dialect.using(primary)+" WHERE "+where, nil, []any{&count}, func() { total += count })
+	}
+	return total
+}

@@ -14,7 +14,7 @@ import (
 func (tx *Tx) DeadJobs(queue string, after model.ID, limit int) (jobs []model.Job) {
 	queues := []string{queue}
 	if queue == "" {
-		queues = tx.deadQueues()
+		queues = tx.queuesWith(model.JobDead)
 	}
 	// The index has id order only within a queue, so a page is a merge of each queue's first.
 	for _, queue := range queues {
@@ -27,16 +27,6 @@ func (tx *Tx) DeadJobs(queue string, after model.ID, limit int) (jobs []model.Jo
 	}
 	slices.SortFunc(jobs, func(a, b model.Job) int { return cmp.Compare(a.ID, b.ID) })
 	return jobs[:min(len(jobs), limit)]
-}
-
-// deadQueues returns the queues that hold dead jobs, with one seek for each.
-func (tx *Tx) deadQueues() (queues []string) {
-	for last := ""; tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "jobs", jobsByState).Select("queue").Where("state = ? AND queue > ?", model.JobDead, last).Order("queue").Limit(1).Scan(&last)
-	}) > 0; {
-		queues = append(queues, last)
-	}
-	return queues
 }
 
 // ReplayDead makes those of a queue's jobs that are dead ready again, with all their attempts.

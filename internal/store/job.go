@@ -58,46 +58,28 @@ func (tx *Tx) SaveProgress(id model.ID, payload []byte) {
 
 // HasJobsFrom reports whether a queue holds any job, even a dead one, whose origin starts with the
 // path and a slash.
-func (tx *Tx) HasJobsFrom(queue, path string) bool {
-	var ids []model.ID
-	return tx.orm(func(db *gorm.DB) *gorm.DB {
-		return db.Model(&model.Job{}).Where("queue = ? AND origin > ? AND origin < ?", queue, path+"/", path+"0").Limit(1).Pluck("id", &ids)
-	}) > 0
+func (tx *Tx) HasJobsFrom(queue, path string) bool { return len(tx.statesFrom(queue, path, 1)) > 0 }
+
+// JobStatesFrom returns the states of the jobs that HasJobsFrom looks for.
+func (tx *Tx) JobStatesFrom(queue, path string) []model.JobState {
+	return tx.statesFrom(queue, path, CountLimit)
 }
 
-// JobCount is how many jobs of a queue are in a state.
-type JobCount struct {
-	Queue string
-	State model.JobState
-	Total int64
-	// FirstID and LastID are those of the oldest and the newest.
-	FirstID, LastID model.ID
-}
-
-// CountJobs counts the jobs by queue and state. It reads none of the scheduled ones.
-func (tx *Tx) CountJobs() (counts []JobCount) {
+func (tx *Tx) statesFrom(queue, path string, limit int) (states []model.JobState) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "jobs", jobsByState).Select("queue, state, COUNT(*) AS total, MIN(id) AS first_id, MAX(id) AS last_id").
-			Where("state < ?", model.JobScheduled).Group("state, queue").Scan(&counts)
+		return tx.from(db, "jobs", "jobs_by_origin").Where("queue = ? AND origin > ? AND origin < ?", queue, path+"/", path+"0").
+			Limit(limit).Pluck("state", &states)
 	})
-	return counts
+	return states
 }
 
-// CountLiveJobs counts the jobs of some queues that are not dead.
-func (tx *Tx) CountLiveJobs(queues ...string) (count int64) {
-	tx.orm(func(db *gorm.DB) *gorm.DB {
-		live := []model.JobState{model.JobReady, model.JobRunning, model.JobRetrying}
-		return tx.from(db, "jobs", jobsByState).Where("state IN ? AND queue IN ?", live, queues).Count(&count)
-	})
-	return count
-}
-
-// LivePayloads returns the payloads of a queue's jobs that are not dead.
-func (tx *Tx) LivePayloads(queue string) (payloads [][]byte) {
+// LivePayloads returns the payloads of up to limit jobs of a queue that are not dead, the running ones first.
+func (tx *Tx) LivePayloads(queue string, limit int) (payloads [][]byte) {
 	var payload []byte
-	tx.each("SELECT payload FROM jobs WHERE queue = ? AND state <> ?", []any{queue, model.JobDead}, []any{&payload}, func() {
-		payloads = append(payloads, payload)
-	})
+	for _, state := range liveStates {
+		tx.each("SELECT payload FROM "+tx.jobsBy(jobsByState)+" WHERE "+inState+" LIMIT ?",
+			[]any{state, queue, limit - len(payloads)}, []any{&payload}, func() { payloads = append(payloads, payload) })
+	}
 	return payloads
 }
 
@@ -107,6 +89,12 @@ func (tx *Tx) Job(id model.ID) *model.Job {
 		return &jobs[0]
 	}
 	return nil
+}
+
+// JobQueuedAt returns when a job was queued, without reading its payload.
+func (tx *Tx) JobQueuedAt(id model.ID) (at model.Time) {
+	tx.each("SELECT created_at FROM jobs WHERE id = ?", []any{id}, []any{&at}, func() {})
+	return at
 }
 
 // Jobs returns those of the jobs that exist, in id order.

@@ -81,7 +81,7 @@ func TestServerSettings(t *testing.T) {
 		})
 		within(t, s.Read, func(tx *Tx) {
 			var stored []int
-			for _, payload := range tx.LivePayloads("large") {
+			for _, payload := range tx.LivePayloads("large", len(sizes)) {
 				stored = append(stored, bytes.Count(payload, []byte(`"`)))
 			}
 			assert.ElementsMatch(t, sizes, stored)

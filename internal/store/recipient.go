@@ -39,19 +39,3 @@ func (tx *Tx) WatchersOf(post, after model.ID, limit int) (recipients []Recipien
 	})
 	return recipients
 }
-
-// CountFollowers counts those whom FollowersOf would return.
-func (tx *Tx) CountFollowers(user, after model.ID) (count int64) {
-	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return db.Table("follows").Where("followee_id = ? AND follower_id > ?", user, after).Count(&count)
-	})
-	return count
-}
-
-// CountWatchers counts those whom WatchersOf would return.
-func (tx *Tx) CountWatchers(post, after model.ID) (count int64) {
-	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return db.Table("subscriptions").Where("post_id = ? AND level = ? AND user_id > ?", post, model.LevelWatch, after).Count(&count)
-	})
-	return count
-}

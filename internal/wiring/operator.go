@@ -6,7 +6,9 @@ import (
 	"tidings/internal/intake"
 	"tidings/internal/listen"
 	"tidings/internal/outbox"
+	"tidings/internal/slicesx"
 	"tidings/internal/task"
+	"tidings/service/channel"
 	"tidings/service/inbox"
 	"tidings/service/upkeep/operate"
 )
@@ -23,9 +25,6 @@ func (s *Stack) Operator() *operate.Operator {
 	if s.Config.LookupURL != "" {
 		queues = append(queues, inbox.LookupQueue)
 	}
-	for _, c := range s.channels {
-		queues = append(queues, c.Name)
-	}
 	for _, l := range s.Listeners() {
 		groups[l.Group] = slices.Compact(slices.Sorted(slices.Values(append(groups[l.Group], l.Topics...))))
 		queues = append(queues, listen.QueueOf(l.Group, l.Name))
@@ -34,5 +33,6 @@ func (s *Stack) Operator() *operate.Operator {
 		Store: s.Store, Inbox: s.Inbox, Outbox: s.Outbox, Transport: s.Transport, TransportName: s.Config.Transport,
 		Relayed: s.Relayed(), OutboxReader: s.outboxReader(),
 		Logger: s.Logger, Topics: s.Topics(), Groups: groups, Queues: queues,
+		Channels: slicesx.Map(s.channels, func(c channel.Channel) string { return c.Name }),
 	})
 }

@@ -168,7 +168,7 @@ func (s *Stack) outboxReader() string {
 // backlog counts the dead letters that are on their way back to the outbox or the broker, and then the
 // events that are there.
 func (s *Stack) backlog(ctx context.Context) (replaying int64, err error) {
-	err = s.Store.Read(ctx, func(tx *store.Tx) error {
+	err = s.Store.View(ctx, func(tx *store.Tx) error {
 		replaying = tx.CountLiveJobs(intake.QueueName, outbox.RelayGroup)
 		return nil
 	})

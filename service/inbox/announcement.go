@@ -17,6 +17,12 @@ import (
 
 const maxRecipients = 100_000
 
+// The audiences of an announcement.
+const (
+	AudienceAll    = "all"
+	AudienceListed = "listed"
+)
+
 // recipientsPerTask splits a long list, because a task saves what is left of it at every step.
 const recipientsPerTask = 10 * task.RowsPerStep
 
@@ -40,13 +46,19 @@ func (in AnnouncementInput) CheckText() error {
 // Announcement is a message and how far sending it has come. Once it is Done, Stored falls short of
 // Total by those who turned announcements off or were erased.
 type Announcement struct {
-	ID        model.ID   `json:"id"`
-	Title     string     `json:"title"`
-	Body      model.Text `json:"body"`
-	URL       model.Text `json:"url"`
-	Total     int64      `json:"total"`
-	Stored    int64      `json:"stored"`
-	Done      bool       `json:"done"`
+	ID    model.ID   `json:"id"`
+	Title string     `json:"title"`
+	Body  model.Text `json:"body"`
+	URL   model.Text `json:"url"`
+	// Audience is AudienceAll or AudienceListed, and empty for one from before that was kept.
+	Audience model.Text `json:"audience"`
+	Total    int64      `json:"total"`
+	// Unregistered counts the listed ids that were no registered user's. They get it too, but may be mistakes.
+	Unregistered int64 `json:"unregistered"`
+	Stored       int64 `json:"stored"`
+	Done         bool  `json:"done"`
+	// Failed is true while some part of the sending is a dead letter.
+	Failed    bool       `json:"failed"`
 	CreatedAt model.Time `json:"createdAt"`
 }
 
@@ -69,23 +81,34 @@ func (s *Service) Announce(ctx context.Context, caller service.Caller, in Announ
 	}
 	ids := slices.Compact(slices.Sorted(slices.Values(in.UserIDs)))
 
+	// A long list takes a while to look up, so this comes before the lock that every action waits for.
+	var unregistered int64
+	err = s.store.Read(ctx, func(tx *store.Tx) error {
+		unregistered = int64(len(ids)) - tx.CountRegistered(ids)
+		return nil
+	})
+	if err != nil {
+		return Created{}, err
+	}
+
 	var created Created
 	err = s.store.Act(ctx, func(tx *store.Tx) (err error) {
-		created, err = idempotency.Once(tx, request, func() (Created, error) { return announce(tx, in, ids), nil })
+		created, err = idempotency.Once(tx, request, func() (Created, error) { return announce(tx, in, ids, unregistered), nil })
 		return err
 	})
 	return created, err
 }
 
-func announce(tx *store.Tx, in AnnouncementInput, ids []model.ID) Created {
+func announce(tx *store.Tx, in AnnouncementInput, ids []model.ID, unregistered int64) Created {
 	head := tx.Head()
 	head.AnnouncementID++
 	a := tx.Announcements.Add(model.Announcement{
-		ID: head.AnnouncementID, Title: in.Title, Body: in.Body, URL: in.URL, TotalCount: int64(len(ids)), CreatedAt: tx.Tick(),
+		ID: head.AnnouncementID, Title: in.Title, Body: in.Body, URL: in.URL, CreatedAt: tx.Tick(),
+		Audience: AudienceListed, TotalCount: int64(len(ids)), UnregisteredCount: unregistered,
 	})
 	sent := activity{Subject: announcementSubject(a.ID), Time: a.CreatedAt}
 	if in.All {
-		a.TotalCount = head.UserCount
+		a.Audience, a.TotalCount = AudienceAll, head.UserCount
 		task.Enqueue(tx, &fanOut{Activity: sent, Recipients: everyone})
 	}
 	for part, some := range slices.Collect(slices.Chunk(ids, recipientsPerTask)) {
@@ -138,8 +161,10 @@ func announcementSubject(id model.ID) model.Subject {
 }
 
 func showAnnouncement(tx *store.Tx, a *model.Announcement) Announcement {
+	unfinished := tx.JobStatesFrom(task.FanoutQueue, fanOutPath(announcementSubject(a.ID)))
 	return Announcement{
 		ID: a.ID, Title: a.Title, Body: model.Text(a.Body), URL: model.Text(a.URL), CreatedAt: a.CreatedAt,
-		Total: a.TotalCount, Stored: a.StoredCount, Done: !tx.HasJobsFrom(task.FanoutQueue, fanOutPath(announcementSubject(a.ID))),
+		Audience: model.Text(a.Audience), Total: a.TotalCount, Unregistered: a.UnregisteredCount, Stored: a.StoredCount,
+		Done: len(unfinished) == 0, Failed: slices.Contains(unfinished, model.JobDead),
 	}
 }

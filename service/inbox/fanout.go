@@ -22,6 +22,8 @@ type fanOut struct {
 	UserIDs []model.ID `json:",omitempty"`
 	Part    int
 	After   model.ID
+	// Passed counts the recipients up to After.
+	Passed int64 `json:",omitempty"`
 
 	service *Service
 	// reached is how many the last step took.
@@ -84,6 +86,7 @@ func (f *fanOut) nextRecipients(tx *store.Tx, limit int) (next []store.Recipient
 	}
 	if len(next) > 0 {
 		f.After = next[len(next)-1].UserID
+		f.Passed += int64(len(next))
 	}
 	return next
 }

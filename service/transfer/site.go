@@ -67,20 +67,25 @@ func (l *approvalLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
 // announcementLine is an announcement's text and counts. It sends nothing: its items have lines of their own.
 type announcementLine struct {
 	kindField
-	ID        model.ID   `json:"id"`
-	Title     string     `json:"title"`
-	Body      string     `json:"body,omitzero"`
-	URL       string     `json:"url,omitzero"`
-	Total     int64      `json:"total"`
-	Stored    int64      `json:"stored"`
-	CreatedAt model.Time `json:"createdAt"`
+	ID           model.ID   `json:"id"`
+	Title        string     `json:"title"`
+	Body         string     `json:"body,omitzero"`
+	URL          string     `json:"url,omitzero"`
+	Audience     string     `json:"audience,omitzero"`
+	Total        int64      `json:"total"`
+	Unregistered int64      `json:"unregistered,omitzero"`
+	Stored       int64      `json:"stored"`
+	CreatedAt    model.Time `json:"createdAt"`
 }
 
 func exportAnnouncement(a model.Announcement) announcementLine {
-	return announcementLine{announcementStage.kindField(), a.ID, a.Title, a.Body, a.URL, a.TotalCount, a.StoredCount, a.CreatedAt}
+	return announcementLine{announcementStage.kindField(), a.ID, a.Title, a.Body, a.URL, a.Audience, a.TotalCount, a.UnregisteredCount, a.StoredCount, a.CreatedAt}
 }
 
 func (l *announcementLine) check(c checker) error {
+	if l.Audience != "" && l.Audience != inbox.AudienceAll && l.Audience != inbox.AudienceListed {
+		return model.Errorf(model.Invalid, "invalid_field", "audience must be %s or %s", inbox.AudienceAll, inbox.AudienceListed)
+	}
 	text := inbox.AnnouncementInput{Title: l.Title, Body: l.Body, URL: l.URL}
 	return cmp.Or(requiredID("id", l.ID), text.CheckText(), c.checkPast("createdAt", l.CreatedAt))
 }
@@ -104,6 +109,7 @@ func (l *announcementLine) apply(tx *store.Tx, h *importState) (outcome, error) 
 	}
 	tx.Announcements.Add(model.Announcement{
 		ID: l.ID, Title: l.Title, Body: l.Body, URL: l.URL, TotalCount: l.Total, StoredCount: l.Stored, CreatedAt: l.CreatedAt,
+		Audience: l.Audience, UnregisteredCount: l.Unregistered,
 	})
 	head := tx.Head()
 	head.AnnouncementID = max(head.AnnouncementID, l.ID)

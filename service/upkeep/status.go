@@ -17,14 +17,17 @@ type Status struct {
 	// Retrying and Dead count the jobs of every queue that are waiting for another try, or given up.
 	Retrying int64 `json:"retrying"`
 	Dead     int64 `json:"dead"`
+	// Capped is true if some queue has store.CountLimit jobs or more in one state. The rest are not counted.
+	Capped bool `json:"capped"`
 }
 
 // Status counts what is under way. It looks at the stages in the order in which an event passes
 // them, so one that moves meanwhile may be counted twice, but is never missed.
 func (s *Service) Status(ctx context.Context) (status Status, err error) {
 	pending, unknown := s.backlog(ctx)
-	err = s.store.Read(ctx, func(tx *store.Tx) error {
+	err = s.store.View(ctx, func(tx *store.Tx) error {
 		for _, count := range tx.CountJobs() {
+			status.Capped = status.Capped || count.Total == store.CountLimit
 			switch count.State {
 			case model.JobDead:
 				status.Dead += count.Total

@@ -21,13 +21,14 @@ func TestDeadLettersAreReplayedOnceAfterAFix(t *testing.T) {
 	s := startSite(t)
 	s.follow(4)
 	mail := s.awaitQueue("mail", func(q operate.Queue) bool { return q.Dead == 4 })
-	assert.Equal(t, operate.Queue{Name: "mail", Dead: 4, LastError: mailFailure}, mail)
+	assert.NotZero(t, mail.LastErrorAt)
+	assert.Equal(t, operate.Queue{Name: "mail", Dead: 4, LastError: mailFailure, LastErrorAt: mail.LastErrorAt}, mail)
 	webhook := s.awaitQueue(channel.WebhookName, func(q operate.Queue) bool { return q.Retrying > 0 })
 	assert.Contains(t, webhook.LastError, "503")
 	assert.NotZero(t, webhook.OldestAt)
 	overview := s.overview()
 	assert.EqualValues(t, 4, overview.Outbox.Accepted)
-	assert.Len(t, overview.Topics, len(event.Topics())+1, "those that the inbox reads, and review")
+	testenv.Await(t, "the topics that the inbox reads, and review", func() bool { return len(s.overview().Topics) == len(event.Topics())+1 })
 
 	list := func(query string, args ...any) service.Page[jobs.Letter] {
 		return apptest.Get[service.Page[jobs.Letter]](s.Client, "/admin/dead-letters?"+query, args...)

@@ -39,11 +39,11 @@ func (o *Operator) Gauges() prometheus.Collector {
 	g.backlog = define("outbox_backlog_events", "Events that have yet to leave the outbox.")
 	g.backlogAge = define("outbox_oldest_age_seconds", "Age of the oldest event that has yet to leave the outbox.")
 	g.lag = define("group_lag_records", "Records that a listener's group has yet to acknowledge.", "group", "topic")
-	g.jobs = define("jobs", "Jobs that are waiting, running, retrying or dead.", "queue", "state")
+	g.jobs = define("jobs", "Jobs that are waiting, running, retrying or dead, counted up to 1,000.", "queue", "state")
 	g.jobsAge = define("jobs_oldest_age_seconds", "Age of the oldest job that is not dead.", "queue")
-	g.remaining = define("fanout_remaining_recipients", "The most recipients that the fan-outs under way have left.")
-	g.pending = define("comments_pending", "Comments that await review.")
-	g.reported = define("comments_reported", "Comments that have reports which nobody has cleared.")
+	g.remaining = define("fanout_remaining_recipients", "About how many recipients the first 100 fan-outs have left.")
+	g.pending = define("comments_pending", "Comments that await review, counted up to 1,000.")
+	g.reported = define("comments_reported", "Comments that have reports which nobody has cleared, counted up to 1,000.")
 	return g
 }
 
@@ -136,7 +136,7 @@ func (g *gauges) collectJobs(ctx context.Context, out sink) {
 			out.age(g.jobsAge, q.OldestAt, q.Name)
 		}
 	}
-	if remaining, err := g.opts.Inbox.FanoutRemaining(ctx); err == nil {
+	if remaining, _, err := g.opts.Inbox.FanoutRemaining(ctx); err == nil {
 		out.set(g.remaining, remaining)
 	}
 }

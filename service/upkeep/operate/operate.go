@@ -44,8 +44,8 @@ type Options struct {
 	Topics []string
 	// Groups holds the topics of each group that has a listener, whether or not it has ever run.
 	Groups map[string][]string
-	// Queues are shown even while they are empty.
-	Queues []string
+	// Queues are shown even while they are empty, and so is the queue of each of the Channels.
+	Queues, Channels []string
 }
 
 // Operator is safe for concurrent use, and needs no server running in its process.

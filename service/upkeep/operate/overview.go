@@ -3,8 +3,6 @@ package operate
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +24,12 @@ type Overview struct {
 	Groups      []Group        `json:"groups"`
 	Outbox      Outbox         `json:"outbox"`
 	Queues      []Queue        `json:"queues"`
-	// FanoutRemaining is the most recipients that the fan-outs under way have left.
+	// CountLimit is where each count in Queues stops.
+	CountLimit int64 `json:"countLimit"`
+	// FanoutRemaining is about how many recipients the fan-outs under way have left. FanoutCapped is true
+	// if there are so many fan-outs that some are not counted.
 	FanoutRemaining int64 `json:"fanoutRemaining"`
+	FanoutCapped    bool  `json:"fanoutCapped"`
 }
 
 // Outbox says how far the outbox's reader is behind: the relay, or the inbox on the in-process queue.
@@ -38,22 +40,9 @@ type Outbox struct {
 	OldestAt model.Time `json:"oldestAt"`
 }
 
-// Queue counts a queue's jobs by state.
-type Queue struct {
-	Name     string `json:"name"`
-	Waiting  int64  `json:"waiting"`
-	Running  int64  `json:"running"`
-	Retrying int64  `json:"retrying"`
-	Dead     int64  `json:"dead"`
-	// OldestAt is when the oldest job that is not dead was queued.
-	OldestAt model.Time `json:"oldestAt"`
-	// LastError is that of the newest job that is retrying or dead.
-	LastError model.Text `json:"lastError"`
-}
-
 // Overview fails only if the database does.
 func (o *Operator) Overview(ctx context.Context) (Overview, error) {
-	v := Overview{Time: model.Now(), Transport: o.opts.TransportName, Topics: []broker.Topic{}}
+	v := Overview{Time: model.Now(), Transport: o.opts.TransportName, Topics: []broker.Topic{}, CountLimit: store.CountLimit}
 	var groups []Group
 	var asking sync.WaitGroup
 	asking.Go(func() {
@@ -70,7 +59,7 @@ func (o *Operator) Overview(ctx context.Context) (Overview, error) {
 	v.Groups, errs[0] = o.relay(ctx)
 	v.Outbox, errs[1] = o.outbox(ctx)
 	v.Queues, errs[2] = o.queues(ctx)
-	v.FanoutRemaining, errs[3] = o.opts.Inbox.FanoutRemaining(ctx)
+	v.FanoutRemaining, v.FanoutCapped, errs[3] = o.opts.Inbox.FanoutRemaining(ctx)
 	asking.Wait()
 	v.Groups = append(v.Groups, groups...)
 	return v, cmp.Or(errs[:]...)
@@ -89,54 +78,4 @@ func (o *Operator) outbox(ctx context.Context) (out Outbox, err error) {
 		return nil
 	})
 	return out, err
-}
-
-// queues returns, by name, the known queues and any other that holds a job.
-func (o *Operator) queues(ctx context.Context) ([]Queue, error) {
-	counts := map[string][]store.JobCount{}
-	for _, name := range o.opts.Queues {
-		counts[name] = nil
-	}
-	queues := []Queue{}
-	err := o.opts.Store.View(ctx, func(tx *store.Tx) error {
-		for _, count := range tx.CountJobs() {
-			counts[count.Queue] = append(counts[count.Queue], count)
-		}
-		for _, name := range slices.Sorted(maps.Keys(counts)) {
-			queues = append(queues, queueOf(tx, name, counts[name]))
-		}
-		return nil
-	})
-	return queues, err
-}
-
-func queueOf(tx *store.Tx, name string, counts []store.JobCount) Queue {
-	q := Queue{Name: name}
-	var oldest, failed model.ID
-	for _, count := range counts {
-		switch count.State {
-		case model.JobReady:
-			q.Waiting = count.Total
-		case model.JobRunning:
-			q.Running = count.Total
-		case model.JobRetrying:
-			q.Retrying, failed = count.Total, max(failed, count.LastID)
-		case model.JobDead:
-			q.Dead, failed = count.Total, max(failed, count.LastID)
-			continue
-		}
-		oldest = min(cmp.Or(oldest, count.FirstID), count.FirstID)
-	}
-	if len(counts) == 0 {
-		return q
-	}
-	for _, job := range tx.Jobs([]model.ID{oldest, failed}) {
-		if job.ID == oldest {
-			q.OldestAt = job.CreatedAt
-		}
-		if job.ID == failed {
-			q.LastError = model.Text(job.LastError)
-		}
-	}
-	return q
 }

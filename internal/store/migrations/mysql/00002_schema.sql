@@ -307,3 +307,23 @@ CREATE TABLE IF NOT EXISTS push_subscriptions (
   PRIMARY KEY (user_id, id),
   UNIQUE KEY push_subscriptions_by_id (id)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+-- Each queue keeps its latest error. It starts with that of its newest job that is retrying or dead.
+CREATE TABLE IF NOT EXISTS queue_errors (
+  queue     VARCHAR(255) NOT NULL PRIMARY KEY,
+  message   TEXT         NOT NULL,
+  failed_at BIGINT       NOT NULL
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+INSERT IGNORE INTO queue_errors (queue, message, failed_at)
+SELECT queue, last_error, 0 FROM jobs WHERE id IN (SELECT id FROM (SELECT MAX(id) AS id FROM jobs WHERE state IN (2, 3) GROUP BY queue) AS newest);
+
+-- An announcement says whom it is for.
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'announcements' AND column_name = 'audience'), 'DO 0', "
+ALTER TABLE announcements
+  ADD COLUMN audience VARCHAR(16) NOT NULL DEFAULT '',
+  ADD COLUMN unregistered_count BIGINT NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd

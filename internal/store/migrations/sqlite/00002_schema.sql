@@ -200,3 +200,17 @@ CREATE TABLE push_subscriptions (
   PRIMARY KEY (user_id, id)
 ) STRICT, WITHOUT ROWID;
 CREATE UNIQUE INDEX push_subscriptions_by_id ON push_subscriptions (id);
+
+-- Each queue keeps its latest error. It starts with that of its newest job that is retrying or dead.
+CREATE TABLE queue_errors (
+  queue     TEXT    NOT NULL PRIMARY KEY,
+  message   TEXT    NOT NULL,
+  failed_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+INSERT INTO queue_errors (queue, message, failed_at)
+SELECT queue, last_error, 0 FROM jobs WHERE id IN (SELECT id FROM (SELECT MAX(id) AS id FROM jobs WHERE state IN (2, 3) GROUP BY queue) AS newest);
+
+-- An announcement says whom it is for.
+ALTER TABLE announcements ADD COLUMN audience TEXT NOT NULL DEFAULT '';
+ALTER TABLE announcements ADD COLUMN unregistered_count INTEGER NOT NULL DEFAULT 0;
