@@ -97,6 +97,7 @@ func expectations() map[string]outcomes {
 			all[route] = o
 		}
 	}
+	each(open, "GET /docs/", "GET /admin/")
 	each(open, "GET /healthz", "GET /readyz", "GET /openapi.yaml", "GET /openapi.json", "GET /docs", "GET /admin", "GET /inbox.js", "GET /assets/{file}",
 		"GET /phrases")
 	each(reader, "GET /users", "GET /users/{id}", "GET /users/{id}/followers", "GET /users/{id}/following", "GET /users/{id}/comments", "GET /posts")

@@ -5,12 +5,37 @@ info:
   description: |
     Comments, likes, follows and notifications for a community forum.
 
+    ## Your first request
+
+    Every call carries a credential in a header: `Authorization: Bearer <credential>`. There are two kinds.
+
+    | Who calls | Credential | Where to get one |
+    |---|---|---|
+    | The forum's backend | `serviceKey` | `TIDINGS_SERVICE_KEY`, or else the file `service-key` in the data directory |
+    | A user | `userToken` | A JWT that the forum signs. For a trial, `tidings token 1` prints one for user 1 |
+
+    On the page at `/docs`, press **Authorize**, and paste either or both without the word `Bearer`. Then open an
+    operation, and press **Try it out** and **Execute**. Where an operation takes both, the page sends the user's token.
+
+    These calls register a post by user 1, like it as user 2, and read the notification that user 1 gets:
+
+    ```sh
+    API=http://127.0.0.1:8080/api/v1
+    curl -X PUT $API/posts/7 -H "Authorization: Bearer $(cat data/service-key)" -d '{"authorId": 1, "title": "Hello"}'
+    curl -X PUT $API/posts/7/like -H "Authorization: Bearer $(tidings token 2)"
+    curl $API/notifications -H "Authorization: Bearer $(tidings token 1)"
+    ```
+
+    The backend can also act as a user: send the service key with `X-User-Id: 2`, which is `actAs` under **Authorize**.
+
+    ## What all operations share
+
     - Ids go up to 2^63-1, which JavaScript's numbers cannot hold, so replies write them as decimal strings. Requests may use strings or numbers.
     - Times are RFC 3339 in UTC.
     - A list is `{items, nextCursor}`. Send `nextCursor` back as `cursor` until it is null.
     - In a `PUT`, an omitted field keeps its value and null clears it.
     - An unknown field in a request is refused, except in an event. Replies may gain fields.
-    - An error is an RFC 9457 [Problem](#schema-Problem) with a stable `code`. A 4xx stores nothing.
+    - An error is an RFC 9457 `Problem` with a stable `code`. A 4xx stores nothing.
     - A post with an `audience` exists only for the users whose `audiences` hold it. Others get 404.
     - A `hidden` post exists only for the forum. A `pending` or `hidden` comment exists only for its author and the forum.
     - A visitor, with no credentials, may read only where `TIDINGS_PUBLIC_READS` is on.
@@ -18,7 +43,7 @@ tags:
   - {name: Users, description: "The forum owns accounts, and tells Tidings what it needs to show them."}
   - {name: Posts, description: "The forum owns posts, and registers each before it takes comments or likes."}
   - {name: Comments, description: "Threads have two levels. With `TIDINGS_COMMENT_WRITES=backend`, writes need the service key."}
-  - {name: Moderation, description: "Reports, and the list of all comments. To approve, hide, restore or pin a comment, [edit it](#editComment)."}
+  - {name: Moderation, description: "Reports, and the list of all comments. To approve, hide, restore or pin a comment, use `PATCH /api/v1/comments/{id}`."}
   - {name: Likes and follows, description: Repeating any of these changes nothing and fires nothing.}
   - {name: Notifications, description: The caller's own inbox. Another user's notification is a 404.}
   - {name: Preferences, description: What reaches the caller's inbox.}
@@ -620,8 +645,8 @@ paths:
       summary: Follow the inbox live
       security: [{streamToken: []}, {userToken: []}, {serviceKey: [], actAs: []}]
       description: |
-        Server-sent events. `notification` carries a [Notification](#schema-Notification) that is new or
-        has grown, and `summary` a [Summary](#schema-Summary) after any change to the inbox. Each has a `seq` as its id.
+        Server-sent events. `notification` carries a `Notification` that is new or
+        has grown, and `summary` a `Summary` after any change to the inbox. Each has a `seq` as its id.
 
         On connecting, the stream sends what follows `Last-Event-ID` or `after`, oldest first, and then a
         `summary`. With neither, it starts from now. It ends when its token expires or the server stops.
@@ -1026,6 +1051,24 @@ paths:
         "200": {description: The page., content: {text/html: {}}}
         "304": {$ref: "#/components/responses/NotModified"}
         default: {$ref: "#/components/responses/Error"}
+  /docs/:
+    get:
+      tags: [Server]
+      operationId: docsRedirect
+      summary: A redirect to this page
+      security: []
+      responses:
+        "308": {description: "`Location` leads to `/docs`."}
+        default: {$ref: "#/components/responses/Error"}
+  /admin/:
+    get:
+      tags: [Server]
+      operationId: consoleRedirect
+      summary: A redirect to the console
+      security: []
+      responses:
+        "308": {description: "`Location` leads to `/admin`."}
+        default: {$ref: "#/components/responses/Error"}
   /admin:
     get:
       tags: [Server]
@@ -1109,7 +1152,7 @@ components:
       type: apiKey
       in: query
       name: token
-      description: "`?token=` with a [stream token](#createStreamToken)."
+      description: "`?token=` with a token from `POST /api/v1/notifications/stream-token`."
     metricsKey:
       type: http
       scheme: bearer
@@ -1219,6 +1262,7 @@ components:
         username: {type: string, nullable: true}
         displayName: {type: string, nullable: true}
         avatarUrl: {type: string, nullable: true}
+      example: {id: "112", username: bob, displayName: Bob, avatarUrl: /avatars/112.png}
     Mention:
       type: object
       required: [id, username, displayName, avatarUrl, name]
@@ -1278,6 +1322,21 @@ components:
         liked: {type: boolean, description: Whether the caller likes it.}
         subscription: {$ref: "#/components/schemas/Level"}
         createdAt: {type: string, format: date-time}
+      example:
+        id: "237"
+        authorId: "111"
+        title: Tuning Kafka
+        url: "/posts/237#comment-{commentId}"
+        audience: null
+        locked: false
+        hidden: false
+        likeCount: 2
+        commentCount: 5
+        topLevelCount: 3
+        lastCommentAt: "2027-01-02T07:00:00.000123Z"
+        liked: true
+        subscription: normal
+        createdAt: "2027-01-01T09:30:00Z"
 
     CommentInput:
       required: [content]
@@ -1375,12 +1434,14 @@ components:
       properties:
         liked: {type: boolean}
         likeCount: {type: integer, format: int64, minimum: 0}
+      example: {liked: true, likeCount: 2}
     FollowState:
       type: object
       required: [following, followerCount]
       properties:
         following: {type: boolean}
         followerCount: {type: integer, format: int64, minimum: 0}
+      example: {following: true, followerCount: 12}
     MuteState:
       type: object
       required: [muted]
@@ -1419,6 +1480,24 @@ components:
         data: {type: object, nullable: true, additionalProperties: true, description: "For a declared type, the `data` of the newest event."}
         createdAt: {type: string, format: date-time}
         updatedAt: {type: string, format: date-time}
+      example:
+        id: "3326683750974675158"
+        seq: 42
+        type: like
+        read: false
+        actorCount: 1
+        actors: [{id: "112", username: bob, displayName: Bob, avatarUrl: null}]
+        entityType: 1
+        entityId: "237"
+        postId: "237"
+        postTitle: Tuning Kafka
+        commentId: null
+        excerpt: null
+        url: /posts/237
+        text: Bob liked your post “Tuning Kafka”
+        data: null
+        createdAt: "2027-01-02T07:00:00.000123Z"
+        updatedAt: "2027-01-02T07:00:00.000123Z"
     Summary:
       description: It counts items, not actors.
       type: object
@@ -1428,6 +1507,33 @@ components:
         unread: {type: integer, format: int64, minimum: 0}
         unseen: {type: integer, format: int64, minimum: 0, description: "The badge: unread items that came or grew since the user last looked."}
         types: {type: object, additionalProperties: {$ref: "#/components/schemas/TypeSummary"}, description: One entry for each type.}
+      example:
+        seq: 42
+        unread: 1
+        unseen: 1
+        types:
+          follow:
+            total: 1
+            unread: 1
+            latest:
+              id: "2850178704830799622"
+              seq: 42
+              type: follow
+              read: false
+              actorCount: 1
+              actors: [{id: "112", username: bob, displayName: Bob, avatarUrl: null}]
+              entityType: 3
+              entityId: "111"
+              postId: null
+              postTitle: null
+              commentId: null
+              excerpt: null
+              url: null
+              text: Bob followed you
+              data: null
+              createdAt: "2027-01-02T07:00:00.000123Z"
+              updatedAt: "2027-01-02T07:00:00.000123Z"
+          reply: {total: 0, unread: 0, latest: null}
     TypeLabel:
       type: object
       required: [name, label]
@@ -1467,6 +1573,7 @@ components:
       required: [types]
       properties:
         types: {type: object, additionalProperties: {$ref: "#/components/schemas/Channels"}, description: One entry for each type.}
+      example: {types: {reply: {inbox: true, webhook: true}, like: {inbox: true, webhook: false}}}
     PreferencesInput:
       type: object
       additionalProperties: false

@@ -1,7 +1,10 @@
 package handler_test
 
 import (
+	"compress/gzip"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"testing"
 
@@ -47,4 +50,27 @@ func TestOpenAPI(t *testing.T) {
 		require.NoError(t, yaml.Unmarshal(reply.Body, &fromJSON))
 		assert.Equal(t, fromYAML, fromJSON)
 	})
+}
+
+func TestSwaggerUIIsSentWithOrWithoutCompression(t *testing.T) {
+	t.Parallel()
+	server := apptest.Start(t)
+	for _, encoding := range []string{"gzip", "identity"} {
+		request := httptest.NewRequest(http.MethodGet, "/assets/swagger-ui.css", nil)
+		request.Header.Set("Accept-Encoding", encoding)
+		reply := httptest.NewRecorder()
+		server.App.Handler().ServeHTTP(reply, request)
+
+		var body io.Reader = reply.Body
+		require.Equal(t, encoding == "gzip", reply.Header().Get("Content-Encoding") == "gzip")
+		if encoding == "gzip" {
+			unzipped, err := gzip.NewReader(body)
+			require.NoError(t, err)
+			body = unzipped
+		}
+		css, err := io.ReadAll(body)
+		require.NoError(t, err)
+		assert.Contains(t, string(css), ".swagger-ui")
+		assert.Contains(t, reply.Header().Get("Content-Type"), "text/css")
+	}
 }

@@ -109,7 +109,9 @@ func (h *Handler) Routes() []Route {
 		Route{get, "/openapi.json", Anyone, 0, openAPIJSON},
 		Route{get, "/inbox.js", Anyone, 0, asset("inbox.js")},
 		Route{get, "/docs", Anyone, 0, asset("docs/index.html")},
+		Route{get, "/docs/", Anyone, 0, redirect("../docs")},
 		Route{get, "/admin", Anyone, 0, asset("admin/index.html")},
+		Route{get, "/admin/", Anyone, 0, redirect("../admin")},
 		Route{get, "/assets/*file", Anyone, 0, anyAsset},
 	)
 }

@@ -3,37 +3,60 @@
 package web_test
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+	"github.com/chromedp/chromedp/kb"
 
 	"tidings/internal/apptest"
 	"tidings/internal/testenv/browser"
 )
 
 // The test browser resolves no outside name, so this also shows that the page works offline.
-func TestDocsShowEveryOperation(t *testing.T) {
-	page := browser.Start(t).Open(apptest.Start(t).URL + "/docs")
-	operations := browser.Eval[int](page, `fetch("/openapi.json").then((response) => response.json()).then(({paths}) =>
-		Object.values(paths).flatMap(Object.values).filter((operation) => operation.responses).length)`)
-	require.Positive(t, operations)
+func TestTheReferenceLeadsToAFirstRequest(t *testing.T) {
+	server := apptest.Start(t)
+	server.Publish(7, 1)
+	server.As(2).Do(http.MethodPut, "/posts/7/like", nil)
+	server.Settle()
+	underPrefix := httptest.NewServer(http.StripPrefix("/tidings", server.App.Handler()))
+	t.Cleanup(underPrefix.Close)
 
-	page.WaitCount(".operation", operations)
-	page.WaitText(".route", "/api/v1/posts/{id}/comments")
-	page.WaitText("#schema-Notification", "actorCount")
-	assert.Empty(t, browser.Eval[[]string](page, `[...document.querySelectorAll("a[href^='#']")]
-		.map((link) => link.hash.slice(1)).filter((id) => id && !document.getElementById(id))`), "links that lead nowhere")
-	assert.NotRegexp(t, "`|\\*\\*|\\|---", browser.Eval[string](page, `document.querySelector("main").textContent`), "Markdown left as it was")
+	page := browser.Start(t).Open(underPrefix.URL + "/tidings/docs/")
+	operations := len(server.App.Handler().Routes())
+	page.WaitCount(".opblock", operations)
+	page.WaitText(".info", "Authorization: Bearer")
 	page.Screenshot("docs")
+	page.CheckAccessibility()
 
-	page.Type("nav input", "/notifications/read")
-	page.WaitCount("nav .method", 1)
-	page.Click("nav .method")
-	page.Click(":target summary")
-	page.WaitText(":target details[open]", "unseen")
+	token := strings.TrimPrefix(server.As(1).Header.Get("Authorization"), "Bearer ")
+	page.Click(".btn.authorize")
+	for scheme, credential := range map[string]string{"serviceKey": server.App.Config.ServiceKey[0], "userToken": token} {
+		page.Run(`[...document.querySelectorAll(".auth-container")].find((form) => form.querySelector("code").textContent === "` + scheme + `").id = "` + scheme + `"`)
+		page.Type("#"+scheme+" input", credential+kb.Enter)
+		page.WaitText("#"+scheme, "Authorized")
+	}
+	page.Screenshot("docs-authorize")
+	page.CheckAccessibility()
+	page.Click(".close-modal")
+
+	page.Type(".operation-filter-input", "Unread")
+	page.WaitCount("#operations-Users-getUser", 0)
+	page.WaitCount("#operations-Notifications-getSummary, #operations-Notifications-markRead", 2)
+	const list = "#operations-Notifications-listNotifications "
+	page.Click(list + ".opblock-summary-control")
+	page.WaitText(list+".example", "Bob liked your post")
+	page.Click(list + ".try-out__btn")
+	page.Click(list + ".execute")
+	page.WaitText(list+".live-responses-table", "User 2 liked your post")
+	page.Resize(1200, 2400)
+	page.Run(`document.querySelector(".filter").scrollIntoView()`)
 	page.Screenshot("docs-operation")
+	page.CheckAccessibility()
 
-	page.Resize(375, 720)
+	page.Resize(375, 1600)
 	page.Wait("document.documentElement.scrollWidth <= innerWidth")
+	page.Run("scrollTo(0, 0)")
+	page.Screenshot("docs-phone")
 }
