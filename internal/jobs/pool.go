@@ -108,7 +108,7 @@ func (p *pool) attempt(job model.Job) error {
 		if err != nil && p.running.Err() != nil {
 			break
 		}
-		if err != nil {
+		if _, postponed := errors.AsType[postponedError](err); err != nil && !postponed {
 			p.noteError(err)
 		}
 		if _, delayed := errors.AsType[delayedError](err); delayed || model.KindOf(err) != model.Unavailable {

@@ -51,4 +51,5 @@ func TestPostponingUsesNoAttemptAndIsNoError(t *testing.T) {
 	job := testenv.Receive(t, last)
 	assert.Zero(t, job.Attempts)
 	assert.Empty(t, job.LastError)
+	f.read(func(tx *store.Tx) { assert.Empty(t, tx.QueueErrors()) })
 }

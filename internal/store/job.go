@@ -67,7 +67,7 @@ func (tx *Tx) JobStatesFrom(queue, path string) []model.JobState {
 
 func (tx *Tx) statesFrom(queue, path string, limit int) (states []model.JobState) {
 	tx.orm(func(db *gorm.DB) *gorm.DB {
-		return tx.from(db, "jobs", "jobs_by_origin").Where("queue = ? AND origin > ? AND origin < ?", queue, path+"/", path+"0").
+		return tx.from(db, "jobs", jobsByOrigin).Where("queue = ? AND origin > ? AND origin < ?", queue, path+"/", path+"0").
 			Limit(limit).Pluck("state", &states)
 	})
 	return states
