@@ -386,8 +386,8 @@ paths:
       parameters:
         - {name: state, in: query, schema: {$ref: "#/components/schemas/CommentState"}}
         - {name: reported, in: query, description: Whether it has reports., schema: {type: boolean}}
-        - {name: authorId, in: query, schema: {$ref: "#/components/schemas/ID"}}
-        - {name: postId, in: query, schema: {$ref: "#/components/schemas/ID"}}
+        - {name: authorId, in: query, schema: {$ref: "#/components/schemas/OptionalID"}}
+        - {name: postId, in: query, schema: {$ref: "#/components/schemas/OptionalID"}}
         - {$ref: "#/components/parameters/Cursor"}
         - {$ref: "#/components/parameters/Limit"}
       responses:
@@ -522,8 +522,8 @@ paths:
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
       description: Reading the list marks nothing as read or seen.
       parameters:
-        - {name: type, in: query, explode: false, description: "Only these types, separated by commas.", schema: {type: array, items: {$ref: "#/components/schemas/Type"}}}
-        - {name: postId, in: query, description: "Only items on this post, among the newest 1,000 that it has.", schema: {$ref: "#/components/schemas/ID"}}
+        - {name: type, in: query, explode: false, description: "Only these types, separated by commas, as in `reply,mention`.", schema: {type: array, items: {type: string}}}
+        - {name: postId, in: query, description: "Only items on this post, among the newest 1,000 that it has.", schema: {$ref: "#/components/schemas/OptionalID"}}
         - {name: unread, in: query, description: Only unread items., schema: {type: boolean, default: false}}
         - {$ref: "#/components/parameters/Cursor"}
         - {$ref: "#/components/parameters/Page"}
@@ -1171,7 +1171,7 @@ components:
     Page: {name: page, in: query, description: "A page number, in place of a cursor. The reply then has `total`. `page` times `limit` is at most 5,000.", schema: {type: integer, minimum: 1, maximum: 5000}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
     Order: {name: order, in: query, description: "Send it with every page. `top` puts the most liked first.", schema: {type: string, enum: [oldest, newest, top], default: oldest}}
-    Around: {name: around, in: query, description: Opens the page that holds this comment. A cursor overrules it., schema: {$ref: "#/components/schemas/ID"}}
+    Around: {name: around, in: query, description: Opens the page that holds this comment. A cursor overrules it., schema: {$ref: "#/components/schemas/OptionalID"}}
     Lang:
       name: lang
       in: query
@@ -1215,6 +1215,8 @@ components:
 
   schemas:
     ID: {type: string, pattern: "^[1-9][0-9]{0,18}$", description: "A whole number from 1 to 2^63-1, in decimal.", example: "237"}
+    # It has no example, because "Try it out" would send one as a filter.
+    OptionalID: {type: string, pattern: "^[1-9][0-9]{0,18}$", description: An id in a parameter that may be left out.}
     IDInput:
       description: An id, as a string or a number.
       oneOf:

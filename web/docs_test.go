@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
 
 	"tidings/internal/apptest"
 	"tidings/internal/testenv/browser"
@@ -37,7 +38,6 @@ func TestTheReferenceLeadsToAFirstRequest(t *testing.T) {
 		page.Type("#"+scheme+" input", credential+kb.Enter)
 		page.WaitText("#"+scheme, "Authorized")
 	}
-	page.Screenshot("docs-authorize")
 	page.CheckAccessibility()
 	page.Click(".close-modal")
 
@@ -55,8 +55,8 @@ func TestTheReferenceLeadsToAFirstRequest(t *testing.T) {
 	page.Screenshot("docs-operation")
 	page.CheckAccessibility()
 
-	page.Resize(375, 1600)
-	page.Wait("document.documentElement.scrollWidth <= innerWidth")
+	page.Resize(375, 2400)
 	page.Run("scrollTo(0, 0)")
 	page.Screenshot("docs-phone")
+	assert.LessOrEqual(t, browser.Eval[int](page, "document.documentElement.scrollWidth"), 375)
 }

@@ -1,4 +1,5 @@
 import { request } from "../common/request.js";
+import { labelControls, pathsAsText } from "./accessibility.js";
 import { search } from "./search.js";
 
 /** @typedef {{security?: Record<string, string[]>[]}} Operation */
@@ -17,12 +18,16 @@ preferUserToken(spec);
 // A proxy may serve Tidings under a prefix, which only the page's own address shows.
 spec.servers = [{ url: new URL(".", location.href).href.replace(/\/$/, "") }];
 
+const main = /** @type {Element} */ (document.querySelector("main"));
+labelControls(main);
 /** @type {any} */ (window).SwaggerUIBundle({
-  domNode: document.querySelector("main"),
+  domNode: main,
   spec,
   deepLinking: true,
   filter: true,
-  plugins: [search(spec)],
+  plugins: [search(spec), pathsAsText],
+  // Its colours have too little contrast.
+  syntaxHighlight: false,
   // Otherwise the page would show a badge from a validator on the internet.
   validatorUrl: null,
 });
