@@ -27,8 +27,8 @@ func TestConsoleModeration(t *testing.T) {
 
 	page := browser.Start(t).Open(s.URL + "/admin")
 	s.unlock(page)
-	row := func(id model.ID) string { return fmt.Sprintf(".comment[data-id='%d']", id) }
-	press := func(id model.ID, label string) { page.Click(fmt.Sprintf("%s [data-action='%s']", row(id), label)) }
+	row := func(id model.ID) string { return fmt.Sprintf(".comment[data-key='%d']", id) }
+	press := func(id model.ID, label string) { page.Click(fmt.Sprintf("%s [name='%s']", row(id), label)) }
 	awaitState := func(id model.ID, state string) { page.WaitCount(row(id)+"[data-state="+state+"]", 1) }
 	stored := func(id model.ID) model.CommentState {
 		return apptest.Get[forum.Comment](s.Client, "/comments/%d", id).State
@@ -42,16 +42,16 @@ func TestConsoleModeration(t *testing.T) {
 	// The second click of a double click lands on the button that has taken the place of the first.
 	press(3, "Hide")
 	awaitState(3, "hidden")
-	restore := fmt.Sprintf(`document.querySelector(%q)`, row(3)+" [data-action=Restore]")
+	restore := fmt.Sprintf(`document.querySelector(%q)`, row(3)+" [name=Restore]")
 	page.Run(restore + `.dispatchEvent(new MouseEvent("click", {detail: 2}))`)
-	assert.False(t, browser.Eval[bool](page, restore+".disabled"), "it must not be at work")
+	assert.False(t, browser.Eval[bool](page, restore+".ariaDisabled !== null"), "it must not be at work")
 	assert.Equal(t, model.CommentHidden, stored(3))
 
 	// A poll points out a change, and leaves the rows, the focus and the scroll position alone.
 	page.Run(restore + ".focus(); window.before = {button: document.activeElement, top: scrollY}")
 	s.As(2).Do(http.MethodPatch, "/comments/1", apptest.Body{"content": "Visit my shop"})
 	s.As(3).Comment(1, 0, "Another one")
-	page.WaitExactText("[data-action=Refresh]", "Show changes")
+	page.WaitExactText("[name=Refresh]", "Show changes")
 	assert.True(t, browser.Eval[bool](page, "document.activeElement === before.button && scrollY === before.top"))
 	page.WaitCount(".comment", 3)
 
@@ -69,6 +69,7 @@ func TestConsoleModeration(t *testing.T) {
 	page.Resize(1200, 1100)
 	page.Run("scrollTo(0, 0)")
 	page.Screenshot("moderation")
+	page.CheckAccessibility()
 	press(1, "Unsuspend author")
 	page.WaitText(row(3), "Suspend author")
 
@@ -76,17 +77,17 @@ func TestConsoleModeration(t *testing.T) {
 	confirm(page)
 	awaitState(2, "deleted")
 	assert.Equal(t, http.StatusNotFound, s.Try(http.MethodGet, "/comments/2", nil).Status)
-	page.Click("[data-action=Refresh]")
+	page.Click("[name=Refresh]")
 	page.WaitCount(".comment", 1)
 	page.WaitText(row(4), "Another one")
 
-	page.Click("[data-action=Hidden]")
+	page.Click("[name=Hidden]")
 	press(3, "Restore")
 	awaitState(3, "visible")
 	for reporter := range model.ID(4) {
 		s.As(reporter+10).Do(http.MethodPost, "/comments/3/reports", apptest.Body{"reason": "<i>Spam</i>"})
 	}
-	page.Click("[data-action=Reported]")
+	page.Click("[name=Reported]")
 	page.WaitText(row(3), "Reported by User 10: <i>Spam</i>")
 	page.WaitText(row(3), "and 1 more")
 	page.SetColorScheme("dark")
@@ -94,16 +95,17 @@ func TestConsoleModeration(t *testing.T) {
 	page.Wait(`document.documentElement.scrollWidth <= innerWidth`)
 	page.Run(`document.querySelector("#moderation").scrollIntoView()`)
 	page.Screenshot("moderation-phone")
+	page.CheckAccessibility()
 	press(3, "Clear reports")
 	page.WaitCount(".cleared", 1)
-	page.Click("[data-action=Refresh]")
+	page.Click("[name=Refresh]")
 	page.WaitText("#moderation", "No comment has reports")
 
 	for range 10 {
 		s.As(3).Comment(1, 0, "More of the same")
 	}
-	page.Click("[data-action=Pending]")
+	page.Click("[name=Pending]")
 	page.WaitCount(".comment", 10)
-	page.Click("[data-action=More]")
+	page.Click("[name=More]")
 	page.WaitCount(".comment", 11)
 }

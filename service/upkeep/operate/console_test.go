@@ -5,6 +5,7 @@ package operate_test
 import (
 	"net/http"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -29,72 +30,91 @@ func confirm(page *browser.Page) {
 }
 
 func TestConsole(t *testing.T) {
-	s := startSite(t, func(cfg *configs.Config) { cfg.FanoutRate = 200 })
+	s := startSite(t, func(cfg *configs.Config) {
+		cfg.FanoutRate, cfg.CommentReview = 200, configs.ReviewAll
+		cfg.ServiceKey = []string{strings.Repeat("密钥", 6)}
+	})
 	s.follow(3)
-	page := browser.Start(t).Open(s.URL + "/admin")
+	s.Do(http.MethodPut, "/users/2", apptest.Body{"username": "bob"})
+	s.Do(http.MethodPut, "/posts/237", apptest.Body{"authorId": 1, "title": "Tuning Kafka", "url": "/posts/237"})
+	s.As(2).Comment(237, 0, "Thanks, that helped. Which version do you run?")
+	page := browser.Start(t).Open(s.URL + "/admin/")
 
-	page.Type("#key", "wrong"+kb.Enter)
+	page.Type("#key", "错误"+kb.Enter)
 	page.WaitText("[role=alert]", "not the service key")
-	page.WaitCount("main", 0)
+	page.WaitCount(".tile", 0)
 	page.Screenshot("locked")
+	page.CheckAccessibility()
 	page.Go(s.URL + "/admin")
 	s.unlock(page)
 	assert.Empty(t, browser.Eval[string](page, `[...Object.keys(localStorage), ...Object.keys(sessionStorage)].join() + document.cookie + location.search`))
 
 	page.WaitExactText("#dead-count strong", "3")
-	page.WaitText("#queues", "503")
-	page.WaitText("#webhooks", "The oldest has waited")
+	page.WaitText("#channels [data-key=webhook]", "Failing")
+	page.WaitText("#channels [data-key=webhook]", "503")
+	page.WaitText("#messages", "The oldest has waited")
 	page.WaitText("#groups", "mail")
-	page.Click("#topics [data-name=follow] summary")
+	page.Click("#topics [data-key=follow] summary")
 
 	const title = "<b>维护</b> on Sunday"
 	page.Type("#title", title)
-	page.Type("#users", "2, x")
-	page.Click("#compose .primary")
+	page.Type("#body", "Back by <i>noon</i>")
+	page.Type("#url", "notices")
+	page.Type("#users", "2, x"+kb.Enter)
+	page.WaitText("#compose [role=alert]", "User ids must be whole numbers, such as 111. “x” is not one.")
+	page.Press(kb.End + kb.Backspace + "3" + kb.Enter)
 	confirm(page)
-	page.WaitText("#compose [role=alert]", `"x" is not an id`)
-	page.Type("#users", kb.End+kb.Backspace+"3")
-	page.Click("#compose .primary")
+	page.WaitText("#compose [role=alert]", "Link must be an http")
+	page.Press(kb.Home + "/" + kb.Enter)
 	page.WaitText("dialog", "goes to 2 users")
+	page.WaitText("dialog", "Registered: bob")
+	page.WaitText("dialog", "perhaps mistyped: 3")
+	page.CheckAccessibility()
 	confirm(page)
-	page.WaitText("#announcements", "Sent to 2 of 2")
+	for _, text := range []string{"Finished, but 1 id matched no registered user", "Back by <i>noon</i>", "/notices", "To 2 listed ids"} {
+		page.WaitText("#announcements", text)
+	}
 	page.WaitText("#announcements", title)
 	require.Len(t, s.Inbox(3), 1)
-	page.Click("[data-action=Withdraw]")
+	page.Click("[name=Withdraw]")
 	confirm(page)
 	page.WaitText("#announcements", "There are none")
 	assert.Empty(t, s.Inbox(3))
 
-	page.Click("#dead [data-action=Show]")
+	page.Click("#dead [name=Show]")
 	page.WaitText("dialog", mailFailure)
 	page.WaitText("dialog", `"topic":"follow"`)
 	page.WaitCount("main h1, dialog h1", 0)
 	page.Screenshot("dead-letter")
+	page.CheckAccessibility()
 	page.Click("dialog .cancel")
 
 	s.showTraffic(page)
-	page.WaitCount("#topics [data-name=follow][open]", 1)
+	page.WaitCount("#topics [data-key=follow][open]", 1)
 
 	s.fixed.Store(true)
-	page.Click("#dead [data-action=Drop]")
+	page.Click("#dead [name=Drop]")
 	page.Click("dialog .cancel")
-	page.Click("#dead [data-action=Drop]")
+	page.Click("#dead [name=Drop]")
 	confirm(page)
-	page.WaitCount("#dead tbody tr", 2)
-	page.Click("#dead [data-action=Replay]")
-	page.WaitCount("#dead tbody tr", 1)
+	page.WaitCount("#dead tbody", 2)
+	page.DoubleClick("#dead [name=Replay]")
+	page.WaitText("#confirmation", "is back in the queue mail")
+	page.WaitCount("#dead tbody", 1)
 	// The cards above move the button until they show that this replay is done.
 	testenv.Await(t, "the first replay", func() bool { return s.mailed.Load() == 1 })
 	page.WaitExactText("#dead-count strong", "1")
-	page.Click("[data-action='Replay all']")
+	page.Click("[name='Replay all']")
 	confirm(page)
+	page.WaitExactText("#confirmation", "Replayed 1 dead letter of mail.")
 	page.WaitText("#dead", "There are none")
 	testenv.Await(t, "both replays", func() bool { return s.mailed.Load() == 2 })
 
 	s.Stop()
-	page.WaitText("#banner", "out of date")
+	page.WaitExactText("#banner", "These figures are out of date. The server can't be reached. Check your connection.")
+	page.CheckAccessibility()
 	page.Click("#lock")
-	page.WaitCount("main", 0)
+	page.WaitCount(".tile", 0)
 }
 
 // showTraffic checks that the charts and a fan-out's progress move, and takes the pictures.
@@ -117,15 +137,17 @@ func (s *site) showTraffic(page *browser.Page) {
 	page.Wait(`[...document.querySelector("#throughput polyline").points].some((point) => point.y < 90)`)
 	page.WaitText("#lag .legend", "inbox")
 	page.WaitText("#announcements", "of 20,000")
-	page.Wait(`document.querySelector("progress:not(.done)").value > 0`)
+	page.Wait(`document.querySelector("progress:not([data-done])").value > 0`)
 
-	page.Resize(1200, 1250)
+	page.Resize(1200, 2300)
 	page.Run("scrollTo(0, 0)")
 	page.SetColorScheme("light")
 	page.Screenshot("light")
+	page.CheckAccessibility()
 	page.SetColorScheme("dark")
 	page.Screenshot("dark")
-	page.Resize(390, 1720)
+	page.CheckAccessibility()
+	page.Resize(390, 3400)
 	page.Wait(`document.documentElement.scrollWidth <= innerWidth`)
 	page.Screenshot("phone")
 	page.Resize(1200, 800)
@@ -151,8 +173,8 @@ func TestConsoleWithTheBrokerDown(t *testing.T) {
 	confirm(page)
 	page.WaitText("#announcements li:first-child", "Notifications are late")
 	page.WaitText("#announcements li:first-child", "Sent to 1 of 1")
-	page.Click("[data-action=Next]")
+	page.Click("[name=Next]")
 	page.WaitCount("#announcements li", 2)
-	page.Click("[data-action=Previous]")
+	page.Click("[name=Previous]")
 	page.WaitCount("#announcements li", 10)
 }

@@ -1,14 +1,18 @@
+import { guardClicks, oneAtATime } from "../common/clicks.js";
 import { fill, h, messageOf } from "../common/dom.js";
+import { patch } from "../common/patch.js";
 import { announcements } from "./announcements.js";
 import { connect, KeyRefused } from "./api.js";
 import { broker } from "./broker.js";
+import { deadLetters } from "./dead.js";
 import { flow } from "./flow.js";
-import { deadLetters, queues } from "./jobs.js";
 import { moderation } from "./moderation.js";
+import { queues } from "./queues.js";
 
 /** @import { Call, Overview } from "./api.js" */
 
 const POLL_MS = 2000;
+const CONFIRMATION_MS = 8000;
 /** @type {Record<string, string>} */
 const TRANSPORTS = { memory: "In-process queue", kafka: "Kafka", redis: "Redis Streams" };
 
@@ -22,33 +26,38 @@ const brand = () => h("h1", {}, h("img", { src: "assets/common/icon.svg", alt: "
 function askForKey(reason) {
   const key = h("input", { id: "key", type: "password", required: true, autocomplete: "off" });
   const problem = h("p", { class: "bad", role: "alert" }, reason);
-  /** @param {Event} event */
-  async function onsubmit(event) {
-    event.preventDefault();
+  const checkKey = oneAtATime(async () => {
+    problem.textContent = "";
     const call = connect(key.value.trim());
     try {
       await call("GET", "/admin/dead-letters?limit=1");
-      if (key.isConnected) open(call);
+      open(call);
     } catch (error) {
       problem.textContent = messageOf(error);
     }
+  });
+  /** @param {Event} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    return checkKey(event);
   }
-  fill(document.body, h("form", { class: "card gate", onsubmit },
+  fill(document.body, h("main", {}, h("form", { class: "card gate", onsubmit },
     brand(), h("label", {}, "Service key", key), problem, h("button", { class: "primary" }, "Open"),
-    h("p", { class: "soft" }, "The key is forgotten when you leave or reload this page.")));
+    h("p", { class: "soft" }, "The key is forgotten when you leave or reload this page."))));
   key.focus();
 }
 
 /** @param {Call} call */
 function open(call) {
-  const session = { call, refresh };
+  const session = { call, refresh, tell };
   const views = {
     flow: flow(), moderation: moderation(session), queues: queues(session), broker: broker(), dead: deadLetters(session), announcements: announcements(session),
   };
   const state = h("span", { id: "state", class: "pill" }, "Connecting");
   const banner = h("p", { id: "banner", role: "alert", hidden: true });
-  const main = h("main", {}, banner,
-    views.flow.elements, views.moderation.element, views.queues.element, views.dead.element, views.announcements.element, views.broker.element);
+  const confirmation = h("div", { id: "confirmation", role: "status" });
+  const main = h("main", {}, banner, views.flow.elements, views.moderation.element, views.queues.elements,
+    views.dead.element, views.announcements.element, views.broker.element, confirmation);
   fill(document.body, h("header", { class: "top" }, brand(), state, h("button", { id: "lock", onclick: () => askForKey() }, "Lock")), main);
 
   /**
@@ -56,24 +65,36 @@ function open(call) {
    * @param {string | null} trouble
    */
   function report(label, trouble) {
-    state.textContent = label;
+    patch(state, label);
     state.className = trouble ? "pill bad" : "pill good";
     banner.hidden = !trouble;
-    if (banner.textContent !== (trouble ?? "")) banner.textContent = trouble;
+    patch(banner, trouble);
   }
 
+  /** @param {string} text */
+  function tell(text) {
+    const message = h("p", {}, text);
+    fill(confirmation, message);
+    setTimeout(() => message.remove(), CONFIRMATION_MS);
+  }
+
+  // An action refreshes while a poll may be under way, and the poll's older answer must not win.
+  let latestRefresh = 0;
   async function refresh() {
+    const thisRefresh = ++latestRefresh;
     try {
       /** @type {[Overview, void, void, void]} */
       const [overview] = await Promise.all([call("GET", "/admin/overview"), views.dead.load(), views.announcements.load(), views.moderation.poll()]);
+      if (thisRefresh !== latestRefresh) return;
       for (const view of [views.flow, views.queues, views.broker]) view.update(overview);
       const { transport, brokerError } = overview;
       main.classList.remove("stale");
       report(TRANSPORTS[transport] + (brokerError ? " is down" : ""), brokerError && `Requests still succeed, and events wait in the outbox. The cause: ${brokerError}`);
     } catch (error) {
+      if (thisRefresh !== latestRefresh) return;
       if (error instanceof KeyRefused && main.isConnected) askForKey("The service key is no longer accepted.");
       main.classList.add("stale");
-      report("No answer", `These figures are out of date: ${messageOf(error)}`);
+      report("No answer", `These figures are out of date. ${messageOf(error)}`);
     }
   }
 
@@ -85,4 +106,5 @@ function open(call) {
   poll();
 }
 
+guardClicks(document);
 askForKey();

@@ -1,15 +1,18 @@
+import { request, RequestError } from "../common/request.js";
+
 /**
  * @typedef {{name: string, partitions: {id: number, first: number, end: number}[]}} Topic
  * @typedef {{topic: string, partition: number, offset: number, end: number, behind: number}} Lag
  * @typedef {{name: string, behind: number, partitions: Lag[]}} Group
- * @typedef {{name: string, waiting: number, running: number, retrying: number, dead: number,
- *   oldestAt: string | null, lastError: string | null}} Queue
+ * @typedef {{name: string, channel: boolean, waiting: number, running: number, retrying: number, dead: number,
+ *   oldestAt: string | null, lastError: string | null, lastErrorAt: string | null}} Queue
  * @typedef {{time: string, transport: string, brokerError: string | null, topics: Topic[], groups: Group[],
  *   outbox: {accepted: number, backlog: number, oldestAt: string | null}, queues: Queue[],
- *   fanoutRemaining: number}} Overview
+ *   countLimit: number, fanoutRemaining: number, fanoutCapped: boolean}} Overview
  * @typedef {{id: string, queue: string, key: string, origin: string, reason: string, attempts: number,
- *   createdAt: string, payload?: string}} DeadLetter
- * @typedef {{id: string, title: string, total: number, stored: number, done: boolean, createdAt: string}} Announcement
+ *   createdAt: string, payload?: string, recipient?: Actor, notification?: {text: string} | null}} DeadLetter
+ * @typedef {{id: string, title: string, body: string | null, url: string | null, audience: "all" | "listed" | null,
+ *   total: number, unregistered: number, stored: number, done: boolean, failed: boolean, createdAt: string}} Announcement
  * @typedef {{id: string, username: string | null, displayName: string | null}} Actor
  * @typedef {"visible" | "pending" | "hidden"} CommentState
  * @typedef {{id: string, author: Actor | null, content: string, state: CommentState, createdAt: string, editedAt: string | null,
@@ -28,31 +31,20 @@ export class KeyRefused extends Error {
   }
 }
 
-/** The server answered with an error. */
-export class Refusal extends Error {
-  /** @param {{detail: string, code?: string}} problem */
-  constructor({ detail, code }) {
-    super(detail);
-    this.code = code;
-  }
-}
-
 /**
  * Returns a function that calls the API as the forum's backend.
  * @param {string} key
  * @returns {Call}
  */
 export function connect(key) {
+  // A header holds bytes, and the browser refuses a character that is not one.
+  const Authorization = `Bearer ${Array.from(new TextEncoder().encode(key), (byte) => String.fromCharCode(byte)).join("")}`;
   return async (method, path, body, headers) => {
-    const response = await fetch(`api/v1${path}`, {
-      method,
-      headers: { Authorization: `Bearer ${key}`, "Content-Type": "application/json", ...headers },
-      body: JSON.stringify(body),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    if (response.status === 401 || response.status === 403) throw new KeyRefused();
-    if (response.ok) return response.status === 204 ? null : response.json();
-    const problem = await response.json().catch(() => ({ detail: `HTTP ${response.status}` }));
-    throw new Refusal(problem);
+    try {
+      return await request(`api/v1${path}`, { method, body, headers: { Authorization, ...headers }, timeoutMs: TIMEOUT_MS });
+    } catch (error) {
+      if (error instanceof RequestError && (error.status === 401 || error.status === 403)) throw new KeyRefused();
+      throw error;
+    }
   };
 }

@@ -1,5 +1,6 @@
 import { h } from "../common/dom.js";
-import { card, count, figure, live, note, sum, table } from "./parts.js";
+import { patch } from "../common/patch.js";
+import { card, count, countOf, figure, note, sum, table } from "./parts.js";
 
 /**
  * @import { Overview } from "./api.js"
@@ -7,23 +8,27 @@ import { card, count, figure, live, note, sum, table } from "./parts.js";
  */
 
 /**
- * A list of names that each open on a table, and stay open from one poll to the next.
+ * A list of names that each open on a table.
  * @param {string[]} headings
  */
 function entries(headings) {
-  /** @type {Set<string>} */
-  const opened = new Set();
-  return live((/** @type {{list: Entry[], remark: string | false}} */ { list, remark }) => [
-    ...list.map(({ name, summary, behind, rows }) => h("details", { open: opened.has(name), "data-name": name },
-      h("summary", { onclick: () => opened.delete(name) || opened.add(name) },
-        h("b", {}, name), h("span", { class: "soft" }, summary), behind !== undefined && h("span", {}, figure(behind, "warn"), " behind")),
-      table(headings, rows.map((row) => row.map((cell) => (typeof cell === "number" ? count(cell) : cell)))))),
-    remark && note(remark),
-  ]);
+  const element = h("div");
+  /**
+   * @param {(string | number)[]} cells
+   * @param {number} index It can be the key, since partitions keep their order.
+   */
+  const row = (cells, index) => ({ key: String(index), cells: cells.map((cell) => (typeof cell === "number" ? count(cell) : cell)) });
+  /** @param {Entry} entry */
+  const draw = ({ name, summary, behind, rows }) => h("details", { "data-key": name },
+    h("summary", {}, h("b", {}, name), h("span", { class: "soft" }, summary), behind !== undefined && h("span", {}, figure(behind, "warn"), " behind")),
+    table(headings, rows.map(row)));
+  /** @param {{list: Entry[], remark: string | false}} content */
+  const update = ({ list, remark }) => patch(element, list.map(draw), remark && note(remark));
+  return { element, update };
 }
 
 /** @param {unknown[]} list */
-const partitions = (list) => (list.length === 1 ? "1 partition" : `${list.length} partitions`);
+const partitions = (list) => countOf(list.length, "partition");
 
 /** The topics and the groups, down to their partitions. */
 export function broker() {

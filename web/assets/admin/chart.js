@@ -1,4 +1,5 @@
-import { fill, h } from "../common/dom.js";
+import { h } from "../common/dom.js";
+import { patch } from "../common/patch.js";
 import { card, count } from "./parts.js";
 
 /** @typedef {{time: number, values: Map<string, number>}} Sample */
@@ -77,9 +78,9 @@ export function chart(id, title, unit) {
           svg("polyline", { class: colour, points: run.map(place).join(" ") }));
       }
     }
-    fill(scale, [top, top / 2, 0].map((value) => h("span", {}, short.format(value))));
-    fill(axis, h("span", {}, `${Math.round(span / 1000)} s ago`), h("span", {}, "now"));
-    fill(legend, names.map((name, i) => {
+    patch(scale, [top, top / 2, 0].map((value) => h("span", {}, short.format(value))));
+    patch(axis, h("span", {}, `${Math.round(span / 1000)} s ago`), h("span", {}, "now"));
+    patch(legend, names.map((name, i) => {
       const value = sample.values.get(name);
       return h("li", {}, h("i", { class: `series-${i % COLOURS}` }), name, h("b", {}, value === undefined ? "unknown" : count(value)));
     }));

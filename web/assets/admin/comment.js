@@ -1,9 +1,9 @@
 import { fill, h, webUrl } from "../common/dom.js";
-import { Refusal } from "./api.js";
-import { action, count, dialog, moment } from "./parts.js";
+import { RequestError } from "../common/request.js";
+import { action, count, dialog, moment, nameOf } from "./parts.js";
 
 /**
- * @import { Actor, CommentState, ModeratedComment } from "./api.js"
+ * @import { CommentState, ModeratedComment } from "./api.js"
  * @import { Session } from "./parts.js"
  */
 
@@ -13,12 +13,6 @@ const STATES = {
   hidden: { label: "Hidden", tone: "bad" },
   deleted: { label: "Deleted", tone: "soft" },
 };
-
-/**
- * The element keeps a name's direction from affecting the text around it.
- * @param {Actor | null} user Null for a guest, who can be the author of an imported comment.
- */
-const nameOf = (user) => h("bdi", {}, user ? user.username ?? `User ${user.id}` : "A guest");
 
 /** @param {ModeratedComment} comment */
 function postOf({ postTitle, url }) {
@@ -47,10 +41,10 @@ export function commentRow(session, first, onSuspension) {
   let comment = first;
   const path = `/comments/${comment.id}`;
   const header = h("header");
-  const text = h("blockquote", { dir: "auto" });
+  const text = h("blockquote", { dir: "auto", tabindex: 0 });
   const reports = h("ul", { class: "reports" }, reportsOf(comment));
   const buttons = h("footer");
-  const element = h("li", { class: "comment", "data-id": comment.id, tabindex: -1 }, header, text, comment.reportCount > 0 && reports, buttons);
+  const element = h("li", { class: "comment", "data-key": comment.id, tabindex: -1 }, header, text, comment.reportCount > 0 && reports, buttons);
 
   /**
    * A button that hands the focus to its row, since the action replaces the button. A repeated key then
@@ -70,7 +64,7 @@ export function commentRow(session, first, onSuspension) {
     try {
       update(await session.call("PATCH", path, change));
     } catch (error) {
-      if (!(error instanceof Refusal && error.code === "comment_changed")) throw error;
+      if (!(error instanceof RequestError && error.code === "comment_changed")) throw error;
       update(await session.call("GET", path));
       await dialog("The comment has been edited", [h("p", {}, "Nothing was changed. Read the new text, and decide again.")]);
     }

@@ -1,6 +1,7 @@
 import { h } from "../common/dom.js";
+import { patch } from "../common/patch.js";
 import { chart } from "./chart.js";
-import { age, count, live, sum } from "./parts.js";
+import { age, atLeast, count, sum } from "./parts.js";
 
 /** @import { Overview } from "./api.js" */
 
@@ -38,32 +39,37 @@ function rates(before, after) {
 
 /**
  * @param {Overview} overview
- * @returns {{id: string, label: string, value: number | undefined, detail: string, tone?: string}[]}
+ * @returns {{id: string, label: string, value: string | false, detail: string, tone?: string | false}[]}
  */
 function headlines(overview) {
-  const { outbox, queues, time } = overview;
-  const webhook = queues.find((queue) => queue.name === "webhook");
-  const dead = sum(queues.map((queue) => queue.dead));
-  /** @param {string | null} since */
+  const { outbox, queues, time, countLimit, brokerError } = overview;
+  const inbox = inboxOf(overview);
+  const channels = queues.filter((queue) => queue.channel);
+  const oldestMessage = channels.flatMap((queue) => queue.oldestAt ?? []).sort()[0];
+  /** @param {string | null | undefined} since */
   const oldest = (since) => (since ? `The oldest has waited ${age(since, time)}` : "Nothing is waiting");
+  /** @param {number[]} counts */
+  const total = (counts) => atLeast(sum(counts), counts.includes(countLimit));
   return [
-    { id: "backlog", label: "Outbox backlog", value: outbox.backlog, detail: oldest(outbox.oldestAt), tone: overview.brokerError ? "warn" : "" },
-    { id: "behind", label: "Inbox lag", value: inboxOf(overview)?.behind, detail: overview.brokerError ? "The broker is down" : "Events still to read" },
-    { id: "fanout", label: "Fan-out", value: overview.fanoutRemaining, detail: "Recipients still to reach" },
+    { id: "backlog", label: "Outbox backlog", value: count(outbox.backlog), detail: oldest(outbox.oldestAt), tone: brokerError !== null && "warn" },
+    { id: "behind", label: "Inbox lag", value: inbox !== undefined && count(inbox.behind), detail: brokerError ? "The broker is down" : "Events still to read" },
+    { id: "fanout", label: "Fan-out", value: atLeast(overview.fanoutRemaining, overview.fanoutCapped), detail: "Recipients still to reach" },
     {
-      id: "webhooks", label: "Webhooks to deliver", value: webhook && webhook.waiting + webhook.running + webhook.retrying,
-      detail: webhook ? oldest(webhook.oldestAt) : "No webhook is set", tone: webhook?.retrying ? "warn" : "",
+      id: "messages", label: "Messages to send",
+      value: channels.length > 0 && total(channels.flatMap((queue) => [queue.waiting, queue.running, queue.retrying])),
+      detail: channels.length > 0 ? oldest(oldestMessage) : "No channel is set up",
+      tone: channels.some((queue) => queue.lastError && queue.oldestAt) && "warn",
     },
-    { id: "dead-count", label: "Dead letters", value: dead, detail: `${count(sum(queues.map((queue) => queue.retrying)))} being retried`, tone: dead ? "bad" : "" },
+    {
+      id: "dead-count", label: "Dead letters", value: total(queues.map((queue) => queue.dead)),
+      detail: `${total(queues.map((queue) => queue.retrying))} being retried`, tone: queues.some((queue) => queue.dead > 0) && "bad",
+    },
   ];
 }
 
 /** The headline figures and the charts. */
 export function flow() {
-  const tiles = live((/** @type {ReturnType<typeof headlines>} */ all) => all.map(({ id, label, value, detail, tone }) =>
-    h("div", { id, class: "card tile" },
-      h("h2", {}, label), h("strong", { class: tone }, value === undefined ? "–" : count(value)), h("p", {}, detail))));
-  tiles.element.className = "tiles";
+  const tiles = h("div", { class: "tiles" });
   const throughput = chart("throughput", "Throughput", "events a second");
   const lag = chart("lag", "Lag by group", "events behind");
   /** @type {Overview | undefined} */
@@ -72,12 +78,13 @@ export function flow() {
   /** @param {Overview} overview */
   function update(overview) {
     const time = Date.parse(overview.time);
-    tiles.update(headlines(overview));
+    patch(tiles, headlines(overview).map(({ id, label, value, detail, tone }) =>
+      h("div", { id, class: "card tile" }, h("h2", {}, label), h("strong", { class: tone }, value || "–"), h("p", {}, detail))));
     // A refresh just after a poll would make a rate of a few milliseconds.
     if (previous && Math.abs(time - Date.parse(previous.time)) < 1000) return;
     throughput.add({ time, values: rates(previous ?? overview, overview) });
     lag.add({ time, values: new Map(overview.groups.map((group) => [group.name, group.behind])) });
     previous = overview;
   }
-  return { elements: [tiles.element, h("div", { class: "pair" }, throughput.element, lag.element)], update };
+  return { elements: [tiles, h("div", { class: "pair" }, throughput.element, lag.element)], update };
 }

@@ -1,4 +1,5 @@
 import { fill, h } from "../common/dom.js";
+import { patch } from "../common/patch.js";
 import { commentRow } from "./comment.js";
 import { action, card, note } from "./parts.js";
 
@@ -27,7 +28,7 @@ export function moderation(session) {
   let latestRequest = 0;
 
   const comments = h("ul");
-  const end = h("div");
+  const end = h("div", { tabindex: -1 }); // It takes the focus when "More" goes.
   const tabs = LISTS.map((choice) => action(choice.label, () => show(choice)));
   const refresh = action("Refresh", () => show(list));
   const element = card("moderation", "Moderation", [...tabs, refresh], comments, end);
@@ -62,7 +63,7 @@ export function moderation(session) {
       rows.set(comment.id, row);
       comments.append(row.element);
     }
-    fill(end, rows.size === 0 && note(list.empty), nextCursor && h("footer", {}, action("More", () => showMore(nextCursor))));
+    patch(end, rows.size === 0 && note(list.empty), nextCursor && h("footer", {}, action("More", () => showMore(nextCursor))));
   }
 
   /** @param {Page} page */

@@ -1,15 +1,33 @@
-import { fill, h, messageOf } from "../common/dom.js";
+import { oneAtATime } from "../common/clicks.js";
+import { h, messageOf } from "../common/dom.js";
+import { patch } from "../common/patch.js";
 
 /**
  * @import { Child } from "../common/dom.js"
- * @import { Call } from "./api.js"
- * @typedef {{call: Call, refresh: () => Promise<void>}} Session
+ * @import { Actor, Call } from "./api.js"
+ * @typedef {object} Session
+ * @property {Call} call
+ * @property {() => Promise<void>} refresh Reads everything again.
+ * @property {(text: string) => void} tell Confirms what an action has done.
+ * @typedef {{key: string, cells: (Child | Child[])[], detail?: Child | Child[]}} Row The detail goes below the cells.
  */
 
 const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 
 /** @param {number} value */
 export const count = (value) => numbers.format(value);
+
+/**
+ * @param {number} value
+ * @param {string} noun In the singular.
+ */
+export const countOf = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/**
+ * @param {number} value
+ * @param {boolean} capped Whether the server stopped counting there.
+ */
+export const atLeast = (value, capped) => count(value) + (capped ? "+" : "");
 
 /** @param {number[]} values */
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -27,17 +45,27 @@ export function age(since, now) {
 }
 
 /** @param {string} time */
-export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 
 /**
  * A count that is faint at zero, and otherwise has the tone.
  * @param {number} value
  * @param {string} [tone]
+ * @param {number} [limit] Where the server stops counting.
  */
-export const figure = (value, tone) => h("span", { class: value === 0 ? "soft" : tone }, count(value));
+export const figure = (value, tone, limit) => h("span", { class: value === 0 ? "soft" : tone }, atLeast(value, value === limit));
 
-/** @param {string} text */
-export const oneLine = (text) => h("span", { class: "clip", title: text }, text);
+/**
+ * The element keeps a name's direction from affecting the text around it.
+ * @param {Actor | null} user Null for a guest, who can be the author of an imported comment.
+ */
+export const nameOf = (user) => h("bdi", {}, user ? user.username ?? `User ${user.id}` : "A guest");
+
+/**
+ * Text of any length, in full. It scrolls if it is long, so the keyboard must be able to reach it.
+ * @param {string} text
+ */
+export const longText = (text) => h("div", { class: "long", dir: "auto", tabindex: 0 }, text);
 
 /** @param {string} text */
 export const note = (text) => h("p", { class: "note" }, text);
@@ -53,42 +81,18 @@ export function card(id, title, aside, ...children) {
 }
 
 /**
- * A heading that starts with # marks a column of numbers.
+ * A heading that starts with # marks a column that is aligned to the right.
  * @param {string[]} headings
- * @param {(Child | Child[])[][]} rows
+ * @param {Row[]} rows
  */
 export function table(headings, rows) {
   const kind = headings.map((heading) => ({ class: heading.startsWith("#") && "number" }));
-  return h("div", { class: "scroll" }, h("table", {},
+  return h("div", { class: "scroll", tabindex: 0 }, h("table", {},
     h("thead", {}, h("tr", {}, headings.map((heading, i) => h("th", kind[i], heading.replace("#", ""))))),
-    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell, i) => h("td", kind[i], cell)))))));
+    rows.map(({ key, cells, detail }) => h("tbody", { "data-key": key },
+      h("tr", {}, cells.map((cell, i) => h("td", kind[i], cell))),
+      detail && h("tr", { class: "detail" }, h("td", { colspan: headings.length }, h("div", {}, detail)))))));
 }
-
-/**
- * An element that is drawn again only when its data changes, so that a poll takes away neither the
- * focus nor a selection.
- * @template T
- * @param {(data: T) => Child | Child[]} draw
- */
-export function live(draw) {
-  const element = h("div");
-  let shown = "";
-  /** @param {T} data */
-  function update(data) {
-    const next = JSON.stringify(data);
-    if (next !== shown) fill(element, draw(data));
-    shown = next;
-  }
-  return { element, update };
-}
-
-/**
- * Makes a listener ignore the second click of a double click. The first may have put another button
- * under the pointer.
- * @param {() => unknown} listener
- * @returns {(event: MouseEvent) => unknown}
- */
-const singleClick = (listener) => (event) => event.detail <= 1 && listener();
 
 /**
  * Opens a dialog, and resolves once it is closed: to true if that was by the button named by `accept`.
@@ -104,8 +108,8 @@ export function dialog(title, content, accept) {
       element.remove();
       resolve(element.returnValue === "yes");
     } }, h("h2", {}, title), content, h("footer", {},
-      h("button", { class: "cancel", autofocus: true, onclick: singleClick(() => element.close()) }, accept ? "Cancel" : "Close"),
-      accept && h("button", { class: "primary", onclick: singleClick(() => element.close("yes")) }, accept)));
+      h("button", { class: "cancel", autofocus: true, onclick: () => element.close() }, accept ? "Cancel" : "Close"),
+      accept && h("button", { class: "primary", onclick: () => element.close("yes") }, accept)));
     document.body.append(element);
     element.showModal();
   });
@@ -117,12 +121,8 @@ export function dialog(title, content, accept) {
  * @param {() => Promise<unknown>} act
  */
 export function action(label, act) {
-  const button = h("button", { type: "button", "data-action": label, onclick: singleClick(async () => {
-    button.disabled = true;
-    await act().catch((error) => dialog(`${label} failed`, [h("p", {}, messageOf(error))]));
-    button.disabled = false;
-  }) }, label);
-  return button;
+  const onclick = oneAtATime(() => act().catch((error) => dialog(`${label} failed`, [h("p", {}, messageOf(error))])));
+  return h("button", { type: "button", name: label, onclick }, label);
 }
 
 /**
@@ -134,25 +134,31 @@ export function action(label, act) {
  */
 export function pagedList(session, path, draw) {
   const cursors = [""];
-  /** @param {() => unknown} move */
-  const turn = (move) => () => {
-    move();
+  // It takes the focus when the last row goes.
+  const element = h("div", { tabindex: -1 });
+  let latestRequest = 0;
+
+  function previous() {
+    cursors.pop();
     return load();
-  };
-  const list = live((/** @type {{items: T[], nextCursor: string | null, depth: number}} */ { items, nextCursor, depth }) => [
-    draw(items),
-    (depth > 1 || nextCursor) && h("footer", {},
-      depth > 1 && action("Previous", turn(() => cursors.pop())),
-      nextCursor && action("Next", turn(() => cursors.push(nextCursor)))),
-  ]);
-  let latest = 0;
+  }
+  /** @param {string} cursor */
+  function next(cursor) {
+    cursors.push(cursor);
+    return load();
+  }
   /** @returns {Promise<void>} */
   async function load() {
-    const request = ++latest;
-    const page = await session.call("GET", `${path}?limit=10&cursor=${encodeURIComponent(cursors.at(-1) ?? "")}`);
-    if (request !== latest) return undefined;
-    if (page.items.length === 0 && cursors.length > 1) return turn(() => cursors.pop())();
-    return list.update({ ...page, depth: cursors.length });
+    const request = ++latestRequest;
+    const { items, nextCursor } = await session.call("GET", `${path}?limit=10&cursor=${encodeURIComponent(cursors.at(-1) ?? "")}`);
+    if (request !== latestRequest) return;
+    const hasPrevious = cursors.length > 1;
+    if (items.length === 0 && hasPrevious) {
+      await previous();
+      return;
+    }
+    patch(element, draw(items), (hasPrevious || nextCursor) && h("footer", {},
+      hasPrevious && action("Previous", previous), nextCursor && action("Next", () => next(nextCursor))));
   }
-  return { element: list.element, load };
+  return { element, load };
 }
