@@ -10,6 +10,7 @@ import (
 
 	"tidings/bench/load"
 	"tidings/handler/token"
+	"tidings/internal/slicesx"
 	"tidings/model"
 )
 
@@ -21,12 +22,15 @@ type scenario struct {
 	against string
 	// lowerIsBetter turns the ratio over, so that a higher one is always better.
 	lowerIsBetter bool
+	// reads is true for a scenario that --against can run.
+	reads bool
 	// run measures once. Its figures hold "ours" and "baseline", and any others become details.
 	run func(ctx context.Context, b *bench) (figures, error)
 }
 
 func scenarios() []scenario {
-	return slices.Concat(writeScenarios(), []scenario{
+	return slices.Concat(readScenarios(), writeScenarios(), []scenario{
+		smallPoolScenario(),
 		drainScenario(),
 		latencyScenario(),
 		slowListenerScenario(),
@@ -66,6 +70,17 @@ func (f figures) add(side string, measured figures) {
 	}
 }
 
+// under returns the figures that add filed under a name.
+func (f figures) under(name string) figures {
+	found := figures{}
+	for key, value := range f {
+		if rest, ok := strings.CutPrefix(key+".", name+"."); ok {
+			found[strings.TrimSuffix(rest, ".")] = value
+		}
+	}
+	return found
+}
+
 // options are the flags that shape a measurement.
 type options struct {
 	runs     int
@@ -74,6 +89,8 @@ type options struct {
 	profiles string
 	// skip30 leaves out the baseline's 30-listener form.
 	skip30 bool
+	// against, if set, is a Tidings binary that takes the baseline's place.
+	against string
 }
 
 // bench is what the scenarios share.
@@ -84,6 +101,8 @@ type bench struct {
 	jwtSecret string
 	// tokens is indexed by user id.
 	tokens []string
+	// chosen names the scenarios of this run.
+	chosen []string
 	// measured holds this pass's measurements, so scenarios that share a side take it once.
 	measured map[string]figures
 }
@@ -95,6 +114,7 @@ func newBench(on services, opts options) *bench {
 // run makes whole passes over the scenarios, so a slow spell of the machine spoils one run of
 // several and not every run of one. After a failure it still returns what was measured.
 func (b *bench) run(ctx context.Context, chosen []scenario, progress io.Writer) (results []result, err error) {
+	b.chosen = slicesx.Map(chosen, func(s scenario) string { return s.name })
 	runs := make([][]figures, len(chosen))
 	defer func() {
 		for i, s := range chosen {

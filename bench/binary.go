@@ -38,6 +38,7 @@ func (s *site) command(ctx context.Context, binary string, args ...string) *exec
 	for name, value := range map[string]string{
 		"DATA_DIR": cfg.DataDir, "MYSQL_DSN": cfg.MySQLDSN, "KAFKA_BROKERS": strings.Join(cfg.Kafka.Brokers, ","), "REDIS_URL": cfg.RedisURL,
 		"PREFIX": cfg.Prefix, "JWT_SECRET": cfg.JWTSecret[0], "SERVICE_KEY": cfg.ServiceKey[0], "LOG_LEVEL": "warn",
+		"TRANSPORT": cfg.Transport, "WRITE_RATE": fmt.Sprint(cfg.WriteRate),
 	} {
 		if value != "" {
 			cmd.Env = append(cmd.Env, "TIDINGS_"+name+"="+value)
@@ -46,12 +47,20 @@ func (s *site) command(ctx context.Context, binary string, args ...string) *exec
 	return cmd
 }
 
-// serveBinary runs `tidings serve` until the site is removed, and returns once it is ready.
+// serveBinary builds the real binary and serves it.
 func (s *site) serveBinary(ctx context.Context) (addr string, pid int, err error) {
 	binary, err := s.buildTidings(ctx)
 	if err != nil {
 		return "", 0, err
 	}
+	if err := s.createTopics(ctx); err != nil {
+		return "", 0, err
+	}
+	return s.serve(ctx, binary)
+}
+
+// serve runs the binary's `serve` until the site is removed, and returns once it is ready.
+func (s *site) serve(ctx context.Context, binary string) (addr string, pid int, err error) {
 	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", 0, err
@@ -59,7 +68,7 @@ func (s *site) serveBinary(ctx context.Context) (addr string, pid int, err error
 	addr = free.Addr().String()
 	cmd := s.command(ctx, binary, "serve")
 	cmd.Env, cmd.Stderr = append(cmd.Env, "TIDINGS_HTTP_ADDR="+addr), os.Stderr
-	if err := errors.Join(free.Close(), s.createTopics(ctx)); err != nil {
+	if err := free.Close(); err != nil {
 		return "", 0, err
 	}
 	if err := cmd.Start(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -58,6 +59,7 @@ func rootCommand() *cobra.Command {
 	flags.Float64Var(&opts.scale, "scale", 1, "multiply the number of users, posts, events and recipients")
 	flags.DurationVar(&opts.duration, "duration", 3*time.Second, "how long a timed load lasts, after a sixth of that to warm up")
 	flags.StringVar(&opts.profiles, "profile", "", "write each server's CPU profile into this `directory`")
+	flags.StringVar(&opts.against, "against", "", "compare reads with this other Tidings `binary`, in place of the direct design")
 	flags.BoolVar(&opts.skip30, "skip-30", false, "leave out the baseline with 30 listeners")
 
 	cmd.AddCommand(chartCommand(), &cobra.Command{
@@ -75,6 +77,11 @@ func measure(cmd *cobra.Command, names []string, opts options) ([]result, error)
 	if err != nil {
 		return nil, err
 	}
+	if opts.against != "" {
+		if chosen, err = againstBinary(chosen, len(names) > 0, opts.against); err != nil {
+			return nil, err
+		}
+	}
 	on, err := exportedServices()
 	if err != nil {
 		return nil, err
@@ -85,4 +92,18 @@ func measure(cmd *cobra.Command, names []string, opts options) ([]result, error)
 		}
 	}
 	return newBench(on, opts).run(cmd.Context(), chosen, cmd.ErrOrStderr())
+}
+
+// againstBinary keeps the scenarios that can run on another binary. The rest need to look inside the
+// server, so naming one is an error.
+func againstBinary(chosen []scenario, named bool, binary string) (kept []scenario, err error) {
+	for _, s := range chosen {
+		if s.reads {
+			s.against = filepath.Base(binary)
+			kept = append(kept, s)
+		} else if named {
+			return nil, fmt.Errorf("--against runs only the scenarios of reads, and %s is not one", s.name)
+		}
+	}
+	return kept, nil
 }

@@ -92,6 +92,7 @@ func (s *site) openForTour(ctx context.Context, label string, size flat.Size) (*
 	if err := v.HoldTasks(ctx); err != nil {
 		return nil, err
 	}
+	s.spec.Config.CacheMB = 0 // The tour changes rows by SQL, and a cache would hide a query that grows.
 	if err := s.start(ctx, label); err != nil {
 		return nil, err
 	}

@@ -29,6 +29,6 @@ func TestVerifyFindsDamageInTheBaseline(t *testing.T) {
 	checkVerify(t, on, baseline,
 		"DELETE FROM messages LIMIT 1",
 		"UPDATE messages SET user_id = user_id + 1 LIMIT 1",
-		"INSERT INTO messages SELECT NULL, user_id, actor_id, type, entity_type, entity_id, post_id, is_read, created_at FROM messages LIMIT 1",
+		"INSERT INTO messages SELECT NULL, user_id, actor_id, type, entity_type, entity_id, post_id, comment_id, is_read, created_at FROM messages LIMIT 1",
 	)
 }

@@ -29,6 +29,10 @@ type design struct {
 	// listeners above 0 makes it the baseline.
 	listeners int
 	sqlite    bool
+	// redis makes Redis Streams the transport, in place of Kafka.
+	redis bool
+	// binary, if set, is another Tidings, which is run as `serve`.
+	binary string
 	// secondAPI adds a process in the api role, which takes half of the connections.
 	secondAPI bool
 }
@@ -36,6 +40,7 @@ type design struct {
 var (
 	tidings       = design{name: "tidings"}
 	tidingsSQLite = design{name: "tidings-sqlite", sqlite: true}
+	tidingsRedis  = design{name: "tidings-redis", redis: true}
 	tidingsTwoAPI = design{name: "tidings-two-api", secondAPI: true}
 	baseline      = design{name: "baseline", listeners: 3}
 	baseline30    = design{name: "baseline-30", listeners: 30}
@@ -109,6 +114,9 @@ func (s *site) claim(ctx context.Context) (err error) {
 	}
 	cfg.MySQLDSN, cfg.Prefix = database.FormatDSN(), database.DBName+"-"
 	cfg.Transport, cfg.Kafka.Brokers, cfg.RedisURL = configs.TransportKafka, on.brokers, on.redisURL
+	if s.redis {
+		cfg.Transport, cfg.Kafka.Brokers = configs.TransportRedis, nil
+	}
 	s.undo = append(s.undo, func(ctx context.Context) error {
 		_, err := admin.ExecContext(ctx, "DROP DATABASE "+database.DBName)
 		return errors.Join(err, purge.Kafka(ctx, on.brokers[0], cfg.Prefix), purge.Redis(ctx, on.redisURL, cfg.Prefix))
@@ -122,6 +130,12 @@ func (s *site) createSchema(ctx context.Context) error {
 	if s.isBaseline() {
 		_, err := s.db.ExecContext(ctx, direct.Schema)
 		return err
+	}
+	if s.binary != "" {
+		if out, err := s.command(ctx, s.binary, "migrate").CombinedOutput(); err != nil {
+			return fmt.Errorf("%s migrate: %w: %s", s.binary, err, out)
+		}
+		return nil
 	}
 	cfg := s.spec.Config
 	db, err := store.Open(ctx, store.Options{MySQLDSN: cfg.MySQLDSN, DataDir: cfg.DataDir, Pool: cfg.MySQLPool})
@@ -137,15 +151,34 @@ func (s *site) start(ctx context.Context, label string, otherTopics ...string) e
 	if err := s.createTopics(ctx, append(otherTopics, event.Like)...); err != nil {
 		return err
 	}
-	return s.launch(ctx, label)
+	if s.binary == "" {
+		return s.launch(ctx, label)
+	}
+	addr, pid, err := s.serve(ctx, s.binary)
+	s.servers = append(s.servers, &server.Process{Addr: addr, PID: pid})
+	return err
+}
+
+// profileFile returns "" without --profile.
+func (s *site) profileFile(label string) string {
+	if s.bench.profiles == "" {
+		return ""
+	}
+	return filepath.Join(s.bench.profiles, label+"."+s.name+".pprof")
+}
+
+// profileAs ends the first server's profile, if there is one, and begins another.
+func (s *site) profileAs(label string) error {
+	if s.binary != "" {
+		return nil
+	}
+	return s.servers[0].Profile(s.profileFile(label))
 }
 
 // launch runs the servers. With --profile, the first is profiled under the label.
 func (s *site) launch(ctx context.Context, label string) error {
 	specs := []server.Spec{s.spec}
-	if dir := s.bench.profiles; dir != "" {
-		specs[0].Profile = filepath.Join(dir, label+"."+s.name+".pprof")
-	}
+	specs[0].Profile = s.profileFile(label)
 	if s.secondAPI {
 		specs = append(specs, s.spec)
 		specs[1].Config.Role = configs.RoleAPI
@@ -161,8 +194,8 @@ func (s *site) launch(ctx context.Context, label string) error {
 	return nil
 }
 
-// warmUp connects a generator and sends the start of the plan, until all of that is stored.
-func (s *site) warmUp(ctx context.Context, connections, limit int, plan []load.Action) (*load.Generator, error) {
+// dial connects a generator to the servers.
+func (s *site) dial(ctx context.Context, connections int, plan []load.Action) (*load.Generator, error) {
 	tokens, err := s.bench.tokensFor(plan)
 	if err != nil {
 		return nil, err
@@ -176,6 +209,15 @@ func (s *site) warmUp(ctx context.Context, connections, limit int, plan []load.A
 		return nil, err
 	}
 	s.later(generator.Close)
+	return generator, nil
+}
+
+// warmUp connects a generator and sends the start of the plan, until all of that is stored.
+func (s *site) warmUp(ctx context.Context, connections, limit int, plan []load.Action) (*load.Generator, error) {
+	generator, err := s.dial(ctx, connections, plan)
+	if err != nil {
+		return nil, err
+	}
 	// One action goes first and alone, so that the listeners have joined before the rest are sent.
 	for _, limit := range []int{1, limit} {
 		if _, err := generator.Saturate(ctx, s.bench.duration/6, limit); err != nil {

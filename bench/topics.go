@@ -16,7 +16,7 @@ import (
 // createTopics makes the topics ahead of the servers, so that neither side waits for them. The
 // baseline gets only those that are used, with a partition for each listener.
 func (s *site) createTopics(ctx context.Context, used ...string) error {
-	if s.sqlite {
+	if s.sqlite || s.redis {
 		return nil
 	}
 	cfg := s.spec.Config

@@ -14,6 +14,8 @@ const (
 	againstDirect = "the direct design"
 )
 
+var mixedActions = load.Mix{Comments: 15, Replies: 10, Follows: 10}
+
 // workload is a closed loop of writes.
 type workload struct {
 	name    string
@@ -22,13 +24,13 @@ type workload struct {
 	onePost bool
 }
 
-// writeScenarios runs each workload against the baseline, then with no settings, then on two instances.
+// writeScenarios runs each workload against the baseline, with no settings, on Redis Streams and on two instances.
 func writeScenarios() []scenario {
-	var usual, sqlite, twoAPI []scenario
+	var usual, sqlite, redis, twoAPI []scenario
 	for _, w := range []workload{
 		{name: "likes-64", clients: 64},
 		{name: "likes-256", clients: 256},
-		{name: "mixed-256", clients: 256, mix: load.Mix{Comments: 15, Replies: 10, Follows: 10}},
+		{name: "mixed-256", clients: 256, mix: mixedActions},
 		{name: "hot-post", clients: 256, onePost: true},
 		{name: "lone-write", clients: 1},
 	} {
@@ -36,13 +38,16 @@ func writeScenarios() []scenario {
 		sqlite = append(sqlite, w.scenario("-sqlite", againstDirect+" on MySQL", func(*bench) []side {
 			return []side{{"ours", tidingsSQLite}, {"baseline", baseline}}
 		}))
+		redis = append(redis, w.scenario("-redis", againstDirect+" on Kafka", func(*bench) []side {
+			return []side{{"ours", tidingsRedis}, {"baseline", baseline}}
+		}))
 		if w.clients > 1 {
 			twoAPI = append(twoAPI, w.scenario("-two-api", "one instance", func(*bench) []side {
 				return []side{{"ours", tidingsTwoAPI}, {"baseline", tidings}}
 			}))
 		}
 	}
-	return slices.Concat(usual, sqlite, twoAPI)
+	return slices.Concat(usual, sqlite, redis, twoAPI)
 }
 
 func (w workload) scenario(suffix, against string, sides func(*bench) []side) scenario {
@@ -53,12 +58,12 @@ func (w workload) scenario(suffix, against string, sides func(*bench) []side) sc
 			forum.Users, forum.Posts = int64(b.scaled(80_000)), 1
 		}
 		plan := forum.Plan(b.scaled(200_000), w.mix)
-		return b.compare(ctx, w.name, forum, sides(b), func(s *site) (figures, error) { return w.measure(ctx, s, plan) })
+		return b.compare(ctx, w.name, forum, sides(b), func(s *site) (figures, error) { return w.measure(ctx, s, plan, b.duration) })
 	}}
 }
 
 // measure times from the first request to the commit of the last notification.
-func (w workload) measure(ctx context.Context, s *site, plan []load.Action) (figures, error) {
+func (w workload) measure(ctx context.Context, s *site, plan []load.Action, duration time.Duration) (figures, error) {
 	var topics []string
 	if w.mix != (load.Mix{}) {
 		topics = []string{event.Comment, event.Follow}
@@ -72,7 +77,7 @@ func (w workload) measure(ctx context.Context, s *site, plan []load.Action) (fig
 	}
 
 	cpu, began := s.meterCPU(), time.Now()
-	sent, err := generator.Saturate(ctx, s.bench.duration, len(plan))
+	sent, err := generator.Saturate(ctx, duration, len(plan))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package direct
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type api struct {
 	writer *kafka.Writer
 	prefix string
 	keys   token.Keys
+	reads  bool
 }
 
 // action stores what the user did to the entity in the path, and returns the reply and the event.
@@ -32,14 +34,33 @@ func (a *api) routes() http.Handler {
 	engine.PUT("/api/v1/posts/:id/like", a.serve(a.like))
 	engine.PUT("/api/v1/users/:id/follow", a.serve(a.follow))
 	engine.POST("/api/v1/posts/:id/comments", a.serve(a.comment))
+	if a.reads {
+		a.addReads(engine)
+	}
 	return engine
+}
+
+// identify answers by itself if the token is not valid.
+func (a *api) identify(c *gin.Context) (user int64, known bool) {
+	grant, err := a.keys.Check(strings.TrimPrefix(c.GetHeader("Authorization"), "Bearer "), token.API)
+	if err != nil {
+		c.String(http.StatusUnauthorized, "%v", err)
+	}
+	return int64(grant.User), err == nil
+}
+
+// count adds one to a counter, if there are reads to show it.
+func (a *api) count(table, column string, id int64) error {
+	if !a.reads {
+		return nil
+	}
+	return a.db.Table(table).Where("id = ?", id).Update(column, gorm.Expr(column+" + 1")).Error
 }
 
 func (a *api) serve(act action) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		grant, err := a.keys.Check(strings.TrimPrefix(c.GetHeader("Authorization"), "Bearer "), token.API)
-		if err != nil {
-			c.String(http.StatusUnauthorized, "%v", err)
+		actor, known := a.identify(c)
+		if !known {
 			return
 		}
 		target, err := strconv.ParseInt(c.Param("id"), 10, 64)
@@ -47,9 +68,9 @@ func (a *api) serve(act action) gin.HandlerFunc {
 			c.String(http.StatusBadRequest, "%v", err)
 			return
 		}
-		reply, e, err := act(c, int64(grant.User), target)
+		reply, e, err := act(c, actor, target)
 		if err == nil {
-			e.ID, e.Time, e.UserID = uuid.NewString(), time.Now(), int64(grant.User)
+			e.ID, e.Time, e.UserID = uuid.NewString(), time.Now(), actor
 			err = a.fire(c, &e)
 		}
 		if err != nil {
@@ -74,7 +95,7 @@ func (a *api) like(_ *gin.Context, actor, target int64) (any, event.Event, error
 		return nil, event.Event{}, err
 	}
 	e := event.Event{Topic: event.Like, EntityType: event.EntityPost, EntityID: p.ID, EntityUserID: p.AuthorID, Data: AboutPost(p.ID)}
-	return gin.H{"liked": true}, e, a.db.Create(&like{EntityID: p.ID, UserID: actor}).Error
+	return gin.H{"liked": true}, e, errors.Join(a.db.Create(&like{EntityID: p.ID, UserID: actor}).Error, a.count("posts", "like_count", p.ID))
 }
 
 func (a *api) follow(_ *gin.Context, actor, target int64) (any, event.Event, error) {
@@ -83,7 +104,7 @@ func (a *api) follow(_ *gin.Context, actor, target int64) (any, event.Event, err
 		return nil, event.Event{}, err
 	}
 	e := event.Event{Topic: event.Follow, EntityType: event.EntityUser, EntityID: u.ID, EntityUserID: u.ID}
-	return gin.H{"following": true}, e, a.db.Create(&follow{FolloweeID: u.ID, FollowerID: actor}).Error
+	return gin.H{"following": true}, e, errors.Join(a.db.Create(&follow{FolloweeID: u.ID, FollowerID: actor}).Error, a.count("users", "follower_count", u.ID))
 }
 
 // comment looks up only what is answered: the post, or for a reply the comment.
@@ -110,7 +131,10 @@ func (a *api) comment(c *gin.Context, actor, target int64) (any, event.Event, er
 		return nil, e, err
 	}
 	row := &comment{PostID: target, ParentID: in.ParentID, AuthorID: actor, Content: in.Content}
-	err = a.db.Create(row).Error
+	err = errors.Join(a.db.Create(row).Error, a.count("posts", "comment_count", target))
+	if err == nil && in.ParentID != 0 {
+		err = a.count("comments", "reply_count", in.ParentID)
+	}
 	e.Data.SetID(event.CommentID, row.ID)
 	return row, e, err
 }

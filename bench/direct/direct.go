@@ -31,6 +31,8 @@ type Options struct {
 	// Each of the Topics must exist, with one partition for each of the Listeners.
 	Topics    []string
 	Listeners int
+	// Reads adds the routes for reads, and has actions keep counts. The database must have ReadSchema.
+	Reads bool
 	// Received is called as each record is taken from Kafka, and Stored once its notification has committed.
 	Received func()
 	Stored   func(events ...event.Event)
@@ -65,7 +67,7 @@ func Serve(ctx context.Context, socket net.Listener, opts Options) error {
 	}
 	defer writer.Close()
 
-	api := &api{db: requests, writer: writer, prefix: cfg.Prefix, keys: token.NewKeys(cfg.JWTSecret)}
+	api := &api{db: requests, writer: writer, prefix: cfg.Prefix, keys: token.NewKeys(cfg.JWTSecret), reads: opts.Reads}
 	server := &http.Server{Handler: api.routes(), ReadHeaderTimeout: 10 * time.Second}
 	parts, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { _ = server.Close() })

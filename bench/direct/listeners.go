@@ -105,7 +105,7 @@ func (l *listeners) handle(ctx context.Context, topic string, value []byte) erro
 }
 
 func messageOf(e *event.Event) *message {
-	m := &message{UserID: e.EntityUserID, ActorID: e.UserID, EntityType: e.EntityType, EntityID: e.EntityID, PostID: e.Data.ID(event.PostID)}
+	m := &message{UserID: e.EntityUserID, ActorID: e.UserID, EntityType: e.EntityType, EntityID: e.EntityID, PostID: e.Data.ID(event.PostID), CommentID: e.Data.ID(event.CommentID)}
 	switch {
 	case e.Topic == event.Like:
 		m.Type = model.TypeLike.BuiltInNumber()

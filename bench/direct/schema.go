@@ -15,9 +15,25 @@ CREATE TABLE comments (
 );
 CREATE TABLE messages (
   id BIGINT AUTO_INCREMENT PRIMARY KEY, user_id BIGINT NOT NULL, actor_id BIGINT NOT NULL, type TINYINT NOT NULL,
-  entity_type TINYINT NOT NULL, entity_id BIGINT NOT NULL, post_id BIGINT NOT NULL, is_read BOOLEAN NOT NULL DEFAULT 0,
-  created_at BIGINT NOT NULL, KEY (user_id)
+  entity_type TINYINT NOT NULL, entity_id BIGINT NOT NULL, post_id BIGINT NOT NULL, comment_id BIGINT NOT NULL DEFAULT 0,
+  is_read BOOLEAN NOT NULL DEFAULT 0, created_at BIGINT NOT NULL, KEY (user_id)
 )`
+
+// ReadSchema adds the counters and indexes that make reads quick. The scenarios of writes go without them,
+// so that they do not slow the baseline there.
+const ReadSchema = `
+ALTER TABLE users ADD follower_count BIGINT NOT NULL DEFAULT 0, ADD seen_through BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE posts ADD like_count BIGINT NOT NULL DEFAULT 0, ADD comment_count BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE comments ADD reply_count BIGINT NOT NULL DEFAULT 0, DROP KEY post_id, ADD KEY (post_id, parent_id);
+ALTER TABLE messages ADD KEY (user_id, type, is_read)`
+
+// Recount sets the counters of ReadSchema, after rows have been added by SQL.
+const Recount = `
+UPDATE users JOIN (SELECT followee_id AS id, COUNT(*) AS n FROM follows GROUP BY 1) counted USING (id) SET follower_count = n;
+UPDATE posts JOIN (SELECT entity_id AS id, COUNT(*) AS n FROM likes GROUP BY 1) counted USING (id) SET like_count = n;
+UPDATE posts JOIN (SELECT post_id AS id, COUNT(*) AS n FROM comments GROUP BY 1) counted USING (id) SET comment_count = n;
+UPDATE comments JOIN (SELECT parent_id AS id, COUNT(*) AS n FROM comments GROUP BY 1) counted USING (id) SET reply_count = n;
+ANALYZE TABLE users, posts, comments, likes, follows, messages`
 
 type user struct{ ID int64 }
 
@@ -39,5 +55,6 @@ type message struct {
 	Type                model.TypeNumber
 	EntityType          int
 	EntityID, PostID    int64
+	CommentID           int64
 	CreatedAt           int64
 }

@@ -27,6 +27,7 @@ var notTimed = map[string]string{
 func seeded(t *testing.T, size Size) (*apptest.Server, *Visitor) {
 	t.Helper()
 	cfg := testenv.Config(t)
+	cfg.CacheMB = 0 // The tour changes rows by SQL, and is about what the database does.
 	server := apptest.StartWith(t, cfg)
 	db := Database{SQLite: cfg.MySQLDSN == ""}
 	var err error

@@ -23,6 +23,8 @@ type client struct {
 	conn    net.Conn
 	reader  *bufio.Reader
 	request []byte
+	// received counts the bytes of the replies' bodies.
+	received int64
 }
 
 func dial(ctx context.Context, addr string) (*client, error) {
@@ -30,24 +32,15 @@ func dial(ctx context.Context, addr string) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &client{conn: conn, reader: bufio.NewReader(conn)}, nil
+	return &client{conn: conn, reader: bufio.NewReaderSize(conn, 32<<10)}, nil
 }
 
 // do fails unless the reply is a success.
 func (c *client) do(a Action, token string) error {
-	start, id, end, body := "PUT /api/v1/posts/", a.Post, "/like", ""
-	switch a.Type {
-	case model.TypeFollow:
-		start, id, end = "PUT /api/v1/users/", a.Recipient, "/follow"
-	case model.TypeComment:
-		start, end, body = "POST /api/v1/posts/", "/comments", `{"content":"`+Content+`"}`
-	case model.TypeReply:
-		start, end, body = "POST /api/v1/posts/", "/comments", `{"content":"`+Content+`","parentId":`+strconv.FormatInt(a.Post, 10)+`}`
-	default:
-	}
-	c.request = fmt.Appendf(c.request[:0],
-		"%s%d%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
-		start, id, end, token, len(body), body)
+	request, body := appendRequest(c.request[:0], a)
+	target := len(request)
+	c.request = fmt.Appendf(request, " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+		token, len(body), body)
 	if err := c.conn.SetDeadline(time.Now().Add(requestTimeout)); err != nil {
 		return err
 	}
@@ -55,9 +48,26 @@ func (c *client) do(a Action, token string) error {
 		return err
 	}
 	if err := c.readReply(); err != nil {
-		return fmt.Errorf("%s%d%s: %w", start, id, end, err)
+		return fmt.Errorf("%s: %w", c.request[:target], err)
 	}
 	return nil
+}
+
+// appendRequest appends the method and the path of a request, and returns its body.
+func appendRequest(request []byte, a Action) (_ []byte, body string) {
+	const content = `{"content":"` + Content + `"`
+	switch {
+	case a.Page != NoPage:
+		return appendPage(request, a)
+	case a.Type == model.TypeFollow:
+		return appendPath(request, "PUT /api/v1/users/", a.Recipient, "/follow"), ""
+	case a.Type == model.TypeComment:
+		return appendPath(request, "POST /api/v1/posts/", a.Post, "/comments"), content + "}"
+	case a.Type == model.TypeReply:
+		return appendPath(request, "POST /api/v1/posts/", a.Post, "/comments"), content + `,"parentId":` + strconv.FormatInt(a.Post, 10) + "}"
+	default:
+		return appendPath(request, "PUT /api/v1/posts/", a.Post, "/like"), ""
+	}
 }
 
 func (c *client) readReply() error {
@@ -83,6 +93,7 @@ func (c *client) readReply() error {
 		body, _ := c.reader.Peek(length)
 		return fmt.Errorf("%s: %s", refusal, body)
 	}
+	c.received += int64(length)
 	_, err = c.reader.Discard(length)
 	return err
 }

@@ -41,6 +41,14 @@ func (g *Generator) Close() (err error) {
 // Sent returns all the actions that have been acknowledged.
 func (g *Generator) Sent() []Action { return g.plan[:g.sent] }
 
+// Received returns the bytes in the bodies of all the replies so far.
+func (g *Generator) Received() (bytes int64) {
+	for _, c := range g.clients {
+		bytes += c.received
+	}
+	return bytes
+}
+
 // Saturate is a closed loop: each connection sends its next action as soon as the last is answered.
 // It stops after the duration or the limit, and returns the actions that it sent.
 func (g *Generator) Saturate(ctx context.Context, duration time.Duration, limit int) ([]Action, error) {

@@ -20,8 +20,9 @@ func (f Forum) Author(post int64) int64 { return (post-1)%f.Users + 1 }
 // Commenter returns who wrote the post's seeded comment.
 func (f Forum) Commenter(post int64) int64 { return f.Author(post + f.Users/2) }
 
-// Action is one request. Its Type is that of the notification that it causes.
+// Action is one request. Unless it is for a Page, its Type is that of the notification that it causes.
 type Action struct {
+	Page  Page
 	Type  model.Type
 	Actor int64
 	// Post is 0 for a follow.
@@ -34,7 +35,8 @@ type Mix struct{ Comments, Replies, Follows int }
 
 // Plan returns the same actions on every call. Their posts follow Zipf's law with an exponent of 1.1,
 // and a follow is of such a post's author. Nobody acts twice on a post or on anything of their own,
-// so each action is new and notifies somebody. The plan ends early if a post runs out of users.
+// so each action is new and notifies somebody. A post that has run out of users is passed over,
+// and the plan ends early if nearly all have.
 func (f Forum) Plan(size int, mix Mix) []Action {
 	random := rand.New(rand.NewPCG(1, 2))
 	zipf := rand.NewZipf(random, 1.1, 1, uint64(f.Posts-1))
@@ -46,11 +48,13 @@ func (f Forum) Plan(size int, mix Mix) []Action {
 	}
 
 	plan := make([]Action, 0, size)
-	for len(plan) < size {
+	for passed := 0; len(plan) < size && passed < 1000; {
 		post := int64(zipf.Uint64()) + 1
 		if taken[post] == f.Users {
-			break
+			passed++
+			continue
 		}
+		passed = 0
 		a := Action{Type: model.TypeLike, Actor: (starts[post]+taken[post]*stride)%f.Users + 1, Post: post, Recipient: f.Author(post)}
 		taken[post]++
 		if a.Actor == f.Author(post) || a.Actor == f.Commenter(post) {

@@ -36,6 +36,8 @@ type Spec struct {
 	// Listeners above 0 selects the baseline, which listens to the Topics.
 	Listeners int
 	Topics    []string
+	// Reads gives the baseline its routes for reads, and the counts that they need.
+	Reads bool
 	// Slow, if it has a Topic, adds a listener to Tidings, whose events count as stored once handled.
 	Slow SlowListener
 	// Profile, if set, is the file for a CPU profile from the start or Process.Begin to the stop.
@@ -49,11 +51,13 @@ type SlowListener struct {
 	Concurrency int
 }
 
-// request asks a child to begin afresh, or else for its Progress once it has stored Await events.
+// request asks a child for its Progress once it has stored Await events.
 type request struct {
-	Begin bool
-	Await int
-	Marks bool
+	// Reset starts the Progress afresh, and Profile starts a new profile in that file.
+	Reset   bool
+	Profile string
+	Await   int
+	Marks   bool
 }
 
 // Main is the child. It stops when its input ends, so it never outlives the benchmark.
@@ -79,7 +83,7 @@ func Main(ctx context.Context, in io.Reader, out io.Writer) error {
 
 	ctx, stop := context.WithCancelCause(ctx)
 	go headroom.Keep(ctx) // As tidings does, and for the baseline too.
-	go func() { stop(answer(requests, replies, &stored, spec.Profile)) }()
+	go func() { stop(answer(requests, replies, &stored)) }()
 	if err := run(ctx); err != nil {
 		return err
 	}
@@ -89,17 +93,17 @@ func Main(ctx context.Context, in io.Reader, out io.Writer) error {
 	return nil
 }
 
-func answer(requests *gob.Decoder, replies *gob.Encoder, stored *tally, profile string) error {
+func answer(requests *gob.Decoder, replies *gob.Encoder, stored *tally) error {
 	for {
 		var r request
 		if err := requests.Decode(&r); err != nil {
 			return err
 		}
-		if r.Begin {
+		if r.Reset {
 			stored.reset()
-			if err := restartProfile(profile); err != nil {
-				return err
-			}
+		}
+		if err := restartProfile(r.Profile); err != nil {
+			return err
 		}
 		stored.await(r.Await)
 		progress := stored.snapshot()
@@ -130,7 +134,7 @@ func prepareBaseline(ctx context.Context, spec Spec, stored *tally) (string, fun
 	if err != nil {
 		return "", nil, err
 	}
-	opts := direct.Options{Config: spec.Config, Topics: spec.Topics, Listeners: spec.Listeners, Received: stored.received, Stored: stored.stored}
+	opts := direct.Options{Config: spec.Config, Topics: spec.Topics, Listeners: spec.Listeners, Reads: spec.Reads, Received: stored.received, Stored: stored.stored}
 	return socket.Addr().String(), func(ctx context.Context) error { return direct.Serve(ctx, socket, opts) }, nil
 }
 

@@ -23,6 +23,7 @@ type Process struct {
 	// Stop ends the child and waits for it. It is safe to repeat.
 	Stop func() error
 
+	profile  string
 	requests *gob.Encoder
 	replies  *gob.Decoder
 }
@@ -46,7 +47,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start a server: %w", err)
 	}
-	p := &Process{PID: cmd.Process.Pid, requests: gob.NewEncoder(in), replies: gob.NewDecoder(out)}
+	p := &Process{PID: cmd.Process.Pid, profile: spec.Profile, requests: gob.NewEncoder(in), replies: gob.NewDecoder(out)}
 	p.Stop = sync.OnceValue(func() error {
 		_ = in.Close() // It fails only if the child has gone, which Wait reports.
 		defer time.AfterFunc(stopTimeout, func() { _ = cmd.Process.Kill() }).Stop()
@@ -59,7 +60,15 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 }
 
 // Begin ends the warm-up: the Progress and the profile start afresh.
-func (p *Process) Begin() error { return p.ask(request{Begin: true}, new(Progress)) }
+func (p *Process) Begin() error {
+	return p.ask(request{Reset: true, Profile: p.profile}, new(Progress))
+}
+
+// Forget starts the Progress afresh.
+func (p *Process) Forget() error { return p.ask(request{Reset: true}, new(Progress)) }
+
+// Profile ends any profile, and starts one in the file. With no file it does nothing.
+func (p *Process) Profile(file string) error { return p.ask(request{Profile: file}, new(Progress)) }
 
 // Await returns once the server has stored count events, and fails if it stalls or stores more.
 func (p *Process) Await(count int) (Progress, error) { return p.await(request{Await: count}) }
