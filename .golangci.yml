@@ -142,6 +142,9 @@ linters:
           allow:
             - tidings/model
             - tidings/service$
+            - tidings/internal/batch
+            - tidings/internal/jobs
+            - tidings/internal/slicesx
             - tidings/internal/store
         forum:
           list-mode: lax
@@ -157,8 +160,6 @@ linters:
             - tidings/internal/task
             - tidings/service/text
             - tidings/internal/outbox
-            - tidings/internal/batch
-            - tidings/internal/jobs
             - tidings/internal/metrics
         inbox:
           list-mode: lax

@@ -102,6 +102,7 @@ type Config struct {
 	Retention  time.Duration `key:"retention"`   // 0 keeps notifications for ever.
 
 	MaxConnections int `key:"max_connections"`
+	CacheMB        int `key:"cache_mb"` // 0 is no cache.
 
 	LogLevel  string `key:"log_level"`
 	LogFormat string `key:"log_format"`
@@ -173,6 +174,7 @@ func Default() Config {
 		WriteRate:       20,
 		WriteBurst:      200,
 		MaxConnections:  16_000,
+		CacheMB:         64,
 		LogLevel:        "info",
 		LogFormat:       LogFormatText,
 		Kafka:           Kafka{Partitions: 3, Compression: "none", SessionTimeout: 10 * time.Second},

@@ -89,6 +89,8 @@ write_rate: 20
 write_burst: 200
 # HTTP connections of one process. Live streams may take three quarters of them.
 max_connections: 16000
+# Megabytes of rows and answers that a process keeps for reads. 0 keeps none.
+cache_mb: 64
 # Recipients a second of a mass send. 0 is no cap.
 fanout_rate: 0
 # Delete notifications older than this, as in 90d. 0 keeps them.

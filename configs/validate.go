@@ -73,6 +73,7 @@ func (c Config) checkProcess(p *problems) {
 	p.oneOf("log_level", c.LogLevel, "debug", "info", "warn", "error")
 	p.oneOf("log_format", c.LogFormat, LogFormatText, LogFormatJSON)
 	p.between("max_connections", c.MaxConnections, 16, math.MaxInt32)
+	p.between("cache_mb", c.CacheMB, 0, 1<<20)
 	p.between("fanout_rate", c.FanoutRate, 0, math.MaxInt32)
 }
 

@@ -4,6 +4,8 @@ package handler_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"log/slog"
 	"net"
 	"os"
@@ -92,7 +94,7 @@ func TestAPageOfAnySizeTakesEightRoundTripsAtMost(t *testing.T) {
 	dsn, err := mysql.ParseDSN(cfg.MySQLDSN)
 	require.NoError(t, err)
 	dsn.Net = "counted"
-	cfg.MySQLDSN = dsn.FormatDSN()
+	cfg.MySQLDSN, cfg.CacheMB = dsn.FormatDSN(), 0
 	stack, err := wiring.Open(t.Context(), cfg, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, stack.Close()) })
@@ -113,7 +115,9 @@ func TestAPageOfAnySizeTakesEightRoundTripsAtMost(t *testing.T) {
 		"posts":     func(p service.Paging) (int, error) { return size(api.Posts(ctx, caller, crowd[:p.Limit])) },
 		"users":     func(p service.Paging) (int, error) { return size(api.Users(ctx, caller, crowd[:p.Limit])) },
 		"inbox": func(p service.Paging) (int, error) {
-			return size(stack.Inbox.Notifications(ctx, caller, inbox.Filter{}, p))
+			encoded, err := stack.Inbox.Notifications(ctx, caller, inbox.Filter{}, p)
+			var page struct{ Items []json.RawMessage }
+			return len(page.Items), errors.Join(err, json.Unmarshal(encoded, &page))
 		},
 	} {
 		for _, limit := range []int{5, 25} {

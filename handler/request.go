@@ -55,7 +55,7 @@ func (h *Handler) serve(route Route) gin.HandlerFunc {
 }
 
 func (h *Handler) reply(r *request, status int, body any) error {
-	content, err := json.Marshal(body)
+	content, err := encode(body)
 	if err != nil {
 		return err
 	}
@@ -70,6 +70,13 @@ func (h *Handler) reply(r *request, status int, body any) error {
 	r.Header("Cache-Control", "no-store")
 	r.Data(status, "application/json; charset=utf-8", content)
 	return nil
+}
+
+func encode(body any) ([]byte, error) {
+	if encoded, ok := body.(interface{ JSON() []byte }); ok { // A service.Encoded.
+		return encoded.JSON(), nil
+	}
+	return json.Marshal(body)
 }
 
 func (h *Handler) call(route Route, r *request) (body any, err error) {

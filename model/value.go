@@ -28,7 +28,8 @@ func (id ID) MarshalJSON() ([]byte, error) {
 	if id == 0 {
 		return []byte("null"), nil
 	}
-	return []byte(`"` + id.String() + `"`), nil
+	quoted := append(make([]byte, 0, len(`"-9223372036854775808"`)), '"')
+	return append(strconv.AppendInt(quoted, int64(id), 10), '"'), nil
 }
 
 // UnmarshalJSON reads a string, a number or null.

@@ -103,7 +103,7 @@ func TestCheckFindsAndRepairsSubtotals(t *testing.T) {
 	assert.Equal(t, []upkeep.Drift{{Of: "inbox", ID: ann, Counter: "wrongSubtotals", Stored: 2}}, must(f.Check(f.ctx, true)).Drift)
 	f.exact()
 
-	assert.EqualValues(t, 1000, must(f.MarkSeen(f.ctx, as(ann), inbox.SeenInput{Through: new(int64(100))})).Unseen)
+	assert.EqualValues(t, 1000, decoded(f.MarkSeen(f.ctx, as(ann), inbox.SeenInput{Through: new(int64(100))})).Unseen)
 	assert.EqualValues(t, 500, f.readThrough(ann, 600).Unread)
 	f.exact()
 }

@@ -20,7 +20,7 @@ func TestSeenClearsTheBadgeAndLeavesItemsUnread(t *testing.T) {
 	f.like(bob, firstPost, true)
 	f.follow(bob, ann, true)
 	f.settle()
-	seen := must(f.MarkSeen(f.ctx, as(ann), inbox.SeenInput{Through: new(int64(2))}))
+	seen := decoded(f.MarkSeen(f.ctx, as(ann), inbox.SeenInput{Through: new(int64(2))}))
 	assert.Equal(t, [2]int64{2, 0}, [2]int64{seen.Unread, seen.Unseen})
 
 	f.like(cat, firstPost, true)
@@ -94,7 +94,7 @@ func TestTextInEnglishAndChinese(t *testing.T) {
 	f.settle()
 
 	texts := func(caller service.Caller) (texts []string) {
-		for _, n := range must(f.Notifications(f.ctx, caller, inbox.Filter{}, service.Paging{Limit: 20})).Items {
+		for _, n := range decoded(f.Notifications(f.ctx, caller, inbox.Filter{}, service.Paging{Limit: 20})).Items {
 			texts = append(texts, n.Text)
 		}
 		return texts

@@ -103,7 +103,7 @@ func (f *site) views(users, posts []model.ID) map[string]any {
 			views[name] = err.Error()
 			continue
 		}
-		items := must(f.Notifications(f.ctx, caller, inbox.Filter{}, all))
+		items := decoded(f.Notifications(f.ctx, caller, inbox.Filter{}, all))
 		views[name+" items"], views[name+" summary"] = items, f.summary(user)
 		for _, item := range items.Items {
 			views[name+" actors of "+item.ID.String()] = f.actors(user, item.ID, 100)

@@ -58,7 +58,7 @@ func TestOpeningAThreadClearsItsItems(t *testing.T) {
 	onFirst := slices.DeleteFunc(f.items(ann), func(n inbox.Notification) bool { return n.PostID != 1 })
 	assert.Equal(t, onFirst, f.list(ann, inbox.Filter{PostID: 1}, 100))
 	for filter, want := range map[*inbox.Filter]int64{{}: 602, {PostID: 1}: 601, {PostID: 1, Types: []model.Type{model.TypeLike}}: 1} {
-		assert.Equal(t, want, *must(f.Notifications(f.ctx, as(ann), *filter, service.Paging{Limit: 5, Number: 3})).Total)
+		assert.Equal(t, want, *decoded(f.Notifications(f.ctx, as(ann), *filter, service.Paging{Limit: 5, Number: 3})).Total)
 	}
 
 	f.ok(f.MarkRead(f.ctx, as(ann), inbox.ReadInput{PostID: 1}))

@@ -311,9 +311,9 @@ func TestMarkingOneItemFromTwoDevicesCountsOnce(t *testing.T) {
 	f.settle()
 	in := inbox.ReadInput{IDs: []model.ID{f.items(ann)[0].ID}}
 	f.atOnce(2, func(model.ID) error {
-		summary, err := f.MarkRead(f.ctx, as(ann), in)
+		summary := decoded(f.MarkRead(f.ctx, as(ann), in))
 		assert.EqualValues(t, 1, summary.Unread)
-		return err
+		return nil
 	})
 	f.expect(ann, "comment p1 c2 by [2] read", "comment p1 c1 by [2]")
 	assert.Equal(t, model.NotFound, model.KindOf(failure(f.MarkRead(f.ctx, as(bob), in))), "another user's item")

@@ -3,6 +3,7 @@ package service_test
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -77,7 +78,7 @@ func as(user model.ID) service.Caller { return service.Caller{UserID: user} }
 func emptySite(t *testing.T, options ...func(*settings)) *site {
 	t.Helper()
 	f := &site{t: t, ctx: t.Context()}
-	where := store.Options{MySQLDSN: testenv.MySQLDSN(t), DataDir: t.TempDir(), Pool: 8, Notify: func(topics ...string) {
+	where := store.Options{MySQLDSN: testenv.MySQLDSN(t), DataDir: t.TempDir(), Pool: 8, CacheBytes: 8 << 20, Notify: func(topics ...string) {
 		isInbox := func(topic string) bool { return strings.HasPrefix(topic, "u:") }
 		if hook := f.committed.Load(); hook != nil && slices.ContainsFunc(topics, isInbox) {
 			(*hook)()
@@ -105,6 +106,10 @@ func emptySite(t *testing.T, options ...func(*settings)) *site {
 // start runs the services. Calling it again is a restart with other settings.
 func (f *site) start(t *testing.T, options ...func(*settings)) {
 	t.Helper()
+	f.ok(nil, f.store.Write(f.ctx, func(tx *store.Tx) error {
+		tx.EmptyCaches() // A real restart loses the cache.
+		return nil
+	}))
 	f.tasks = task.NewRunner(f.store)
 	opts := settings{
 		forum: forum.Options{Store: f.store, Tasks: f.tasks, Metrics: metrics.New()},
@@ -118,6 +123,7 @@ func (f *site) start(t *testing.T, options ...func(*settings)) {
 	opts.forum.Topics, opts.forum.CheckEvent = opts.inbox.Types.Topics(), opts.inbox.Types.CheckEvent
 	f.forumService, f.inboxService, f.upkeepService = forum.New(opts.forum), inbox.New(opts.inbox), upkeep.New(f.store, nil)
 	testenv.Run(t, f.forumService.Run)
+	testenv.Run(t, f.inboxService.Run)
 }
 
 func newSite(t *testing.T, options ...func(*settings)) *site {
@@ -139,6 +145,14 @@ func (f *site) ok(_ any, err error) { require.NoError(f.t, err) }
 // must unwraps the result of a call that has no reason to fail.
 func must[T any](value T, err error) T {
 	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// decoded is must for an answer that comes as JSON.
+func decoded[T any](encoded service.Encoded[T], err error) (value T) {
+	if err := json.Unmarshal(must(encoded, err), &value); err != nil {
 		panic(err)
 	}
 	return value
@@ -219,10 +233,10 @@ func codeOf(err error) string {
 }
 
 func (f *site) readThrough(user model.ID, seq int64) inbox.Summary {
-	return must(f.MarkRead(f.ctx, as(user), inbox.ReadInput{Through: &seq}))
+	return decoded(f.MarkRead(f.ctx, as(user), inbox.ReadInput{Through: &seq}))
 }
 
-func (f *site) summary(user model.ID) inbox.Summary { return must(f.Summary(f.ctx, as(user))) }
+func (f *site) summary(user model.ID) inbox.Summary { return decoded(f.Summary(f.ctx, as(user))) }
 
 // take returns the events fired since the last call.
 func (f *site) take() (events []event.Event) {
@@ -332,7 +346,7 @@ func allPages[T any](limit int, list func(p service.Paging) (service.Page[T], er
 
 func (f *site) list(user model.ID, filter inbox.Filter, limit int) []inbox.Notification {
 	return allPages(limit, func(p service.Paging) (service.Page[inbox.Notification], error) {
-		return f.Notifications(f.ctx, as(user), filter, p)
+		return decoded(f.Notifications(f.ctx, as(user), filter, p)), nil
 	})
 }
 

@@ -2,11 +2,13 @@
 package token
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/maypok86/otter/v2"
 
 	"tidings/model"
 )
@@ -34,11 +36,21 @@ var algorithms = []string{jwt.SigningMethodHS256.Alg(), jwt.SigningMethodHS384.A
 // Keys signs with the first of its secrets and accepts any of them, which lets a secret be rotated.
 type Keys struct {
 	set jwt.VerificationKeySet
+	// checked holds the grants of valid tokens. A page sends the same token with each of its requests.
+	checked *otter.Cache[checkedToken, Grant]
+}
+
+// maxChecked makes the cache of tokens a few megabytes at most.
+const maxChecked = 20_000
+
+type checkedToken struct {
+	digest   [sha256.Size]byte
+	audience Audience
 }
 
 // NewKeys takes at least one secret.
 func NewKeys(secrets []string) Keys {
-	var keys Keys
+	keys := Keys{checked: otter.Must(&otter.Options[checkedToken, Grant]{MaximumSize: maxChecked})}
 	for _, secret := range secrets {
 		keys.set.Keys = append(keys.set.Keys, []byte(secret))
 	}
@@ -81,6 +93,18 @@ func (k Keys) sign(user model.ID, audience Audience, expires time.Time, scope js
 
 // Check returns what a token grants, or an error that says what is wrong without quoting it.
 func (k Keys) Check(token string, audience Audience) (Grant, error) {
+	key := checkedToken{sha256.Sum256([]byte(token)), audience}
+	if grant, found := k.checked.GetIfPresent(key); found && time.Now().Before(grant.Expires) {
+		return grant, nil
+	}
+	grant, err := k.parse(token, audience)
+	if err == nil {
+		k.checked.Set(key, grant)
+	}
+	return grant, err
+}
+
+func (k Keys) parse(token string, audience Audience) (Grant, error) {
 	var c claims
 	_, err := jwt.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return k.set, nil },
 		jwt.WithValidMethods(algorithms), jwt.WithExpirationRequired(), jwt.WithAudience(string(audience)), jwt.WithLeeway(clockSkew))

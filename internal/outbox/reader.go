@@ -18,6 +18,8 @@ const (
 	readPace      = 5 * time.Millisecond
 	pacePerRecord = 250 * time.Microsecond
 	slowestPace   = 80 * time.Millisecond
+	// busyPace is the quickest pace while reads are queueing.
+	busyPace = 50 * time.Millisecond
 
 	idlePoll = 250 * time.Millisecond
 )
@@ -59,6 +61,9 @@ func (r *logReader) follow(ctx context.Context) error {
 		}
 		if poll.Pace = readPace; !more {
 			poll.Pace = min(readPace+time.Duration(len(records))*pacePerRecord, slowestPace)
+		}
+		if !more && r.outbox.store.Busy() {
+			poll.Pace = max(poll.Pace, busyPace)
 		}
 		if !poll.Wait(ctx, len(records) > 0, hints, nil) {
 			return nil

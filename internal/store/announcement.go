@@ -13,6 +13,7 @@ func (tx *Tx) AnnouncementsBefore(id model.ID, limit int) []*model.Announcement 
 
 // AddStored adds to the number of inboxes that have taken an announcement.
 func (tx *Tx) AddStored(announcement model.ID, stored int) {
+	tx.noteChange(scopeAnnouncement.of(announcement))
 	tx.exec("UPDATE announcements SET stored_count = stored_count + ? WHERE id = ?", stored, announcement)
 }
 

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"database/sql"
-	"maps"
 	"slices"
 
 	"gorm.io/gorm"
@@ -43,22 +42,30 @@ type IndexEntry struct {
 
 // ListRanges returns up to limit entries from each range, all merged in seq order.
 func (tx *Tx) ListRanges(user model.ID, ranges []IndexRange, descending bool, limit int) (found []IndexEntry) {
-	tx.sync()
 	order, sign := "", 1
 	if descending {
 		order, sign = " DESC", -1
 	}
-	queries := make([]query, len(ranges))
+	queries := make([]cachedQuery, len(ranges))
 	for i, r := range ranges {
-		queries[i].sql = tx.inRange("id, seq", user, r) + " ORDER BY seq" + order + numbers(" LIMIT %d", limit)
-		queries[i].scan = func(rows *sql.Rows) error {
-			entry := IndexEntry{NotificationKey: model.NotificationKey{UserID: user}, Type: r.Type}
-			err := rows.Scan(&entry.ID, &entry.Seq)
-			found = append(found, entry)
-			return err
+		variant := int32(r.Type) << 1
+		if r.MarkedRead {
+			variant++
+		}
+		queries[i] = cachedQuery{
+			key:   cacheKey{kind: cachedItemRange, variant: variant, ids: tuple{int64(user), r.Above, r.Below, int64(sign * limit)}},
+			scope: scopeItems.of(user),
+			text: func() string {
+				return tx.inRange("type, id, seq", user, r) + " ORDER BY seq" + order + numbers(" LIMIT %d", limit)
+			},
 		}
 	}
-	tx.ask(queries...)
+	scan := func(rows *sql.Rows) (IndexEntry, error) {
+		entry := IndexEntry{NotificationKey: model.NotificationKey{UserID: user}}
+		err := rows.Scan(&entry.Type, &entry.ID, &entry.Seq)
+		return entry, err
+	}
+	found = slices.Concat(askCached(tx, scan, queries...)...)
 	slices.SortFunc(found, func(a, b IndexEntry) int { return sign * cmp.Compare(a.Seq, b.Seq) })
 	return found
 }
@@ -109,28 +116,42 @@ func (tx *Tx) itemsOfGroups(groups []Group, latest bool, visit func(Group, *mode
 	tx.load(queries...)
 }
 
-// Actors returns, for each item, its actors' deliveries below a seq, newest first.
+func actorsOf(item model.NotificationKey) string {
+	return numbers("user_id = %d AND notification_id = %d AND active = 1 AND ", item.UserID, item.ID)
+}
+
+// Actors returns, for each item, its actors' deliveries below a seq, newest first. They must not be changed.
 func (tx *Tx) Actors(items []model.NotificationKey, below int64, limit int) map[model.NotificationKey][]*model.Delivery {
-	return tx.actors(items, func(model.NotificationKey) string {
-		return numbers("seq < %d ORDER BY seq DESC LIMIT %d", below, limit)
-	})
+	queries := make([]cachedQuery, len(items))
+	for i, item := range items {
+		queries[i] = cachedQuery{
+			key:   cacheKey{kind: cachedActors, ids: tuple{int64(item.UserID), int64(item.ID), below, int64(limit)}},
+			scope: scopeItems.of(item.UserID),
+			text: func() string {
+				return selectFrom[model.Delivery](tx, "notices_by_notification") + actorsOf(item) + numbers("seq < %d ORDER BY seq DESC LIMIT %d", below, limit)
+			},
+		}
+	}
+	actors := make(map[model.NotificationKey][]*model.Delivery, len(items))
+	for i, found := range askCached(tx, scanRow[model.Delivery](), queries...) {
+		deliveries := make([]*model.Delivery, len(found))
+		for n := range found {
+			deliveries[n] = &found[n]
+		}
+		actors[items[i]] = deliveries
+	}
+	return actors
 }
 
 // ActorsThrough returns, for each item, some of its actors' deliveries whose events are no later than
 // the time given for it.
 func (tx *Tx) ActorsThrough(times map[model.NotificationKey]model.Time, limit int) map[model.NotificationKey][]*model.Delivery {
-	return tx.actors(slices.Collect(maps.Keys(times)), func(item model.NotificationKey) string {
-		return numbers("event_time <= %d LIMIT %d", times[item], limit)
-	})
-}
-
-func (tx *Tx) actors(items []model.NotificationKey, rest func(model.NotificationKey) string) map[model.NotificationKey][]*model.Delivery {
 	tx.flush()
-	actors := make(map[model.NotificationKey][]*model.Delivery, len(items))
-	queries := make([]query, len(items))
-	for i, item := range items {
-		where := numbers("user_id = %d AND notification_id = %d AND active = 1 AND ", item.UserID, item.ID) + rest(item)
-		queries[i] = selecting(&tx.Deliveries, "notices_by_notification", where, func(d *model.Delivery) { actors[item] = append(actors[item], d) })
+	actors := make(map[model.NotificationKey][]*model.Delivery, len(times))
+	var queries []query
+	for item, through := range times {
+		where := actorsOf(item) + numbers("event_time <= %d LIMIT %d", through, limit)
+		queries = append(queries, selecting(&tx.Deliveries, "notices_by_notification", where, func(d *model.Delivery) { actors[item] = append(actors[item], d) }))
 	}
 	tx.load(queries...)
 	return actors

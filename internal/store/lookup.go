@@ -14,6 +14,7 @@ import (
 func (tx *Tx) RequestLookups(entities []model.Entity) {
 	now, rows := model.Now(), make([]*model.Lookup, len(entities))
 	for i, entity := range entities {
+		tx.noteChange(scopeLookup.ofEntity(entity))
 		rows[i] = &model.Lookup{Entity: entity, Pending: true, RequestedAt: now + model.Time(i)}
 	}
 	tx.sync()
@@ -34,6 +35,7 @@ func (tx *Tx) PendingLookups(limit int) (lookups []model.Lookup) {
 func (tx *Tx) FinishLookups(answered []model.Lookup) {
 	tx.sync()
 	for _, l := range answered {
+		tx.noteChange(scopeLookup.ofEntity(l.Entity))
 		tx.queue(statement{
 			sql:  numbers("UPDATE lookups SET pending = requested_at <> %d, excerpt = ? WHERE entity_type = %d AND entity_id = %d", l.RequestedAt, l.EntityType, l.EntityID),
 			args: []any{l.Excerpt},
@@ -43,5 +45,6 @@ func (tx *Tx) FinishLookups(answered []model.Lookup) {
 
 // ForgetLookup deletes a lookup, with its excerpt.
 func (tx *Tx) ForgetLookup(entity model.Entity) {
+	tx.noteChange(scopeLookup.ofEntity(entity))
 	tx.queue(statement{sql: numbers("DELETE FROM lookups WHERE entity_type = %d AND entity_id = %d", entity.EntityType, entity.EntityID)})
 }

@@ -5,6 +5,9 @@
 //   - The head, by Act, for any change to users, posts, comments, likes, follows or the outbox.
 //   - The delivery lock, shared, by whoever adds to inboxes. See AwaitDeliveries.
 //   - Inboxes, in id order, by whoever changes a user's notifications, deliveries or mutes.
+//
+// Users' reads go through a cache, which never makes them stale: see CachedView. A statement that changes a
+// cached table without going through its Table must call noteChange.
 package store
 
 import (
@@ -29,6 +32,8 @@ type Options struct {
 	DataDir  string
 	// Pool is the most MySQL connections for reading, and again for writing.
 	Pool int
+	// CacheBytes bounds the cache behind CachedView. With 0 there is none.
+	CacheBytes int
 	// Notify, if set, is given the wake-up topics of each transaction once it has committed.
 	Notify func(topics ...string)
 }
@@ -46,12 +51,18 @@ type Store struct {
 	ready        func(ctx context.Context) error
 	// stopWatching ends the background work that follows a MySQL failover.
 	stopWatching func()
+	// cache is nil if there is none.
+	cache     *cache
+	snapshots snapshots
 }
 
 // Open connects to the database, and refuses a MySQL server that Tidings cannot work on. It does not
 // look at the schema: call Migrate next.
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{notify: opts.Notify, stopWatching: func() {}}
+	if opts.CacheBytes > 0 {
+		s.cache = newCache(opts.CacheBytes)
+	}
 	open := s.openSQLite
 	if opts.MySQLDSN != "" {
 		open = s.openMySQL
@@ -76,6 +87,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 
 // Close closes both pools.
 func (s *Store) Close() error {
+	s.snapshots.running.Wait()
 	s.stopWatching()
 	return errors.Join(s.reader.Close(), s.writer.Close())
 }

@@ -81,7 +81,6 @@ type Watermark struct {
 
 // CountAbove counts, for each watermark, the inbox's visible items above it that are not marked read.
 func (tx *Tx) CountAbove(box *model.Inbox, marks []Watermark) []int64 {
-	tx.sync()
 	counts := make([]int64, len(marks))
 	var queries []query
 	for i, mark := range marks {
@@ -106,7 +105,10 @@ func (tx *Tx) CountAbove(box *model.Inbox, marks []Watermark) []int64 {
 			}})
 		}
 	}
-	tx.ask(queries...)
+	if len(queries) > 0 {
+		tx.sync()
+		tx.ask(queries...)
+	}
 	return counts
 }
 

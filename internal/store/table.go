@@ -27,6 +27,12 @@ type Table[K comparable, R Row[K]] struct {
 	lockRank lockRank
 	// changed, if set, is told of each row as it is written. A row that does not exist is nil.
 	changed func(before, after *R)
+
+	// rule is nil for a table that is not cached, and cache is nil except in a CachedView.
+	rule  *cacheRule[K, R]
+	cache rowCache[K, R]
+	// ofUser is the last that rowsOfUser returned.
+	ofUser *userRows[R]
 }
 
 // entry is a row as it is now and as the database has it. Either is nil if it does not exist there.
@@ -52,6 +58,11 @@ func (t *Table[K, R]) Preload(key K) *R {
 	if key == *new(K) {
 		return nil
 	}
+	if t.cache != nil {
+		if row, known := t.cache.find(key); known {
+			return row
+		}
+	}
 	e, known := t.entry(key)
 	if !known {
 		t.wanted = append(t.wanted, key)
@@ -70,12 +81,17 @@ func (t *Table[K, R]) Absent(key K) bool {
 
 // Get returns a row, or nil if there is none.
 func (t *Table[K, R]) Get(key K) *R {
-	if e := t.entries[key]; e != nil && e.loaded || key == *new(K) {
-		return t.Preload(key)
+	if row := t.Preload(key); row != nil {
+		return row
 	}
-	t.Preload(key)
-	t.tx.load()
-	return t.entries[key].row
+	e := t.entries[key]
+	if e == nil {
+		return nil
+	}
+	if !e.loaded {
+		t.tx.load()
+	}
+	return e.row
 }
 
 // GetAll returns those of the rows that exist, in the order of the keys.

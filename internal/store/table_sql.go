@@ -21,10 +21,18 @@ type tableSQL[K comparable, R Row[K]] struct {
 type table interface {
 	loads(queries []query) []query
 	flush()
+
+	// In a CachedView, the snapshot's Tx loads the rows for all its reads.
+	wantsRows() bool
+	passWanted(to table)
+	takeWanted(from table)
 }
 
-func openTable[K comparable, R Row[K]](t *Table[K, R], tx *Tx) table {
-	t.tx = tx
+func openTable[K comparable, R Row[K]](tx *Tx, t *Table[K, R], rule *cacheRule[K, R]) table {
+	t.tx, t.rule = tx, rule
+	if tx.snapshot != nil {
+		t.cache = tableSQL[K, R]{t}
+	}
 	return tableSQL[K, R]{t}
 }
 
@@ -49,15 +57,33 @@ func find[K comparable, R Row[K]](t *Table[K, R], index string, build func(db *g
 	return rows
 }
 
+// selectFrom returns a SELECT of whole rows through an index, up to its condition.
+func selectFrom[R any](tx *Tx, index string) string {
+	s := shapeOf[R]()
+	return "SELECT " + s.selection + " FROM " + s.table + tx.dialect.using(index) + " WHERE "
+}
+
+// scanRow returns a function that reads a row of such a SELECT.
+func scanRow[R any]() func(rows *sql.Rows) (R, error) {
+	var row *R
+	var targets []any
+	return func(rows *sql.Rows) (R, error) {
+		if row == nil { // Many queries find nothing, or are answered by the cache.
+			row = new(R)
+			targets = shapeOf[R]().targets(row)
+		}
+		err := rows.Scan(targets...)
+		return *row, err
+	}
+}
+
 // selecting returns a query, to be pipelined with others, that passes each of its rows to found.
 func selecting[K comparable, R Row[K]](t *Table[K, R], index, where string, found func(row *R)) query {
-	s := shapeOf[R]()
-	var row R
-	targets := s.targets(&row)
+	scan := scanRow[R]()
 	return query{
-		statement: statement{sql: "SELECT " + s.selection + " FROM " + s.table + t.tx.dialect.using(index) + " WHERE " + where + t.locking},
+		statement: statement{sql: selectFrom[R](t.tx, index) + where + t.locking},
 		scan: func(rows *sql.Rows) error {
-			err := rows.Scan(targets...)
+			row, err := scan(rows)
 			if err == nil {
 				found(adopt(t, row))
 			}
@@ -91,6 +117,7 @@ func (t tableSQL[K, R]) flush() {
 		if e.row == nil && e.stored == nil || e.row != nil && e.stored != nil && *e.row == *e.stored {
 			continue
 		}
+		t.noteChange(e.stored, e.row)
 		if t.changed != nil {
 			t.changed(e.stored, e.row)
 		}

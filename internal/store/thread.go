@@ -79,20 +79,76 @@ func (t Thread) Lists(comment *model.Comment) bool {
 	return t.All || comment.ListedFor == model.ListedForAll || comment.ListedFor == t.ReaderID
 }
 
-// ranges returns an index, and the conditions of the ranges in it that make up the thread. A query of
-// each thus never reads past a comment that the reader cannot see.
-func (t Thread) ranges() (index string, conditions []string) {
-	place := numbers("post_id = %d AND root_id = %d", t.PostID, t.RootID)
-	if t.All {
-		return "comments_by_thread", []string{place}
+// threadRange is a range of an index that holds a part of a thread. A query of it never reads past a
+// comment that the reader cannot see.
+type threadRange struct {
+	Thread
+	// listedFor does not count if the thread has All.
+	listedFor model.ID
+}
+
+func (tx *Tx) rangesOf(t Thread) []threadRange {
+	if t.All || t.ReaderID == 0 || !tx.mayListFor(t) {
+		return []threadRange{{t, model.ListedForAll}}
 	}
-	for _, listedFor := range slices.Compact([]model.ID{model.ListedForAll, t.ReaderID}) {
-		conditions = append(conditions, place+numbers(" AND listed_for = %d", listedFor))
+	return []threadRange{{t, model.ListedForAll}, {t, t.ReaderID}}
+}
+
+// mayListFor reports whether the thread may have comments that are listed for its reader alone. Few readers
+// have any, so the cache keeps one short list of them, and not an empty range for everybody else.
+func (tx *Tx) mayListFor(t Thread) bool {
+	if tx.snapshot == nil {
+		return true
 	}
-	if t.Order == MostLikedFirst {
-		return "comments_by_likes", conditions
+	const limit = 100
+	scan := func(rows *sql.Rows) (reader model.ID, err error) {
+		err = rows.Scan(&reader)
+		return reader, err
 	}
-	return "comments_by_listing", conditions
+	readers := askCached(tx, scan, cachedQuery{
+		key:   cacheKey{kind: cachedThreadReaders, ids: tuple{int64(t.PostID), int64(t.RootID)}},
+		scope: scopeThread.of(t.PostID, t.RootID),
+		text: func() string {
+			return "SELECT listed_for FROM comments" + tx.dialect.using("comments_by_listing") +
+				numbers(" WHERE post_id = %d AND root_id = %d AND listed_for > 0 LIMIT %d", t.PostID, t.RootID, limit)
+		},
+	})[0]
+	return len(readers) == limit || slices.Contains(readers, t.ReaderID)
+}
+
+// queries returns those that read the range on from a place. Only its start is cached.
+func (r threadRange) queries(d dialect, from ThreadKey, backwards bool, limit int) []cachedQuery {
+	selection, index, in, count := "SELECT id, 0", "comments_by_listing", scopeThread, 1
+	if r.Order == MostLikedFirst {
+		selection, index, in, count = "SELECT id, like_count", "comments_by_likes", scopeRanking, 2
+	}
+	if r.All {
+		index = "comments_by_thread"
+	}
+	queries := make([]cachedQuery, count)
+	for i := range queries {
+		q := &queries[i]
+		q.scope = in.of(r.PostID, r.RootID)
+		if from == r.Order.Start() && !backwards {
+			q.key = cacheKey{kind: cachedThreadStart, variant: int32(r.Order)<<2 | int32(i)<<1, ids: tuple{int64(r.PostID), int64(r.RootID), int64(r.listedFor), int64(limit)}}
+			if r.All {
+				q.key.variant++
+			}
+		}
+		q.text = func() string {
+			where := numbers(" WHERE post_id = %d AND root_id = %d AND ", r.PostID, r.RootID)
+			if !r.All {
+				where += numbers("listed_for = %d AND ", r.listedFor)
+			}
+			return selection + " FROM comments" + d.using(index) + where + r.Order.seeks(from, backwards)[i] + numbers(" LIMIT %d", limit)
+		}
+	}
+	return queries
+}
+
+func scanThreadKey(rows *sql.Rows) (key ThreadKey, err error) {
+	err = rows.Scan(&key.ID, &key.Likes)
+	return key, err
 }
 
 // seeks returns the ends of the queries that read on from a place. The ties on likes are asked for apart
@@ -115,26 +171,11 @@ func (o Order) seeks(from ThreadKey, backwards bool) []string {
 // ThreadFrom returns the places of the comments that follow a place, or that precede it, nearest first.
 // It reads an index alone.
 func (tx *Tx) ThreadFrom(thread Thread, from ThreadKey, backwards bool, limit int) (found []ThreadKey) {
-	tx.sync()
-	selection := "SELECT id, 0"
-	if thread.Order == MostLikedFirst {
-		selection = "SELECT id, like_count"
+	var queries []cachedQuery
+	for _, r := range tx.rangesOf(thread) {
+		queries = append(queries, r.queries(tx.dialect, from, backwards, limit)...)
 	}
-	scan := func(rows *sql.Rows) error {
-		var key ThreadKey
-		err := rows.Scan(&key.ID, &key.Likes)
-		found = append(found, key)
-		return err
-	}
-	var queries []query
-	index, conditions := thread.ranges()
-	for _, condition := range conditions {
-		for _, seek := range thread.Order.seeks(from, backwards) {
-			text := selection + " FROM comments" + tx.dialect.using(index) + " WHERE " + condition + " AND " + seek + numbers(" LIMIT %d", limit)
-			queries = append(queries, query{statement{sql: text}, scan})
-		}
-	}
-	tx.ask(queries...)
+	found = slices.Concat(askCached(tx, scanThreadKey, queries...)...)
 	slices.SortFunc(found, thread.Order.Compare)
 	if backwards {
 		slices.Reverse(found)
@@ -158,25 +199,29 @@ func (tx *Tx) CountUnlisted(thread Thread) (count int64) {
 
 // FirstReplies returns the oldest replies to each of the comments of a thread, in the comments' order.
 func (tx *Tx) FirstReplies(thread Thread, roots []*model.Comment, limit int) [][]*model.Comment {
-	tx.sync()
-	replies := make([][]*model.Comment, len(roots))
-	var queries []query
+	var queries []cachedQuery
+	var rootOf []int // For each query, the index of its root.
 	for i, root := range roots {
 		if root.ReplyCount+root.HeldReplyCount == 0 {
 			continue
 		}
 		// With no held replies everybody sees the same, and one query is enough.
 		under := Thread{PostID: root.PostID, RootID: root.ID, All: thread.All || root.HeldReplyCount == 0, ReaderID: thread.ReaderID}
-		index, conditions := under.ranges()
-		for _, condition := range conditions {
-			collect := func(c *model.Comment) { replies[i] = append(replies[i], c) }
-			queries = append(queries, selecting(&tx.Comments, index, condition+numbers(" ORDER BY id LIMIT %d", limit), collect))
+		for _, r := range tx.rangesOf(under) {
+			queries, rootOf = append(queries, r.queries(tx.dialect, OldestFirst.Start(), false, limit)...), append(rootOf, i)
 		}
 	}
-	tx.ask(queries...)
-	for i, found := range replies {
-		slices.SortFunc(found, func(a, b *model.Comment) int { return cmp.Compare(a.ID, b.ID) })
-		replies[i] = found[:min(len(found), limit)]
+	ids := make([][]model.ID, len(roots))
+	for n, keys := range askCached(tx, scanThreadKey, queries...) {
+		for _, key := range keys {
+			ids[rootOf[n]] = append(ids[rootOf[n]], key.ID)
+			tx.Comments.Preload(key.ID)
+		}
+	}
+	replies := make([][]*model.Comment, len(roots))
+	for i, found := range ids {
+		slices.Sort(found)
+		replies[i] = tx.Comments.GetAll(found[:min(len(found), limit)])
 	}
 	return replies
 }

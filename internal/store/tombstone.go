@@ -10,5 +10,6 @@ func (tx *Tx) RemoveThrough(entity model.Entity, at model.Time) {
 	const later = "removed_through = CASE WHEN tombstones.removed_through < excluded.removed_through" +
 		" THEN excluded.removed_through ELSE tombstones.removed_through END"
 	row := &model.Tombstone{Entity: entity, RemovedThrough: at}
+	tx.noteChange(scopeTombstone.ofEntity(entity))
 	insert(&tx.pipeline, shapeOf[model.Tombstone]().columns, []*model.Tombstone{row}, tx.dialect.upsert(later))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -47,6 +48,12 @@ type Tx struct {
 	// lockRank is that of the last lock taken.
 	lockRank lockRank
 	wrote    bool
+	changes  changes
+
+	// snapshot is nil except in a CachedView. fetched is true once that has needed the database.
+	snapshot *snapshot
+	fetched  bool
+	sources  sources
 }
 
 const (
@@ -55,6 +62,32 @@ const (
 	headID       = 1
 )
 
+// newTx returns a Tx that uses the pipeline's connection or, if there is a snapshot, that and the cache.
+func (s *Store) newTx(p pipeline, shared *snapshot) *Tx {
+	tx := &Tx{store: s, pipeline: p, snapshot: shared}
+	// Tables load in this order, so locks are taken before the rows that they guard are read.
+	tx.tables = []table{
+		openTable(tx, &tx.heads, nil),
+		openTable(tx, &tx.Inboxes, inboxRule),
+		openTable(tx, &tx.Notifications, itemRule),
+		openTable(tx, &tx.Deliveries, deliveryRule),
+		openTable(tx, &tx.Mutes, muteRule),
+		openTable(tx, &tx.Blocks, blockRule),
+		openTable(tx, &tx.Users, userRule),
+		openTable(tx, &tx.Posts, postRule),
+		openTable(tx, &tx.Comments, commentRule),
+		openTable(tx, &tx.Reports, nil),
+		openTable(tx, &tx.Likes, likeRule),
+		openTable(tx, &tx.Follows, followRule),
+		openTable(tx, &tx.Subscriptions, subscriptionRule),
+		openTable(tx, &tx.Announcements, announcementRule),
+		openTable(tx, &tx.Tombstones, tombstoneRule),
+		openTable(tx, &tx.Lookups, lookupRule),
+		openTable(tx, &tx.IdempotencyRecords, nil),
+	}
+	return tx
+}
+
 func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx *Tx) error) error {
 	conn, err := pool.Conn(ctx)
 	if err != nil {
@@ -62,14 +95,7 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	}
 	defer conn.Close()
 
-	tx := &Tx{store: s, pipeline: pipeline{ctx: ctx, conn: s.traced(conn), dialect: s.dialect}}
-	// Tables load in this order, so locks are taken before the rows that they guard are read.
-	tx.tables = []table{
-		openTable(&tx.heads, tx), openTable(&tx.Inboxes, tx), openTable(&tx.Notifications, tx), openTable(&tx.Deliveries, tx), openTable(&tx.Mutes, tx), openTable(&tx.Blocks, tx),
-		openTable(&tx.Users, tx), openTable(&tx.Posts, tx), openTable(&tx.Comments, tx), openTable(&tx.Reports, tx), openTable(&tx.Likes, tx), openTable(&tx.Follows, tx),
-		openTable(&tx.Subscriptions, tx), openTable(&tx.Announcements, tx), openTable(&tx.Tombstones, tx),
-		openTable(&tx.Lookups, tx), openTable(&tx.IdempotencyRecords, tx), openTable(&tx.PushSubscriptions, tx),
-	}
+	tx := s.newTx(pipeline{ctx: ctx, conn: s.traced(conn), dialect: s.dialect}, nil)
 	if tx.writing = pool == s.writer; tx.writing {
 		tx.heads.locking = s.dialect.locking("UPDATE")
 		tx.Inboxes.locking = tx.heads.locking
@@ -90,6 +116,7 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 	}
 	if err = fn(tx); err == nil && open {
 		tx.flush()
+		tx.logChanges()
 		tx.queue(statement{sql: "COMMIT"})
 		tx.send()
 		open = tx.err != nil
@@ -122,6 +149,14 @@ func (tx *Tx) Wake(topics ...string) { tx.wake = append(tx.wake, topics...) }
 // load reads every row that the tables want, and then runs the queries, all in one round trip. It
 // reports whether there was anything to read.
 func (tx *Tx) load(then ...query) bool {
+	if tx.snapshot != nil {
+		tx.sources.untracked = tx.sources.untracked || len(then) > 0
+		needed := len(then) > 0 || slices.ContainsFunc(tx.tables, table.wantsRows)
+		if needed {
+			tx.fetchShared(then, nil)
+		}
+		return needed
+	}
 	var queries []query
 	for _, t := range tx.tables {
 		queries = t.loads(queries)
@@ -129,6 +164,15 @@ func (tx *Tx) load(then ...query) bool {
 	queries = append(queries, then...)
 	tx.ask(queries...)
 	return len(queries) > 0
+}
+
+// ask runs queries whose results are never cached.
+func (tx *Tx) ask(queries ...query) {
+	if tx.snapshot == nil {
+		tx.pipeline.ask(queries...)
+		return
+	}
+	tx.load(queries...)
 }
 
 // PreloadAll calls preload and loads what it asked for, until it asks for nothing new. Since Table.Preload returns
@@ -185,7 +229,12 @@ func (tx *Tx) each(text string, args, targets []any, row func()) {
 }
 
 // orm runs one GORM call on the Tx's connection, and returns how many rows it read or changed.
-func (tx *Tx) orm(call func(db *gorm.DB) *gorm.DB) int64 {
+func (tx *Tx) orm(call func(db *gorm.DB) *gorm.DB) (rows int64) {
+	if tx.snapshot != nil {
+		tx.sources.untracked = true
+		tx.fetchShared(nil, func(shared *Tx) { rows = shared.orm(call) })
+		return rows
+	}
 	tx.sync()
 	if tx.send(); tx.err != nil {
 		return 0

@@ -100,6 +100,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	}
 	operator := a.Operator()
 	a.Metrics.Registry.MustRegister(operator.Gauges())
+	a.Metrics.Registry.MustRegister(a.cacheMetrics()...)
 	a.handler = handler.New(handler.Options{
 		Forum: a.Forum, Inbox: a.Inbox, Upkeep: a.Upkeep, Catalog: a.Catalog,
 		Operator: operator, Metrics: a.Metrics, Logger: a.Logger, Ready: a.Store.Ready, API: cfg.Role != configs.RoleWorker,

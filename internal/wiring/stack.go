@@ -86,7 +86,9 @@ func (s *Stack) open(ctx context.Context) (err error) {
 	}
 	s.Bus = wake.New(s.Redis, cfg.Prefix, s.Logger)
 
-	s.Store, err = store.Open(ctx, store.Options{MySQLDSN: cfg.MySQLDSN, DataDir: cfg.DataDir, Pool: cfg.MySQLPool, Notify: s.Bus.Notify})
+	s.Store, err = store.Open(ctx, store.Options{
+		MySQLDSN: cfg.MySQLDSN, DataDir: cfg.DataDir, Pool: cfg.MySQLPool, CacheBytes: cfg.CacheMB << 20, Notify: s.Bus.Notify,
+	})
 	if err != nil {
 		return err
 	}

@@ -40,11 +40,11 @@ func preloadPost(tx *store.Tx, id model.ID) {
 }
 
 func identify(tx *store.Tx, caller service.Caller) (viewer, error) {
-	PreloadUser(tx, caller.UserID)
-	if IsDeleted(tx, model.EntityUser.Of(caller.UserID)) {
+	user := tx.Users.Get(caller.UserID)
+	if user == nil && IsDeleted(tx, model.EntityUser.Of(caller.UserID)) {
 		return viewer{}, errErased
 	}
-	return viewer{Caller: caller, user: tx.Users.Get(caller.UserID)}, nil
+	return viewer{Caller: caller, user: user}, nil
 }
 
 func (v viewer) checkNotSuspended() error {
@@ -132,8 +132,9 @@ func registered(tx *store.Tx, id model.ID) (*model.User, error) {
 	return nil, ErrUserNotFound
 }
 
-// preloadCounts asks for what UserRow reads. Nearly every user has a row, and needs no tombstone looked up.
-func preloadCounts(tx *store.Tx, id model.ID) {
+// preloadAccount asks for what identify and UserRow read. An erased user has no row, so only a user without
+// one needs a tombstone looked up.
+func preloadAccount(tx *store.Tx, id model.ID) {
 	tx.Users.Preload(id)
 	if tx.Users.Absent(id) {
 		tx.Tombstones.Preload(model.EntityUser.Of(id))

@@ -9,11 +9,11 @@ import (
 	"context"
 
 	"tidings/event"
-	"tidings/internal/batch"
 	"tidings/internal/metrics"
 	"tidings/internal/store"
 	"tidings/internal/task"
 	"tidings/service"
+	"tidings/service/internal/commit"
 	"tidings/service/internal/idempotency"
 	"tidings/service/text"
 )
@@ -40,13 +40,16 @@ type Options struct {
 type Service struct {
 	opts    Options
 	store   *store.Store
-	actions *batch.Batcher[action]
+	actions *commit.Group
 }
 
 // New returns a Service, and registers its tasks.
 func New(opts Options) *Service {
 	s := &Service{opts: opts, store: opts.Store}
-	s.actions = batch.New(actionsPerCommit, actionBacklog, s.commit)
+	s.actions = commit.NewGroup(commit.Options{
+		Transact: opts.Store.Act, Busy: opts.Store.Busy, AwaitLock: func(tx *store.Tx) { tx.Head() },
+		Sizes: opts.Metrics.BatchSize.WithLabelValues("commit"),
+	})
 	opts.Tasks.Register(
 		func() task.Task { return &eraseActions{} },
 		func() task.Task { return &purgePost{} },
@@ -68,7 +71,7 @@ func (s *Service) ExpireIdempotencyKeys(ctx context.Context) error {
 // view runs a read on one snapshot, as the caller.
 func view[R any](ctx context.Context, s *Service, caller service.Caller, read func(tx *store.Tx, v viewer) (R, error)) (R, error) {
 	var result R
-	err := s.store.View(ctx, func(tx *store.Tx) error {
+	err := s.store.CachedView(ctx, func(tx *store.Tx) error {
 		v, err := identify(tx, caller)
 		if err == nil {
 			result, err = read(tx, v)

@@ -77,11 +77,11 @@ type likable struct {
 func preloadLikable(tx *store.Tx, entity model.Entity) {
 	if entity.EntityType == model.EntityPost {
 		if post := tx.Posts.Preload(entity.EntityID); post != nil {
-			preloadCounts(tx, post.AuthorID)
+			preloadAccount(tx, post.AuthorID)
 		}
 	} else if comment := tx.Comments.Preload(entity.EntityID); comment != nil {
 		tx.Posts.Preload(comment.PostID)
-		preloadCounts(tx, comment.AuthorID)
+		preloadAccount(tx, comment.AuthorID)
 	}
 }
 

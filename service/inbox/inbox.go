@@ -6,6 +6,9 @@ package inbox
 
 import (
 	"context"
+	"encoding/json"
+	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -17,6 +20,7 @@ import (
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/forum"
+	"tidings/service/internal/commit"
 	"tidings/service/text"
 )
 
@@ -49,11 +53,14 @@ type Service struct {
 	streams streams
 	types   *Types
 	fanout  *rate.Limiter
+	// marks commits the changes to what users have seen and read.
+	marks *commit.Group
 }
 
 // New returns a Service, and registers its tasks.
 func New(opts Options) *Service {
 	s := &Service{opts: opts, store: opts.Store, types: opts.Types, fanout: fanoutLimiter(opts.FanoutRate)}
+	s.marks = commit.NewGroup(commit.Options{Transact: s.writeInboxes, Busy: opts.Store.Busy, Sizes: opts.Metrics.BatchSize.WithLabelValues("marks")})
 	s.streams.byUser = map[model.ID][]*Stream{}
 	opts.Tasks.Register(
 		func() task.Task { return &fanOut{service: s} },
@@ -68,9 +75,17 @@ func New(opts Options) *Service {
 	return s
 }
 
+// Run commits read marks and keeps streams up to date, until ctx is cancelled.
+func (s *Service) Run(ctx context.Context) error {
+	var polling sync.WaitGroup
+	defer polling.Wait()
+	polling.Go(func() { s.pollStreams(ctx) })
+	return s.marks.Run(ctx)
+}
+
 // view runs a read on one snapshot.
 func view[R any](ctx context.Context, s *Service, read func(tx *store.Tx) (R, error)) (result R, err error) {
-	err = s.store.View(ctx, func(tx *store.Tx) (err error) {
+	err = s.store.CachedView(ctx, func(tx *store.Tx) (err error) {
 		result, err = read(tx)
 		return err
 	})
@@ -88,11 +103,35 @@ func viewInbox[R any](ctx context.Context, s *Service, caller service.Caller, re
 	})
 }
 
-// changeInbox runs change with the caller's inbox locked. It counts as a delivery, so that an erasure
-// waits for it, and finds any inbox or mute that it adds.
-func (s *Service) changeInbox(ctx context.Context, caller service.Caller, change func(tx *store.Tx, box *model.Inbox) error) error {
+// cachedAnswer returns the JSON of a read of the caller's inbox, from the cache if it can. The question must
+// hold all that read depends on, besides the caller.
+func cachedAnswer[R any](tx *store.Tx, caller service.Caller, question string, read func(box *model.Inbox) (R, error)) (service.Encoded[R], error) {
+	question += "\n" + strconv.Quote(caller.Language) + caller.AcceptLanguage
+	return tx.Answer(caller.UserID, question, func() ([]byte, error) {
+		box, err := inboxOf(tx, caller)
+		if err != nil {
+			return nil, err
+		}
+		result, err := read(box)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(result)
+	})
+}
+
+// writeInboxes runs a transaction that counts as a delivery, so that an erasure waits for it, and finds any
+// inbox or mute that it adds.
+func (s *Service) writeInboxes(ctx context.Context, write func(tx *store.Tx) error) error {
 	return s.store.Write(ctx, func(tx *store.Tx) error {
 		tx.BeginDelivery()
+		return write(tx)
+	})
+}
+
+// changeInbox runs change with the caller's inbox locked.
+func (s *Service) changeInbox(ctx context.Context, caller service.Caller, change func(tx *store.Tx, box *model.Inbox) error) error {
+	return s.writeInboxes(ctx, func(tx *store.Tx) error {
 		box, err := inboxOf(tx, caller)
 		if err != nil {
 			return err

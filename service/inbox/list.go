@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"tidings/internal/store"
@@ -59,29 +60,36 @@ func (s *Service) ranges(f Filter, box *model.Inbox, above, below int64) (ranges
 }
 
 // Notifications lists the caller's inbox, highest seq first.
-func (s *Service) Notifications(ctx context.Context, caller service.Caller, filter Filter, p service.Paging) (service.Page[Notification], error) {
+func (s *Service) Notifications(ctx context.Context, caller service.Caller, filter Filter, p service.Paging) (service.Encoded[service.Page[Notification]], error) {
 	if err := s.types.Check(filter.Types...); err != nil {
-		return service.Page[Notification]{}, err
+		return nil, err
 	}
-	return viewInbox(ctx, s, caller, func(tx *store.Tx, box *model.Inbox) (service.Page[Notification], error) {
-		fetch := func(after []int64, limit int) []store.IndexEntry {
-			return tx.ListRanges(box.UserID, s.ranges(filter, box, 0, after[0]), true, limit)
-		}
-		count := func() int64 { return s.count(filter, box) }
-		if filter.PostID != 0 {
-			entries := s.entriesOnPost(tx, box, filter)
-			count = func() int64 { return int64(len(entries)) }
-			fetch = func(after []int64, _ int) []store.IndexEntry {
-				return slices.DeleteFunc(slices.Clone(entries), func(entry store.IndexEntry) bool { return entry.Seq >= after[0] })
-			}
-		}
-		page, err := service.Paginate(p, []int64{service.End}, fetch,
-			func(entry store.IndexEntry) []int64 { return []int64{entry.Seq} },
-			func(entries []store.IndexEntry) []Notification { return s.presentEntries(tx, caller, entries) },
-		)
-		page.Total = p.Total(count)
-		return page, err
+	question := fmt.Sprintf("list %v %v %d %q %d %d", filter.Types, filter.Unread, filter.PostID, p.Cursor, p.Limit, p.Number)
+	return view(ctx, s, func(tx *store.Tx) (service.Encoded[service.Page[Notification]], error) {
+		return cachedAnswer(tx, caller, question, func(box *model.Inbox) (service.Page[Notification], error) {
+			return s.list(tx, caller, box, filter, p)
+		})
 	})
+}
+
+func (s *Service) list(tx *store.Tx, caller service.Caller, box *model.Inbox, filter Filter, p service.Paging) (service.Page[Notification], error) {
+	fetch := func(after []int64, limit int) []store.IndexEntry {
+		return tx.ListRanges(box.UserID, s.ranges(filter, box, 0, after[0]), true, limit)
+	}
+	count := func() int64 { return s.count(filter, box) }
+	if filter.PostID != 0 {
+		entries := s.entriesOnPost(tx, box, filter)
+		count = func() int64 { return int64(len(entries)) }
+		fetch = func(after []int64, _ int) []store.IndexEntry {
+			return slices.DeleteFunc(slices.Clone(entries), func(entry store.IndexEntry) bool { return entry.Seq >= after[0] })
+		}
+	}
+	page, err := service.Paginate(p, []int64{service.End}, fetch,
+		func(entry store.IndexEntry) []int64 { return []int64{entry.Seq} },
+		func(entries []store.IndexEntry) []Notification { return s.presentEntries(tx, caller, entries) },
+	)
+	page.Total = p.Total(count)
+	return page, err
 }
 
 // count adds up the tallies of a filter that names no post.
@@ -99,10 +107,12 @@ func (s *Service) count(f Filter, box *model.Inbox) (total int64) {
 }
 
 // Summary counts the caller's inbox.
-func (s *Service) Summary(ctx context.Context, caller service.Caller) (Summary, error) {
-	return viewInbox(ctx, s, caller, func(tx *store.Tx, box *model.Inbox) (Summary, error) {
-		return s.summarize(tx, caller, box), nil
-	})
+func (s *Service) Summary(ctx context.Context, caller service.Caller) (service.Encoded[Summary], error) {
+	return view(ctx, s, func(tx *store.Tx) (service.Encoded[Summary], error) { return s.cachedSummary(tx, caller) })
+}
+
+func (s *Service) cachedSummary(tx *store.Tx, caller service.Caller) (service.Encoded[Summary], error) {
+	return cachedAnswer(tx, caller, "summary", func(box *model.Inbox) (Summary, error) { return s.summarize(tx, caller, box), nil })
 }
 
 func (s *Service) summarize(tx *store.Tx, caller service.Caller, box *model.Inbox) Summary {

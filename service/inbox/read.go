@@ -9,6 +9,8 @@ import (
 	"tidings/internal/task"
 	"tidings/model"
 	"tidings/service"
+	"tidings/service/forum"
+	"tidings/service/internal/commit"
 	"tidings/service/internal/validate"
 )
 
@@ -27,26 +29,34 @@ type SeenInput struct {
 }
 
 // MarkRead marks items read. Whatever came or grew after Through stays unread.
-func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadInput) (Summary, error) {
+func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadInput) (service.Encoded[Summary], error) {
 	if in.Type != nil {
 		if err := s.types.Check(*in.Type); err != nil {
-			return Summary{}, err
+			return nil, err
 		}
 	}
 	switch {
 	case in.IDs == nil && in.PostID != 0:
-		return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
+		err := s.changeInbox(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
 			reading := &readPost{UserID: box.UserID, PostID: in.PostID, Through: *cmp.Or(in.Through, &box.Seq), Before: service.End}
 			if in.Type != nil {
 				reading.Type = new(s.types.numbers[*in.Type])
 			}
 			return task.Start(tx, reading)
 		})
+		if err != nil {
+			return nil, err
+		}
+		return s.Summary(ctx, caller)
 	case in.IDs != nil && in.Through == nil && in.Type == nil && in.PostID == 0:
 		if err := validate.IDs("ids", in.IDs, validate.MaxIDsPerRequest); err != nil {
-			return Summary{}, err
+			return nil, err
 		}
-		return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error { return changeItems(tx, box, in.IDs, box.MarkRead) })
+		return s.mark(ctx, caller, itemKeys(caller.UserID, in.IDs), func(_ *store.Tx, box *model.Inbox, items []*model.Notification) {
+			for _, item := range items {
+				box.MarkRead(item)
+			}
+		})
 	case in.IDs == nil && in.Through != nil:
 		return s.moveMarks(ctx, caller, *in.Through, func(box *model.Inbox, through int64) {
 			for name, number := range s.types.numbers {
@@ -57,13 +67,13 @@ func (s *Service) MarkRead(ctx context.Context, caller service.Caller, in ReadIn
 			}
 		})
 	}
-	return Summary{}, model.Errorf(model.Invalid, "invalid_field", "give either ids alone, or through or postId with or without a type")
+	return nil, model.Errorf(model.Invalid, "invalid_field", "give either ids alone, or through or postId with or without a type")
 }
 
 // MarkSeen clears the badge through a seq, and leaves the items unread.
-func (s *Service) MarkSeen(ctx context.Context, caller service.Caller, in SeenInput) (Summary, error) {
+func (s *Service) MarkSeen(ctx context.Context, caller service.Caller, in SeenInput) (service.Encoded[Summary], error) {
 	if in.Through == nil {
-		return Summary{}, validate.Missing("through")
+		return nil, validate.Missing("through")
 	}
 	return s.moveMarks(ctx, caller, *in.Through, func(box *model.Inbox, through int64) {
 		box.SeenThrough = max(box.SeenThrough, through)
@@ -73,45 +83,80 @@ func (s *Service) MarkSeen(ctx context.Context, caller service.Caller, in SeenIn
 // Dismiss removes an item from the caller's inbox for good.
 func (s *Service) Dismiss(ctx context.Context, caller service.Caller, id model.ID) error {
 	return s.changeInbox(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
-		return changeItems(tx, box, []model.ID{id}, box.Dismiss)
+		item := tx.Notifications.Get(model.NotificationKey{UserID: box.UserID, ID: id})
+		if item == nil {
+			return errNotificationNotFound
+		}
+		box.Dismiss(item)
+		return nil
 	})
 }
 
-func changeItems(tx *store.Tx, box *model.Inbox, ids []model.ID, change func(*model.Notification)) error {
-	items := tx.Notifications.GetAll(slicesx.Map(ids, func(id model.ID) model.NotificationKey {
-		return model.NotificationKey{UserID: box.UserID, ID: id}
-	}))
-	if len(items) < len(ids) {
-		return errNotificationNotFound
-	}
-	for _, item := range items {
-		change(item)
-	}
-	return nil
+func itemKeys(user model.ID, ids []model.ID) []model.NotificationKey {
+	return slicesx.Map(ids, func(id model.ID) model.NotificationKey { return model.NotificationKey{UserID: user, ID: id} })
 }
 
-func (s *Service) mark(ctx context.Context, caller service.Caller, change func(tx *store.Tx, box *model.Inbox) error) (Summary, error) {
-	if err := s.changeInbox(ctx, caller, change); err != nil {
-		return Summary{}, err
+// mark changes the caller's inbox and some of its items, in a commit that it shares with other users' marks.
+func (s *Service) mark(ctx context.Context, caller service.Caller, keys []model.NotificationKey, change func(*store.Tx, *model.Inbox, []*model.Notification)) (service.Encoded[Summary], error) {
+	preload := func(tx *store.Tx) {
+		tx.Inboxes.Preload(caller.UserID)
+		forum.PreloadUser(tx, caller.UserID)
+		for _, key := range keys {
+			tx.Notifications.Preload(key)
+		}
+	}
+	_, err := commit.Do(ctx, s.marks, preload, func(tx *store.Tx) (struct{}, error) {
+		if err := forum.Read(tx).CheckCaller(caller); err != nil {
+			return struct{}{}, err
+		}
+		items := tx.Notifications.GetAll(keys)
+		if len(items) < len(keys) {
+			return struct{}{}, errNotificationNotFound
+		}
+		change(tx, tx.Inbox(caller.UserID), items)
+		return struct{}{}, nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return s.Summary(ctx, caller)
 }
 
 // moveMarks moves watermarks, never past the last seq, and then counts what lies above them. No item is
 // rewritten, so marking a vast inbox costs no more than marking a small one.
-func (s *Service) moveMarks(ctx context.Context, caller service.Caller, through int64, move func(box *model.Inbox, through int64)) (Summary, error) {
+func (s *Service) moveMarks(ctx context.Context, caller service.Caller, through int64, move func(box *model.Inbox, through int64)) (service.Encoded[Summary], error) {
 	if through < 0 {
-		return Summary{}, model.Errorf(model.Invalid, "invalid_field", "through cannot be negative")
+		return nil, model.Errorf(model.Invalid, "invalid_field", "through cannot be negative")
 	}
-	return s.mark(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
-		before := *box
-		move(box, min(through, box.Seq))
-		if *box == before {
-			return nil
+	moved := func(tx *store.Tx, before model.Inbox) model.Inbox {
+		after := before
+		move(&after, min(through, after.Seq))
+		if after != before {
+			after.Version++
+			recount(tx, &after, &before)
 		}
-		box.Version++
-		recount(tx, box, &before)
-		return nil
+		return after
+	}
+	// The counting is done ahead, under no lock. Pages send the same marks again and again, and those
+	// turn out to need no write.
+	var before, after model.Inbox
+	summary, err := view(ctx, s, func(tx *store.Tx) (service.Encoded[Summary], error) {
+		before = *tx.Inbox(caller.UserID)
+		after = moved(tx, before)
+		if after != before {
+			return nil, nil
+		}
+		return s.cachedSummary(tx, caller)
+	})
+	if err != nil || after == before {
+		return summary, err
+	}
+	return s.mark(ctx, caller, nil, func(tx *store.Tx, box *model.Inbox, _ []*model.Notification) {
+		if *box == before { // Every change to an item raises the version.
+			*box = after
+		} else {
+			*box = moved(tx, *box)
+		}
 	})
 }
 

@@ -106,9 +106,9 @@ func (st *Stream) Next(ctx context.Context) (Update, error) {
 	return update, err
 }
 
-// Run wakes the streams that are behind their inboxes, with one query for a thousand users, until ctx
-// is cancelled.
-func (s *Service) Run(ctx context.Context) error {
+// pollStreams wakes the streams that are behind their inboxes, with one query for a thousand users, until
+// ctx is cancelled.
+func (s *Service) pollStreams(ctx context.Context) {
 	for wait.Pause(ctx, streamPoll) {
 		s.streams.mu.Lock()
 		users := slices.Collect(maps.Keys(s.streams.byUser))
@@ -132,5 +132,4 @@ func (s *Service) Run(ctx context.Context) error {
 			s.streams.mu.Unlock()
 		}
 	}
-	return nil
 }

@@ -61,6 +61,13 @@ func (s *Service) Check(ctx context.Context, repair bool) (CheckResult, error) {
 		}
 	}
 	err := c.checkInboxes(ctx)
+	if err == nil && repair {
+		// Whatever damaged the rows did not tell the caches either.
+		err = s.store.Write(ctx, func(tx *store.Tx) error {
+			tx.EmptyCaches()
+			return nil
+		})
+	}
 	c.Repaired = repair && c.Drifted > 0 && err == nil
 	return c.CheckResult, err
 }

@@ -14,6 +14,7 @@ import (
 // streams and webhook receivers that remember them.
 func (s *Service) SkipIDs(ctx context.Context, gap uint32) error {
 	err := s.store.Act(ctx, func(tx *store.Tx) error {
+		tx.EmptyCaches()
 		head := tx.Head()
 		head.CommentID += min(model.ID(gap), service.End-head.CommentID)
 		head.AnnouncementID += model.ID(gap)

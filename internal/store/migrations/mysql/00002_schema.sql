@@ -45,7 +45,7 @@ WHERE name = 'relay';
 -- +goose StatementBegin
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'comments' AND column_name = 'ever_mentioned'), 'DO 0', "
 ALTER TABLE comments
-  ADD COLUMN mention_names VARCHAR(5600) NOT NULL DEFAULT '',
+  ADD COLUMN mention_names TEXT NOT NULL DEFAULT (''),
   ADD COLUMN ever_mentioned VARCHAR(400) NOT NULL DEFAULT ''
 ");
 PREPARE step FROM @alter; EXECUTE step;
@@ -117,7 +117,7 @@ CREATE TABLE IF NOT EXISTS blocks (
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'notices' AND column_name = 'event_id'), 'DO 0', "
 ALTER TABLE notices
   ADD COLUMN event_id BIGINT NOT NULL DEFAULT 0,
-  ADD COLUMN data VARCHAR(4096) NOT NULL DEFAULT ''
+  ADD COLUMN data TEXT NOT NULL DEFAULT ('')
 ");
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
@@ -246,11 +246,14 @@ ALTER TABLE likes
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
 
--- A user or a post may come from a lookup.
+-- A user or a post may come from a lookup. Their long columns become TEXT, because MySQL copies the whole
+-- declared length of a VARCHAR for each row that it writes.
 -- +goose StatementBegin
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'users' AND column_name = 'looked_up'), 'DO 0', "
 ALTER TABLE users
-  ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0
+  ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0,
+  MODIFY COLUMN avatar_url TEXT NOT NULL DEFAULT (''),
+  MODIFY COLUMN audiences TEXT NOT NULL DEFAULT ('')
 ");
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
@@ -259,7 +262,8 @@ PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementBegin
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'posts' AND column_name = 'looked_up'), 'DO 0', "
 ALTER TABLE posts
-  ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0
+  ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0,
+  MODIFY COLUMN url TEXT NOT NULL DEFAULT ('')
 ");
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
@@ -327,3 +331,20 @@ ALTER TABLE announcements
 ");
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
+
+-- Each commit records what it changed, for the processes' caches.
+CREATE TABLE IF NOT EXISTS change_logs (
+  id       BIGINT NOT NULL PRIMARY KEY,
+  position BIGINT NOT NULL DEFAULT 0,
+  nonce    BIGINT NOT NULL DEFAULT 0
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+INSERT IGNORE INTO change_logs (id) VALUES (0), (1), (2), (3);
+
+CREATE TABLE IF NOT EXISTS changes (
+  log_id   BIGINT NOT NULL,
+  position BIGINT NOT NULL,
+  nonce    BIGINT NOT NULL,
+  scopes   BLOB   NOT NULL,
+  PRIMARY KEY (log_id, position)
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;

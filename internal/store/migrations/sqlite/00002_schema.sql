@@ -214,3 +214,20 @@ SELECT queue, last_error, 0 FROM jobs WHERE id IN (SELECT id FROM (SELECT MAX(id
 -- An announcement says whom it is for.
 ALTER TABLE announcements ADD COLUMN audience TEXT NOT NULL DEFAULT '';
 ALTER TABLE announcements ADD COLUMN unregistered_count INTEGER NOT NULL DEFAULT 0;
+
+-- Each commit records what it changed, for the processes' caches.
+CREATE TABLE change_logs (
+  id       INTEGER PRIMARY KEY,
+  position INTEGER NOT NULL DEFAULT 0,
+  nonce    INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+INSERT INTO change_logs (id) VALUES (0), (1), (2), (3);
+
+CREATE TABLE changes (
+  log_id   INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  nonce    INTEGER NOT NULL,
+  scopes   BLOB,
+  PRIMARY KEY (log_id, position)
+) STRICT, WITHOUT ROWID;
