@@ -181,9 +181,12 @@ linters:
             - tidings/internal/wake
         channel:
           list-mode: lax
-          files: ["**/service/channel/*.go", "!$test"]
+          files: ["**/service/channel/*.go", "**/service/channel/*/*.go", "!$test"]
           deny: *ours
           allow:
+            - tidings/service/channel$
+            - tidings/service/text
+            - tidings/internal/jobs
             - tidings/configs
             - tidings/consumer
             - tidings/model

@@ -43,6 +43,8 @@ func rootCommand() *cobra.Command {
 		tailCommand(),
 		groupsCommand(),
 		deadCommand(),
+		mailCommand(),
+		pushCommand(),
 		versionCommand(),
 		importCommand(),
 		exportCommand(),

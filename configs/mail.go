@@ -43,7 +43,7 @@ func (c Config) checkMail(p *problems) {
 	p.require(m.Rate >= 0 && !math.IsInf(m.Rate, 0), "mail.rate", "%v is not a number of mails a second, or 0 for no cap", m.Rate)
 	p.between("mail.connections", m.Connections, 1, 1000)
 	_, err := time.LoadLocation(c.TimeZone)
-	p.require(err == nil, "time_zone", "%q is not a time zone such as Asia/Shanghai", c.TimeZone)
+	p.require(err == nil && c.TimeZone != "Local", "time_zone", "%q is not a time zone such as Asia/Shanghai", c.TimeZone)
 	if c.SMTPURL == "" {
 		return
 	}

@@ -2,6 +2,8 @@ package handler_test
 
 import (
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 
 	"tidings/configs"
 	"tidings/handler"
+	"tidings/handler/token"
 	"tidings/internal/apptest"
 	"tidings/internal/metrics"
 	"tidings/model"
@@ -53,14 +56,17 @@ func expectations() map[string]outcomes {
 	users := []string{"member", "inbox token", "member by HS512", "outsider", "suspended", "backend as member", "backend as outsider"}
 	outsiders := []string{"outsider", "backend as outsider"}
 	erasedUsers := []string{"erased", "backend as erased"}
+	links := []string{"link in a mail", "link in a push", "link in another push"}
 	strangers := outcomes{"expired token": "401 token_expired", "member as another": "403 backend_only", "backend as nobody": "400 invalid_id"}.
 		giving("401 unauthenticated", "visitor", "public visitor", "stream token in the URL", "user token in the URL", "basic scheme").
+		giving("401 unauthenticated", links...).
 		giving("401 invalid_token", "garbage", "wrong secret", "wrong audience", "alg none", "stream token", "metrics key")
 
 	forum := strangers.giving("403 backend_only", slices.Concat(users, erasedUsers)...).giving(ok, "backend")
 	user := strangers.giving(ok, users...).giving("401 user_erased", erasedUsers...).giving("403 user_required", "backend")
 	reader := user.giving(ok, "backend", "public visitor")
 	open := user.giving(ok, slices.Collect(maps.Keys(user))...)
+	withoutLink := user.giving("401 invalid_token", slices.Collect(maps.Keys(user))...)
 	action := user.giving("403 user_suspended", "suspended")
 
 	const noPost, noComment = "404 post_not_found", "404 comment_not_found"
@@ -71,7 +77,7 @@ func expectations() map[string]outcomes {
 
 	all := map[string]outcomes{
 		"GET /metrics":                   forum.giving(ok, "metrics key"),
-		"GET /notifications/stream":      user.giving(ok, "stream token in the URL").giving("401 invalid_token", "user token in the URL"),
+		"GET /notifications/stream":      user.giving(ok, "stream token in the URL").giving("401 invalid_token", append(links, "user token in the URL")...),
 		"GET /posts/{id}":                postReader,
 		"GET /posts/{id}/comments":       postReader,
 		"GET /posts/{id}/likes":          postReader,
@@ -91,6 +97,9 @@ func expectations() map[string]outcomes {
 		"GET /notifications/{id}/actors": recipient,
 		"DELETE /notifications/{id}":     recipient,
 		"POST /notifications/read":       recipient,
+		// Only the token in a link opens these two.
+		"POST /unsubscribe":               withoutLink.giving(ok, "link in a mail"),
+		"POST /notifications/{id}/opened": withoutLink.giving(ok, "link in a push"),
 	}
 	each := func(o outcomes, routes ...string) {
 		for _, route := range routes {
@@ -99,10 +108,11 @@ func expectations() map[string]outcomes {
 	}
 	each(open, "GET /docs/", "GET /admin/")
 	each(open, "GET /healthz", "GET /readyz", "GET /openapi.yaml", "GET /openapi.json", "GET /docs", "GET /admin", "GET /inbox.js", "GET /assets/{file}",
-		"GET /phrases")
+		"GET /phrases", "GET /push-worker.js", "GET /unsubscribe")
 	each(reader, "GET /users", "GET /users/{id}", "GET /users/{id}/followers", "GET /users/{id}/following", "GET /users/{id}/comments", "GET /posts")
 	each(user, "DELETE /users/{id}/follow", "PUT /users/{id}/mute", "DELETE /users/{id}/mute", "GET /mutes", "GET /preferences", "PATCH /preferences",
-		"PUT /users/{id}/block", "DELETE /users/{id}/block", "GET /blocks", "GET /notifications/types",
+		"PUT /users/{id}/block", "DELETE /users/{id}/block", "GET /blocks", "GET /channels", "POST /push/subscribe", "POST /push/unsubscribe",
+		"GET /notifications/types",
 		"GET /notifications", "GET /notifications/summary", "POST /notifications/seen", "POST /notifications/stream-token")
 	each(forum, "PUT /users/{id}", "DELETE /users/{id}", "PUT /posts/{id}", "DELETE /posts/{id}", "POST /events",
 		"POST /announcements", "GET /announcements", "GET /announcements/{id}", "DELETE /announcements/{id}")
@@ -131,6 +141,13 @@ func callers(s, public scene) map[string]caller {
 	streamToken := s.as(member).streamToken()
 	asNobody := s.with("X-User-Id", "1")
 	asNobody.Header["X-User-Id"] = []string{""}
+	links := handler.Links{Keys: token.NewKeys(cfg.JWTSecret)}
+	holding := func(link string, err error) caller {
+		require.NoError(s.t, err)
+		_, query, _ := strings.Cut(link, "?")
+		return caller{scene: s.visitor(), query: query}
+	}
+	item := s.Inbox(member)[0].ID
 	return map[string]caller{
 		"visitor":                 {scene: s.visitor()},
 		"public visitor":          {scene: public.visitor()},
@@ -144,6 +161,9 @@ func callers(s, public scene) map[string]caller {
 		"stream token":            {scene: s.bearing(streamToken)},
 		"stream token in the URL": {scene: s.visitor(), query: "token=" + streamToken, insider: true},
 		"user token in the URL":   {scene: s.visitor(), query: "token=" + s.token(member, "iss", "forum")},
+		"link in a mail":          holding(links.Unsubscribe(member, "en")),
+		"link in a push":          holding(links.MarkRead(model.NotificationKey{UserID: member, ID: item})),
+		"link in another push":    holding(links.MarkRead(model.NotificationKey{UserID: member, ID: item + 1})),
 		"metrics key":             {scene: s.bearing(cfg.MetricsKey)},
 		"member":                  {scene: s.as(member), insider: true},
 		"inbox token":             {scene: s.bearing(s.token(member, "scope", "inbox")), insider: true},
@@ -160,7 +180,7 @@ func callers(s, public scene) map[string]caller {
 }
 
 // stage stores what the routes act on, and returns how to make a valid request to each.
-func stage(s scene) func(route string) (path string, content any) {
+func stage(s scene, pushService string) func(route string) (path string, content any) {
 	for _, user := range []model.ID{member, suspended, erased, author} {
 		s.Do("PUT", f("/users/%d", user), body{"username": f("u%d", user), "audiences": []string{"staff"}, "suspended": user == suspended})
 	}
@@ -183,6 +203,7 @@ func stage(s scene) func(route string) (path string, content any) {
 		"PUT /posts/{id}/subscription": body{"level": "normal"}, "POST /comments/{id}/reports": body{"reason": "spam"},
 		"POST /notifications/read": body{"ids": []model.ID{items[0].ID}}, "POST /notifications/seen": body{"through": 1},
 		"POST /events": commentEvent(77), "POST /announcements": body{"title": "News", "userIds": []int{77}},
+		"POST /push/subscribe": apptest.NewBrowser(s.t, pushService+"/1").Subscription, "POST /push/unsubscribe": body{"endpoint": pushService + "/1"},
 	}
 	return func(route string) (string, any) {
 		_, path, _ := strings.Cut(route, " ")
@@ -200,8 +221,11 @@ func stage(s scene) func(route string) (path string, content any) {
 
 func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, func(cfg *configs.Config) { cfg.MetricsKey = strings.Repeat("m", 32) })
-	request := stage(s)
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(receiver.Close)
+	pushService := receiver.URL
+	s := newScene(t, func(cfg *configs.Config) { cfg.MetricsKey = strings.Repeat("m", 32) }, apptest.WithPush(t, pushService))
+	request := stage(s, pushService)
 	everyone := callers(s, s.another(func(cfg *configs.Config) { cfg.PublicReads = true }))
 	expected := expectations()
 

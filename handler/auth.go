@@ -22,6 +22,8 @@ const (
 	Listener                             // A User, who may also use a stream token.
 	Forum                                // The backend as itself.
 	Monitor                              // The holder of the metrics key, or the forum.
+	MailReader                           // The holder of a mail's link, with no sign-in.
+	PushReader                           // The holder of a push's link, which is for the item in the path.
 )
 
 var (
@@ -48,6 +50,10 @@ func (h *Handler) authorize(access Access, r *request) error {
 		return nil
 	case access == Listener && r.Query("token") != "":
 		grant, err = h.keys.Check(r.Query("token"), token.Stream)
+	case access == MailReader:
+		grant, err = h.keys.Check(r.Query("token"), token.Unsubscribe)
+	case access == PushReader:
+		grant, err = h.keys.Check(r.Query("token"), token.MarkRead(r.Param("id")))
 	case !strings.EqualFold(scheme, "Bearer") || credential == "":
 		return errNoCredential
 	case access == Monitor && isAmong(credential, h.opts.MetricsKey):
@@ -79,7 +85,7 @@ func (access Access) check(grant token.Grant) error {
 	switch access {
 	case Reader, ParticipantOrForum:
 		return nil
-	case User, Participant, Listener:
+	case User, Participant, Listener, MailReader, PushReader:
 		if isUser {
 			return nil
 		}

@@ -46,7 +46,7 @@ tags:
   - {name: Moderation, description: "Reports, and the list of all comments. To approve, hide, restore or pin a comment, use `PATCH /api/v1/comments/{id}`."}
   - {name: Likes and follows, description: Repeating any of these changes nothing and fires nothing.}
   - {name: Notifications, description: The caller's own inbox. Another user's notification is a 404.}
-  - {name: Preferences, description: What reaches the caller's inbox.}
+  - {name: Preferences, description: "What reaches the caller's inbox, mail and browsers."}
   - {name: Events, description: For a forum that keeps its own likes and comments.}
   - {name: Announcements, description: Messages from the forum to many users.}
   - {name: Admin, description: The state of delivery.}
@@ -694,8 +694,118 @@ paths:
           description: The preferences afterwards.
           content: {application/json: {schema: {$ref: "#/components/schemas/Preferences"}}}
         "422":
-          description: "`unknown_type`"
+          description: "`unknown_type` or `invalid_field`"
           content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/channels:
+    get:
+      tags: [Preferences]
+      operationId: getChannels
+      summary: See how the caller can be reached
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: For a settings page, which should offer only what works.
+      responses:
+        "200":
+          description: The state of mail and Web Push.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [email, pushKey, timeZone]
+                properties:
+                  email: {type: boolean, description: "Whether mail is on, and the caller has an address that has not been refused."}
+                  pushKey: {type: string, nullable: true, description: "The `applicationServerKey` with which a browser subscribes. Null while Web Push is off."}
+                  timeZone: {type: string, description: The one that quiet hours and daily digests go by.}
+              example: {email: true, pushKey: null, timeZone: Asia/Shanghai}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/push/subscribe:
+    post:
+      tags: [Preferences]
+      operationId: subscribeToPush
+      summary: Send the caller's pushes to a browser
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: It is safe to repeat. Whoever had this browser before loses it. An eleventh browser replaces the one that was sent least recently.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              description: The browser's `PushSubscription`, as JSON.
+              type: object
+              additionalProperties: false
+              required: [endpoint, keys]
+              properties:
+                endpoint: {type: string, maxLength: 2000}
+                expirationTime: {nullable: true, description: Ignored.}
+                keys:
+                  type: object
+                  additionalProperties: false
+                  required: [p256dh, auth]
+                  properties:
+                    p256dh: {type: string}
+                    auth: {type: string}
+      responses:
+        "204": {description: The browser is subscribed.}
+        "409":
+          description: "`push_off`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        "422":
+          description: "`push_host_not_allowed`, `missing_field`, `invalid_field`, `invalid_url` or `too_long`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/push/unsubscribe:
+    post:
+      tags: [Preferences]
+      operationId: unsubscribeFromPush
+      summary: Stop pushes to a browser
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      description: It stops them whoever they were for, since only that browser knows its endpoint.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [endpoint]
+              properties:
+                endpoint: {type: string}
+      responses:
+        "204": {description: The browser is not subscribed.}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/notifications/{id}/opened:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    post:
+      tags: [Notifications]
+      operationId: markOpened
+      summary: Mark an item read, from its push
+      security: [{signedLink: []}]
+      description: Each push holds this address as `readUrl`, with a token for that one item.
+      responses:
+        "204": {description: The item is read.}
+        "404":
+          description: "`notification_not_found`"
+          content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /unsubscribe:
+    get:
+      tags: [Preferences]
+      operationId: unsubscribePage
+      summary: The page behind a mail's link
+      security: [{signedLink: []}, {}]
+      description: It changes nothing, since scanners follow links.
+      responses:
+        "200": {description: "A page with a button, or one that says that the link no longer works.", content: {text/html: {}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      tags: [Preferences]
+      operationId: unsubscribe
+      summary: Stop a user's mail
+      security: [{signedLink: []}]
+      description: It sets `digest` to `never`. Mail programs call it for one-click unsubscribing (RFC 8058). The body is ignored.
+      responses:
+        "200": {description: A page that says so., content: {text/html: {}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/posts/{id}/subscription:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -1090,6 +1200,16 @@ paths:
         "200": {description: A module that defines `<tidings-inbox>`., content: {text/javascript: {}}}
         "304": {$ref: "#/components/responses/NotModified"}
         default: {$ref: "#/components/responses/Error"}
+  /push-worker.js:
+    get:
+      tags: [Server]
+      operationId: pushWorker
+      summary: The service worker that shows pushes
+      security: []
+      responses:
+        "200": {description: "A classic script, to register or to load with `importScripts`.", content: {text/javascript: {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/phrases:
     get:
       tags: [Server]
@@ -1153,6 +1273,11 @@ components:
       in: query
       name: token
       description: "`?token=` with a token from `POST /api/v1/notifications/stream-token`."
+    signedLink:
+      type: apiKey
+      in: query
+      name: token
+      description: The `?token=` of a link in a mail or a push. It opens that link alone.
     metricsKey:
       type: http
       scheme: bearer
@@ -1572,17 +1697,40 @@ components:
         expiresAt: {type: string, format: date-time}
     Preferences:
       type: object
-      required: [types]
+      required: [types, digest, quietHours]
       properties:
         types: {type: object, additionalProperties: {$ref: "#/components/schemas/Channels"}, description: One entry for each type.}
-      example: {types: {reply: {inbox: true, webhook: true}, like: {inbox: true, webhook: false}}}
+        digest: {$ref: "#/components/schemas/Digest"}
+        quietHours: {$ref: "#/components/schemas/QuietHours"}
+      example:
+        types:
+          reply: {inbox: true, webhook: true, email: true, push: true}
+          like: {inbox: true, webhook: false, email: false, push: false}
+        digest: daily
+        quietHours: {from: "22:00", to: "07:00"}
     PreferencesInput:
       type: object
       additionalProperties: false
       properties:
         types: {type: object, additionalProperties: {$ref: "#/components/schemas/Channels"}, description: By type.}
+        digest: {$ref: "#/components/schemas/Digest"}
+        quietHours: {$ref: "#/components/schemas/QuietHours"}
+    Digest:
+      description: When mail goes out. `soon`, the default, is after `TIDINGS_MAIL_DELAY`. `daily` is at 08:00 in the user's time zone, and `weekly` at that hour on Monday.
+      type: string
+      enum: [soon, daily, weekly, never]
+    QuietHours:
+      description: Mail and pushes wait between these two different times, on the user's clock. Null is none.
+      type: object
+      nullable: true
+      additionalProperties: false
+      required: [from, to]
+      properties:
+        from: {type: string, pattern: "^([01]?[0-9]|2[0-3]):[0-5][0-9]$"}
+        to: {type: string, pattern: "^([01]?[0-9]|2[0-3]):[0-5][0-9]$"}
+      example: {from: "22:00", to: "07:00"}
     Channels:
-      description: A switch for the inbox and one for each channel, such as `webhook`. All are on by default. A channel sends items, so it needs the inbox on too.
+      description: A switch for the inbox and one for each channel, such as `webhook`, `email` and `push`. By default the last two are on only for `reply`, `mention` and `comment`, and the others for every type. A channel sends items, so it needs the inbox on too.
       type: object
       additionalProperties: {type: boolean}
       properties:

@@ -208,7 +208,7 @@ func (f *site) subscribe(user, post model.ID, level model.Level) {
 }
 
 func (f *site) prefer(user model.ID, t model.Type, channels inbox.Switches) {
-	f.ok(f.ChangePreferences(f.ctx, as(user), inbox.Preferences{Types: map[model.Type]inbox.Switches{t: channels}}))
+	f.ok(f.ChangePreferences(f.ctx, as(user), inbox.PreferencesInput{Types: map[model.Type]inbox.Switches{t: channels}}))
 }
 
 // say comments on the first post.

@@ -23,6 +23,12 @@ const (
 	Stream Audience = "tidings-stream"
 )
 
+// A token for Unsubscribe only stops its user's mail. It goes in the link of each mail.
+const Unsubscribe Audience = "tidings-unsubscribe"
+
+// MarkRead returns the audience of a token that only marks one of its user's items read. It goes in a push.
+func MarkRead(itemID string) Audience { return Audience("tidings-read-" + itemID) }
+
 // lastYear is the last that RFC 3339 can write. An exp in milliseconds lies far past it, and would never come.
 const lastYear = 9999
 

@@ -25,6 +25,8 @@ type Metrics struct {
 	JobsDone    *prometheus.CounterVec // queue
 	Retries     *prometheus.CounterVec // queue
 	DeadLetters *prometheus.CounterVec // queue
+
+	ChannelAttempts *prometheus.CounterVec // channel, outcome
 }
 
 // New returns the instruments on a registry of their own.
@@ -55,5 +57,7 @@ func New() *Metrics {
 		JobsDone:      counter("jobs_done_total", "Jobs finished.", "queue"),
 		Retries:       counter("retries_total", "Failures that will be tried again.", "queue"),
 		DeadLetters:   counter("dead_letters_total", "Dead letters made.", "queue"),
+
+		ChannelAttempts: counter("channel_attempts_total", "Tries to send through a channel: sent, skipped, refused or failed.", "channel", "outcome"),
 	}
 }

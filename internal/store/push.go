@@ -6,6 +6,8 @@ import (
 	"tidings/model"
 )
 
+const pushSubscriptionsByID = "push_subscriptions_by_id"
+
 // PushSubscriptionsOf returns the subscriptions of each of the users, in one round trip.
 func (tx *Tx) PushSubscriptionsOf(users ...model.ID) map[model.ID][]*model.PushSubscription {
 	tx.flush()
@@ -20,9 +22,21 @@ func (tx *Tx) PushSubscriptionsOf(users ...model.ID) map[model.ID][]*model.PushS
 	return found
 }
 
-// PushSubscriber returns the user who has a subscription, or 0. It locks nothing.
+// PushSubscriptionsWithIDs returns those of the subscriptions that exist, whoever has them. It locks nothing.
+func (tx *Tx) PushSubscriptionsWithIDs(ids []model.ID) (found []*model.PushSubscription) {
+	tx.flush()
+	var queries []query
+	for _, where := range tx.withIDs(ids) {
+		queries = append(queries, selecting(&tx.PushSubscriptions, pushSubscriptionsByID, where, func(s *model.PushSubscription) { found = append(found, s) }))
+	}
+	tx.load(queries...)
+	return found
+}
+
+// PushSubscriber returns the user who has a subscription, or 0. It leaves the row unread, so that the caller
+// can read it once it has locked that user's inbox.
 func (tx *Tx) PushSubscriber(id model.ID) (user model.ID) {
-	tx.each("SELECT user_id FROM push_subscriptions"+tx.dialect.using("push_subscriptions_by_id")+" WHERE id = ?", []any{id}, []any{&user}, func() {})
+	tx.each("SELECT user_id FROM push_subscriptions"+tx.dialect.using(pushSubscriptionsByID)+" WHERE id = ?", []any{id}, []any{&user}, func() {})
 	return user
 }
 

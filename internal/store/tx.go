@@ -84,6 +84,7 @@ func (s *Store) newTx(p pipeline, shared *snapshot) *Tx {
 		openTable(tx, &tx.Tombstones, tombstoneRule),
 		openTable(tx, &tx.Lookups, lookupRule),
 		openTable(tx, &tx.IdempotencyRecords, nil),
+		openTable(tx, &tx.PushSubscriptions, nil),
 	}
 	return tx
 }

@@ -9,6 +9,7 @@ import (
 	"tidings/internal/intake"
 	"tidings/internal/outbox"
 	"tidings/internal/task"
+	"tidings/model"
 	"tidings/service/channel"
 	"tidings/service/inbox"
 )
@@ -22,9 +23,9 @@ func (s *Stack) Listeners() []consumer.Listener {
 // checkNames refuses, in every role and command, a listener or channel that would share the group or the
 // queue of another part, and a topic that no broker could create.
 func (o *options) checkNames() error {
-	reserved := []string{inbox.Group, outbox.RelayGroup, task.FanoutQueue, task.SweepQueue, intake.QueueName, channel.WebhookName}
+	reserved := []string{inbox.Group, outbox.RelayGroup, task.FanoutQueue, task.SweepQueue, intake.QueueName, channel.WebhookName, model.ChannelPush}
 	for _, l := range o.listeners {
-		if slices.Contains(reserved, l.Group) {
+		if slices.Contains(reserved, l.Group) || l.Group == model.ChannelEmail { // A program's own channel may send the mail.
 			return fmt.Errorf("listener %q: Tidings uses that name itself, so choose another Group", l.Group)
 		}
 		for _, topic := range l.Topics {

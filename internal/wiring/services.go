@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"tidings/configs"
 	"tidings/internal/task"
@@ -29,6 +30,10 @@ func (s *Stack) openServices(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("TIDINGS_REVIEW_WORDS: %w", err)
 	}
+	zone, err := time.LoadLocation(cfg.TimeZone)
+	if err != nil {
+		return fmt.Errorf("TIDINGS_TIME_ZONE: %w", err)
+	}
 	links := forum.Links{Post: cfg.PostURL, User: cfg.UserURL}
 	s.Tasks = task.NewRunner(s.Store)
 	s.Forum = forum.New(forum.Options{
@@ -38,6 +43,7 @@ func (s *Stack) openServices(ctx context.Context) (err error) {
 	s.Inbox = inbox.New(inbox.Options{
 		Store: s.Store, Tasks: s.Tasks, Bus: s.Bus, Metrics: s.Metrics, Types: s.Types, Catalog: s.Catalog, Routes: routes,
 		Locale: cfg.Locale, FanoutRate: cfg.FanoutRate, Retention: cfg.Retention, Links: links, Lookups: cfg.LookupURL != "",
+		Push: s.push, TimeZone: zone,
 	})
 	s.Upkeep = upkeep.New(s.Store, s.backlog)
 	return nil

@@ -55,6 +55,7 @@ type Stack struct {
 	Upkeep    *upkeep.Service
 
 	options
+	push    inbox.PushOptions
 	closers []func() error
 }
 

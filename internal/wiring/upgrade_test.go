@@ -82,8 +82,8 @@ func TestTheUpgradeMendsWhatOtherProducersEventsLeft(t *testing.T) {
 	assert.Equal(t, []string{"cat commented on “Kept”|"}, texts(2), "the forum's comment 1 is not our comment 1")
 	assert.Equal(t, []string{"bob mentioned you in “Kept”|ours, @cat"}, texts(3))
 	preferences := apptest.Get[inbox.Preferences](server.As(3), "/preferences").Types
-	assert.Equal(t, inbox.Switches{"inbox": new(false), "webhook": new(true)}, preferences[model.TypeFollow])
-	assert.Equal(t, inbox.Switches{"inbox": new(true), "webhook": new(false)}, preferences[model.TypeLike])
+	assert.Equal(t, inbox.Switches{"inbox": new(false), "webhook": new(true), "email": new(false), "push": new(false)}, preferences[model.TypeFollow])
+	assert.Equal(t, inbox.Switches{"inbox": new(true), "webhook": new(false), "email": new(false), "push": new(false)}, preferences[model.TypeLike])
 
 	// Delete events had locked dan out and frozen post 2, and an unlike dated 9999 had blocked cat's like.
 	server.Do(http.MethodPut, "/posts/2", apptest.Body{"locked": true})

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
 	"tidings/configs"
@@ -22,11 +21,8 @@ const WebhookName = "webhook"
 // 26 are an hour each, less an eighth on average for jitter.
 var webhookRetry = consumer.Retry{Attempts: 38, First: 2 * time.Second, Max: time.Hour}
 
-const (
-	longestRetryAfter = 24 * time.Hour
-	// replyLimit is how much of a reply is read so that its connection can be used again.
-	replyLimit = 64 << 10
-)
+// replyLimit is how much of a reply is read so that its connection can be used again.
+const replyLimit = 64 << 10
 
 // webhookBody has the envelope that Standard Webhooks recommends.
 type webhookBody struct {
@@ -64,19 +60,5 @@ func postMessage(ctx context.Context, client *signed.Client, m Message) error {
 	if reply.Status == http.StatusGone {
 		return consumer.Permanent(err) // It is how a receiver asks not to be tried again.
 	}
-	if wait := retryAfter(reply.Header.Get("Retry-After"), time.Now()); wait > 0 {
-		return consumer.RetryAfter(err, wait)
-	}
-	return err
-}
-
-// retryAfter reads either form of the header, and returns 0 for anything else.
-func retryAfter(header string, now time.Time) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, longestRetryAfter)
-	}
-	if at, err := http.ParseTime(header); err == nil {
-		return min(max(at.Sub(now), 0), longestRetryAfter)
-	}
-	return 0
+	return RetryAsAsked(err, reply.Header)
 }

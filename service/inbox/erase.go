@@ -33,6 +33,9 @@ func (e *erase) Step(tx *store.Tx) (bool, error) {
 	tx.Inboxes.Preload(e.UserID)
 	tx.Wake(store.InboxTopic(e.UserID))
 	for _, deleteSome := range []func() bool{
+		func() bool {
+			return tx.PushSubscriptions.DeleteAll(store.Keys(tx.PushSubscriptionsOf(e.UserID)[e.UserID]))
+		},
 		func() bool { return deleteItems(tx, tx.ItemsOf(e.UserID, 0, task.RowsPerStep)) },
 		func() bool { return tx.Deliveries.DeleteAll(tx.DeliveriesTo(e.UserID, task.RowsPerStep)) },
 		func() bool { return tx.Mutes.DeleteAll(store.Keys(tx.MutesBy(e.UserID, 0, task.RowsPerStep))) },

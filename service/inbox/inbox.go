@@ -5,6 +5,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strconv"
@@ -44,6 +45,9 @@ type Options struct {
 	Lookups bool
 	// Routes has an entry for each channel.
 	Routes []Route
+	Push   PushOptions
+	// TimeZone is that of the users who have none. Nil means UTC.
+	TimeZone *time.Location
 }
 
 // Service is safe for concurrent use.
@@ -59,6 +63,7 @@ type Service struct {
 
 // New returns a Service, and registers its tasks.
 func New(opts Options) *Service {
+	opts.TimeZone = cmp.Or(opts.TimeZone, time.UTC)
 	s := &Service{opts: opts, store: opts.Store, types: opts.Types, fanout: fanoutLimiter(opts.FanoutRate)}
 	s.marks = commit.NewGroup(commit.Options{Transact: s.writeInboxes, Busy: opts.Store.Busy, Sizes: opts.Metrics.BatchSize.WithLabelValues("marks")})
 	s.streams.byUser = map[model.ID][]*Stream{}

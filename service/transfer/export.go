@@ -113,6 +113,7 @@ func (e *exporter) writeInboxes(tx *store.Tx) {
 	export(e, tx.AllMutes(), exportMute)
 	export(e, tx.AllBlocks(), exportBlock)
 	export(e, tx.AllPreferences(), exportPreferences)
+	export(e, tx.AllPushSubscriptions(), exportPushSubscription)
 	export(e, tx.AllInboxes(), func(box model.Inbox) inboxLine { return exportInbox(box, names) })
 	export(e, tx.AllItems(), func(item model.Notification) itemLine { return exportItem(item, names[item.Type]) })
 	export(e, tx.AllDeliveries(), exportDelivery)

@@ -262,7 +262,7 @@ func (im *importer) preloadLines(tx *store.Tx, lines []line) batchState {
 	})
 	return batchState{
 		names: forum.OwnersOf(tx, names), actors: tx.CountActors(items),
-		history: inbox.LoadHistory(tx, im.Types, past), numbering: inbox.NumberTypes(tx),
+		history: inbox.LoadHistory(tx, im.Types, past), numbering: inbox.NumberTypes(tx), push: loadStoredPush(tx, lines),
 	}
 }
 

@@ -87,20 +87,27 @@ const maxChoices = 750
 
 type preferencesLine struct {
 	kindField
-	UserID      model.ID                                  `json:"userId"`
-	Types       map[model.Type]map[string]userjson.Switch `json:"types"`
+	UserID model.ID                                  `json:"userId"`
+	Types  map[model.Type]map[string]userjson.Switch `json:"types"`
+	inbox.TimingInput
 	preferences model.Preferences
+	timing      model.Timing
 }
 
 func exportPreferences(box model.Inbox) any {
 	return struct {
 		kindField
-		UserID model.ID                       `json:"userId"`
-		Types  map[model.Type]map[string]bool `json:"types"`
-	}{preferencesStage.kindField(), box.UserID, box.Preferences.Choices()}
+		UserID     model.ID                       `json:"userId"`
+		Types      map[model.Type]map[string]bool `json:"types,omitempty"`
+		Digest     model.DigestFrequency          `json:"digest,omitzero"`
+		QuietHours *inbox.QuietHours              `json:"quietHours,omitzero"`
+	}{preferencesStage.kindField(), box.UserID, box.Preferences.Choices(), box.Digest, inbox.QuietHoursOf(box.Timing)}
 }
 
-func (l *preferencesLine) check(checker) error {
+func (l *preferencesLine) check(checker) (err error) {
+	if l.timing, err = l.ApplyTo(model.Timing{}); err != nil {
+		return err
+	}
 	choices := 0
 	for _, name := range slices.Sorted(maps.Keys(l.Types)) {
 		choices += len(l.Types[name])
@@ -114,8 +121,8 @@ func (l *preferencesLine) check(checker) error {
 			l.preferences.Set(name, channel, bool(l.Types[name][channel]))
 		}
 	}
-	if choices == 0 {
-		return validate.Missing("types")
+	if choices == 0 && l.timing == (model.Timing{}) {
+		return validate.Missing("types, digest or quietHours")
 	}
 	return requiredID("userId", l.UserID)
 }
@@ -127,9 +134,9 @@ func (l *preferencesLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
 		return lineDeleted, nil
 	}
 	box := tx.Inbox(l.UserID)
-	if box.Preferences != "" {
+	if box.Preferences != "" || box.Timing != (model.Timing{}) {
 		return linePresent, nil
 	}
-	box.Preferences = l.preferences
+	box.Preferences, box.Timing = l.preferences, l.timing
 	return lineAdded, nil
 }

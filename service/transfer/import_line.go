@@ -36,6 +36,7 @@ const (
 	muteStage
 	blockStage
 	preferencesStage
+	pushSubscriptionStage
 	inboxStage
 	itemStage
 	deliveryStage
@@ -48,25 +49,26 @@ var kinds = [stageCount]struct {
 	name      string
 	newRecord func() record
 }{
-	countersStage:     {"counters", func() record { return &countersLine{} }},
-	userStage:         {"user", func() record { return &userLine{} }},
-	approvalStage:     {"approval", func() record { return &approvalLine{} }},
-	postStage:         {"post", func() record { return &postLine{} }},
-	commentStage:      {"comment", func() record { return &commentLine{} }},
-	replyStage:        {"comment", func() record { return &commentLine{} }},
-	announcementStage: {"announcement", func() record { return &announcementLine{} }},
-	tombstoneStage:    {"tombstone", func() record { return &tombstoneLine{} }},
-	likeStage:         {"like", func() record { return &likeLine{} }},
-	followStage:       {"follow", func() record { return &followLine{} }},
-	reportStage:       {"report", func() record { return &reportLine{} }},
-	subscriptionStage: {"subscription", func() record { return &subscriptionLine{} }},
-	muteStage:         {"mute", func() record { return &muteLine{} }},
-	blockStage:        {"block", func() record { return &blockLine{} }},
-	preferencesStage:  {"preferences", func() record { return &preferencesLine{} }},
-	inboxStage:        {"inbox", func() record { return &inboxLine{} }},
-	itemStage:         {"item", func() record { return &itemLine{} }},
-	deliveryStage:     {"delivery", func() record { return &deliveryLine{} }},
-	notificationStage: {"notification", func() record { return &notificationLine{} }},
+	countersStage:         {"counters", func() record { return &countersLine{} }},
+	userStage:             {"user", func() record { return &userLine{} }},
+	approvalStage:         {"approval", func() record { return &approvalLine{} }},
+	postStage:             {"post", func() record { return &postLine{} }},
+	commentStage:          {"comment", func() record { return &commentLine{} }},
+	replyStage:            {"comment", func() record { return &commentLine{} }},
+	announcementStage:     {"announcement", func() record { return &announcementLine{} }},
+	tombstoneStage:        {"tombstone", func() record { return &tombstoneLine{} }},
+	likeStage:             {"like", func() record { return &likeLine{} }},
+	followStage:           {"follow", func() record { return &followLine{} }},
+	reportStage:           {"report", func() record { return &reportLine{} }},
+	subscriptionStage:     {"subscription", func() record { return &subscriptionLine{} }},
+	muteStage:             {"mute", func() record { return &muteLine{} }},
+	blockStage:            {"block", func() record { return &blockLine{} }},
+	preferencesStage:      {"preferences", func() record { return &preferencesLine{} }},
+	pushSubscriptionStage: {"push", func() record { return &pushSubscriptionLine{} }},
+	inboxStage:            {"inbox", func() record { return &inboxLine{} }},
+	itemStage:             {"item", func() record { return &itemLine{} }},
+	deliveryStage:         {"delivery", func() record { return &deliveryLine{} }},
+	notificationStage:     {"notification", func() record { return &notificationLine{} }},
 }
 
 func (s stage) kindField() kindField { return kindField{kinds[s].name} }
@@ -106,7 +108,7 @@ func stageOf(text []byte) (stage, model.ID, error) {
 			return s, 0, nil
 		}
 	}
-	return 0, 0, badLine("kind is %.40q: use user, post, comment, like, follow, notification, subscription, mute, block, preferences or report", fields.Kind)
+	return 0, 0, badLine("kind is %.40q: use user, post, comment, like, follow, notification, subscription, mute, block, preferences, push or report", fields.Kind)
 }
 
 // idIfValid is 0 for a value that is no id. decodeLine then says what is wrong with it.

@@ -54,6 +54,7 @@ type batchState struct {
 	actors    map[model.NotificationKey]int64
 	history   *inbox.History
 	numbering *inbox.Numbering
+	push      storedPush
 	// named holds what the batch's notifications refer to, for the forum to be asked about.
 	named []forum.Ref
 }

@@ -18,10 +18,10 @@ const maxListed = 1000
 // Drift is a stored counter that differs from what it counts. A flag is 0 or 1, and a time is in
 // microseconds since 1970.
 type Drift struct {
-	// Of is head, user, post, comment, inbox or notification.
+	// Of is head, user, post, comment, inbox, notification, digest or push.
 	Of string   `json:"of"`
 	ID model.ID `json:"id"`
-	// UserID is the owner of a notification.
+	// UserID is the owner of a notification or a push subscription.
 	UserID  model.ID `json:"userId,omitzero"`
 	Counter string   `json:"counter"`
 	Stored  int64    `json:"stored"`
@@ -61,6 +61,9 @@ func (s *Service) Check(ctx context.Context, repair bool) (CheckResult, error) {
 		}
 	}
 	err := c.checkInboxes(ctx)
+	if err == nil {
+		err = c.checkChannels(ctx)
+	}
 	if err == nil && repair {
 		// Whatever damaged the rows did not tell the caches either.
 		err = s.store.Write(ctx, func(tx *store.Tx) error {
