@@ -139,7 +139,7 @@ func (s *site) showTraffic(page *browser.Page) {
 	page.WaitText("#announcements", "of 20,000")
 	page.Wait(`document.querySelector("progress:not([data-done])").value > 0`)
 
-	page.Resize(1200, 2300)
+	page.Resize(1200, 1530)
 	page.Run("scrollTo(0, 0)")
 	page.SetColorScheme("light")
 	page.Screenshot("light")
@@ -147,8 +147,9 @@ func (s *site) showTraffic(page *browser.Page) {
 	page.SetColorScheme("dark")
 	page.Screenshot("dark")
 	page.CheckAccessibility()
-	page.Resize(390, 3400)
+	page.Resize(390, 1400)
 	page.Wait(`document.documentElement.scrollWidth <= innerWidth`)
+	page.Run(`document.querySelector("#channels").scrollIntoView()`)
 	page.Screenshot("phone")
 	page.Resize(1200, 800)
 }
