@@ -12,7 +12,7 @@ import (
 //go:embed openapi.yaml
 var OpenAPI []byte
 
-// openAPIAsJSON keeps the order of the keys, in which /docs lists operations and fields.
+// openAPIAsJSON keeps the order of the keys, in which a viewer lists operations and fields.
 var openAPIAsJSON = sync.OnceValues(func() ([]byte, error) { return yaml.YAMLToJSON(OpenAPI) })
 
 func openAPIYAML(r *request) (any, error) {

@@ -9,10 +9,8 @@ info:
 
     Every call carries a credential in a header: `Authorization: Bearer <credential>`. There are two kinds.
 
-    | Who calls | Credential | Where to get one |
-    |---|---|---|
-    | The forum's backend | `serviceKey` | `TIDINGS_SERVICE_KEY`, or else the file `service-key` in the data directory |
-    | A user | `userToken` | A JWT that the forum signs. For a trial, `tidings token 1` prints one for user 1 |
+    - The forum's backend sends the `serviceKey`. It is `TIDINGS_SERVICE_KEY`, or else the file `service-key` in the data directory.
+    - A user sends a `userToken`, which is a JWT that the forum signs. For a trial, `tidings token 1` prints one for user 1.
 
     On the page at `/docs`, press **Authorize**, and paste either or both without the word `Bearer`. Then open an
     operation, and press **Try it out** and **Execute**. Where an operation takes both, the page sends the user's token.

@@ -15,14 +15,15 @@ function textOf(spec, path, method) {
 /**
  * A plugin for Swagger UI, whose own filter looks only at the names of tags. This one keeps the
  * operations that hold every word typed. Its arguments are collections of Immutable.js.
- * @param {object} spec
+ * @param {{getSystem: () => any}} system
  */
-export function search(spec) {
+export function search(system) {
   /**
    * @param {any} tags
    * @param {string} phrase
    */
   function opsFilter(tags, phrase) {
+    const spec = system.getSystem().specSelectors.specJson().toJS();
     const words = phrase.toLowerCase().split(/\s+/);
     /** @param {any} operation */
     function matches(operation) {
@@ -33,5 +34,5 @@ export function search(spec) {
       .map((/** @type {any} */ tag) => tag.set("operations", tag.get("operations").filter(matches)))
       .filter((/** @type {any} */ tag) => tag.get("operations").size > 0);
   }
-  return () => ({ fn: { opsFilter } });
+  return { fn: { opsFilter } };
 }
