@@ -1,7 +1,8 @@
 package browser
 
 import (
-	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -25,53 +24,43 @@ const (
 // Page is one tab. Its methods wait for what they need, and end the test if it
 // does not come. Selectors are CSS, where " >>> " enters a shadow root.
 type Page struct {
-	t     *testing.T
-	ctx   context.Context //nolint:containedctx // chromedp's handle on a tab is a context.
-	close func()
+	t   *testing.T
+	tab tab
 }
 
 // Close closes the tab. It is safe to repeat.
-func (p *Page) Close() { p.close() }
-
-// Do runs chromedp actions that have no method here.
-func (p *Page) Do(actions ...chromedp.Action[chromedp.Void]) {
-	p.t.Helper()
-	run(p, chromedp.Steps(actions...))
-}
+func (p *Page) Close() { p.tab.close() }
 
 // Go loads url.
 func (p *Page) Go(url string) {
 	p.t.Helper()
-	p.Do(chromedp.Navigate(url))
+	require.NoError(p.t, p.tab.navigate(url))
+}
+
+// Reload loads the page again, and returns once the old one has gone.
+func (p *Page) Reload() {
+	p.t.Helper()
+	p.Run("window.beforeReload = true; void setTimeout(() => location.reload())")
+	p.Wait("!window.beforeReload")
 }
 
 // Back presses the back button. The page may leave before it answers, so only what the caller waits
 // for next shows whether it worked.
 func (p *Page) Back() {
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
-	defer cancel()
-	_, _ = chromedp.Run(ctx, chromedp.Evaluate[chromedp.Void]("history.back()"))
+	_, _ = p.tab.evaluate("history.back()")
 }
 
 // Resize sets the viewport, in CSS pixels.
 func (p *Page) Resize(width, height int64) {
 	p.t.Helper()
-	p.Do(chromedp.EmulateViewport(width, height))
-}
-
-// SetColorScheme makes the system's preference "light" or "dark".
-func (p *Page) SetColorScheme(scheme string) {
-	p.t.Helper()
-	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-	})
-	require.NoError(p.t, err)
+	require.NoError(p.t, p.tab.resize(width, height))
 }
 
 // Click clicks the first match with the mouse, once it is uncovered and at rest.
 func (p *Page) Click(selector string) {
 	p.t.Helper()
-	p.Do(chromedp.MouseClickXY(p.aim(selector)))
+	x, y := p.aim(selector)
+	require.NoError(p.t, p.tab.click(x, y, 1))
 }
 
 // DoubleClick clicks the first match, and then the same spot again, whatever is there by then. The
@@ -79,9 +68,9 @@ func (p *Page) Click(selector string) {
 func (p *Page) DoubleClick(selector string) {
 	p.t.Helper()
 	x, y := p.aim(selector)
-	p.Do(chromedp.MouseClickXY(x, y))
+	require.NoError(p.t, p.tab.click(x, y, 1))
 	time.Sleep(doubleClickPause)
-	p.Do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+	require.NoError(p.t, p.tab.click(x, y, 2))
 }
 
 // aim returns the middle of the first match. It waits for a row that has just moved, since the
@@ -91,12 +80,13 @@ func (p *Page) aim(selector string) (x, y float64) {
 	var point []float64
 	poll(p, `(async () => {
 		const element = `+matches(selector)+`[0];
-		element.scrollIntoView({block: "nearest"});
+		const isOnTop = ({x, y, width, height}) => element.contains(element.getRootNode().elementFromPoint(x + width / 2, y + height / 2));
+		element.scrollIntoView({block: isOnTop(element.getBoundingClientRect()) ? "nearest" : "center"});
 		const before = element.getBoundingClientRect();
 		await new Promise(requestAnimationFrame);
-		const box = element.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
+		const box = element.getBoundingClientRect();
 		const atRest = box.y === before.y && !element.closest("[data-moved]");
-		return atRest && element.contains(element.getRootNode().elementFromPoint(x, y)) ? [x, y] : [];
+		return atRest && isOnTop(box) ? [box.x + box.width / 2, box.y + box.height / 2] : [];
 	})()`, func(c *assert.CollectT, got []float64) {
 		point = got
 		assert.NotEmpty(c, got, "%s is hidden or covered", selector)
@@ -114,13 +104,25 @@ func (p *Page) Type(selector, text string) {
 // Press sends keys to whatever has the focus. Package chromedp/kb names the special ones.
 func (p *Page) Press(keys string) {
 	p.t.Helper()
-	p.Do(chromedp.KeyEvent(keys))
+	require.NoError(p.t, p.tab.press(keys))
 }
 
 // Wait waits until a JavaScript expression is truthy.
 func (p *Page) Wait(expression string) {
 	p.t.Helper()
 	poll(p, "Boolean("+expression+")", func(c *assert.CollectT, got bool) { assert.True(c, got, expression) })
+}
+
+// WaitValue waits until the first match is a field that holds want.
+func (p *Page) WaitValue(selector, want string) {
+	p.t.Helper()
+	poll(p, matches(selector)+"[0].value", func(c *assert.CollectT, got string) { assert.Equal(c, want, got, selector) })
+}
+
+// WaitInView waits until the top of the first match is on the screen.
+func (p *Page) WaitInView(selector string) {
+	p.t.Helper()
+	p.Wait("(({top}) => top >= 0 && top < innerHeight)(" + matches(selector) + "[0].getBoundingClientRect())")
 }
 
 // WaitCount waits until exactly want elements match.
@@ -145,36 +147,43 @@ func (p *Page) WaitExactText(selector, want string) {
 // which "go test -artifacts" keeps.
 func (p *Page) Screenshot(name string) {
 	p.t.Helper()
-	picture := run(p, chromedp.CaptureScreenshot())
+	picture, err := p.tab.screenshot()
+	require.NoError(p.t, err)
 	require.NoError(p.t, os.WriteFile(filepath.Join(p.t.ArtifactDir(), name+".png"), picture, 0o600))
 }
 
 // Run runs JavaScript for its effect.
 func (p *Page) Run(script string) {
 	p.t.Helper()
-	Eval[chromedp.Void](p, script)
+	_, err := p.tab.evaluate(script)
+	require.NoError(p.t, err)
 }
 
 // Eval returns the value of a JavaScript expression, awaited if it is a promise.
 func Eval[T any](p *Page, expression string) T {
 	p.t.Helper()
-	return run(p, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	value, err := evaluate[T](p, expression)
+	require.NoError(p.t, err, expression)
+	return value
 }
 
-func run[T any](p *Page, action chromedp.Action[T]) T {
-	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
-	defer cancel()
-	result, err := chromedp.Run(ctx, action)
-	require.NoError(p.t, err)
-	return result
+func evaluate[T any](p *Page, expression string) (value T, err error) {
+	encoded, err := p.tab.evaluate(expression)
+	if err != nil {
+		return value, err
+	}
+	if len(encoded) == 0 {
+		return value, errors.New("the value is undefined")
+	}
+	err = json.Unmarshal(encoded, &value)
+	return value, err
 }
 
 // poll asks from outside the page, so it carries on through a navigation.
 func poll[T any](p *Page, expression string, check func(*assert.CollectT, T)) {
 	p.t.Helper()
 	require.EventuallyWithT(p.t, func(c *assert.CollectT) {
-		got, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+		got, err := evaluate[T](p, expression)
 		require.NoError(c, err, expression)
 		check(c, got)
 	}, patience, pollInterval)
