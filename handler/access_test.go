@@ -85,6 +85,7 @@ func expectations() map[string]outcomes {
 		"POST /posts/{id}/comments":      action.giving(noPost, outsiders...),
 		"PUT /posts/{id}/like":           action.giving(noPost, outsiders...),
 		"DELETE /posts/{id}/like":        user.giving(noPost, outsiders...),
+		"GET /posts/{id}/subscription":   user.giving(noPost, outsiders...),
 		"PUT /posts/{id}/subscription":   user.giving(noPost, outsiders...),
 		"GET /comments/{id}":             commentReader,
 		"GET /comments/{id}/replies":     commentReader,
@@ -108,7 +109,7 @@ func expectations() map[string]outcomes {
 	}
 	each(open, "GET /docs/", "GET /admin/")
 	each(open, "GET /healthz", "GET /readyz", "GET /openapi.yaml", "GET /openapi.json", "GET /docs", "GET /admin", "GET /inbox.js", "GET /assets/{file}",
-		"GET /phrases", "GET /push-worker.js", "GET /unsubscribe")
+		"GET /phrases", "GET /comments.js", "GET /push-worker.js", "GET /unsubscribe")
 	each(reader, "GET /users", "GET /users/{id}", "GET /users/{id}/followers", "GET /users/{id}/following", "GET /users/{id}/comments", "GET /posts")
 	each(user, "DELETE /users/{id}/follow", "PUT /users/{id}/mute", "DELETE /users/{id}/mute", "GET /mutes", "GET /preferences", "PATCH /preferences",
 		"PUT /users/{id}/block", "DELETE /users/{id}/block", "GET /blocks", "GET /channels", "POST /push/subscribe", "POST /push/unsubscribe",

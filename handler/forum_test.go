@@ -207,6 +207,8 @@ func TestPosts(t *testing.T) {
 		s.as(2).expect("PUT /posts/8/subscription", `{"level":"mute"}`, 200, `{"level":"mute"}`)
 		s.as(2).refuses("PUT /posts/8/subscription", `{"level":"loud"}`, 422, "invalid_field", "level")
 		s.as(2).reads("/posts/8", `{"subscription":"mute"}`)
+		s.as(2).reads("/posts/8/subscription", `{"level":"mute"}`)
+		s.as(1).reads("/posts/8/subscription", `{"level":"watch"}`)
 	})
 
 	s.run("ids up to 2^63-1 keep every digit", func(t *testing.T, s scene) {

@@ -807,6 +807,18 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /api/v1/posts/{id}/subscription:
     parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      tags: [Preferences]
+      operationId: getSubscription
+      summary: Whether the caller watches or has muted a post
+      description: It also answers for a post that only events have named, if that has notified the caller.
+      security: [{userToken: []}, {serviceKey: [], actAs: []}]
+      responses:
+        "200":
+          description: The caller's level.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Subscription"}}}
+        "404": {$ref: "#/components/responses/PostNotFound"}
+        default: {$ref: "#/components/responses/Error"}
     put:
       tags: [Preferences]
       operationId: subscribe
@@ -1198,6 +1210,16 @@ paths:
         "200": {description: A module that defines `<tidings-inbox>`., content: {text/javascript: {}}}
         "304": {$ref: "#/components/responses/NotModified"}
         default: {$ref: "#/components/responses/Error"}
+  /comments.js:
+    get:
+      tags: [Server]
+      operationId: commentsScript
+      summary: The comments component
+      security: []
+      responses:
+        "200": {description: A module that defines `<tidings-comments>`., content: {text/javascript: {}}}
+        "304": {$ref: "#/components/responses/NotModified"}
+        default: {$ref: "#/components/responses/Error"}
   /push-worker.js:
     get:
       tags: [Server]
@@ -1212,7 +1234,7 @@ paths:
     get:
       tags: [Server]
       operationId: getPhrases
-      summary: The inbox component's words in one language
+      summary: The components' words in one language
       description: Any origin may read them. The answer depends on the URL alone, and has an `ETag`.
       security: []
       parameters:

@@ -57,6 +57,7 @@ func (h *Handler) Routes() []Route {
 		{put, "/posts/:id/like", Participant, ok, h.like(model.EntityPost)},
 		{del, "/posts/:id/like", Participant, ok, h.like(model.EntityPost)},
 		{get, "/posts/:id/likes", Reader, ok, h.likers(model.EntityPost)},
+		{get, "/posts/:id/subscription", User, ok, byID(forum.Subscription)},
 		{put, "/posts/:id/subscription", User, ok, byIDWithBody(forum.Subscribe)},
 
 		{post, "/posts/:id/comments", Participant, created, byIDWithBody(forum.AddComment)},
@@ -112,6 +113,7 @@ func (h *Handler) Routes() []Route {
 		Route{get, "/openapi.yaml", Anyone, 0, openAPIYAML},
 		Route{get, "/openapi.json", Anyone, 0, openAPIJSON},
 		Route{get, "/inbox.js", Anyone, 0, asset("inbox.js")},
+		Route{get, "/comments.js", Anyone, 0, asset("comments.js")},
 		Route{get, "/push-worker.js", Anyone, 0, asset("push/worker.js")},
 		Route{get, "/unsubscribe", Anyone, 0, h.askToUnsubscribe},
 		Route{post, "/unsubscribe", MailReader, 0, h.unsubscribe},

@@ -4,14 +4,19 @@ package web_test
 
 import (
 	"context"
+	"fmt"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 
 	"tidings/internal/testenv/browser"
+	"tidings/internal/wait"
 )
 
 func TestTenTabsShareOneStream(t *testing.T) {
@@ -132,4 +137,55 @@ func TestTabsOfDifferentUsersHearOnlyTheirOwn(t *testing.T) {
 	const types = `heard.map(({type}) => type)`
 	assert.Equal(t, []string{"comment"}, browser.Eval[[]string](anns, types))
 	assert.Equal(t, []string{"mention"}, browser.Eval[[]string](bobs, types))
+}
+
+func TestAStreamIsReplacedOnceItsHeartbeatsStop(t *testing.T) {
+	f := newForum(t)
+	var beating atomic.Bool
+	beating.Store(true)
+	var beats atomic.Int64
+	f.stream.Store(new(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for wait.Pause(r.Context(), 100*time.Millisecond) {
+			if beating.Load() {
+				beats.Add(1)
+				fmt.Fprint(w, ": heartbeat\n\n")
+				_ = http.NewResponseController(w).Flush()
+			}
+		}
+	})))
+	tab := f.open(browser.Start(t))
+	f.eventually(func() bool { return beats.Load() > 0 }, "the stream opens")
+	// The page's 35 s of patience become 3.5 s.
+	tab.Run(`{ const wait = setTimeout; setTimeout = (callback, ms) => wait(callback, ms === 35000 ? 3500 : ms) }`)
+	f.stream.Store(nil)
+
+	// Opening the panel reads the summary, whatever the stream does.
+	f.like(bob)
+	f.tidings.Settle()
+	tab.Click(bell)
+	tab.Wait("summary.unread === 1")
+	tab.Press(kb.Escape)
+
+	f.eventually(func() bool { return beats.Load() > 50 }, "heartbeats alone keep the stream")
+	assert.EqualValues(t, 1, f.streamsOpened.Load())
+	beating.Store(false)
+	f.comment(cat, "while the stream is silent")
+	tab.Wait("summary.unread === 2")
+}
+
+func TestSigningOutTakesTheInboxOffTheScreen(t *testing.T) {
+	f := newForum(t)
+	f.tokenLifetime.Store(int64(3 * time.Second))
+	f.like(bob)
+	tab := f.open(browser.Start(t))
+	tab.Click(bell)
+	tab.WaitCount(items, 1)
+
+	f.signedIn.Store(nobody)
+	tab.WaitCount(inbox+"*", 0)
+	f.waitForStreams(0)
+
+	f.signedIn.Store(ann)
+	tab.Run(`document.dispatchEvent(new Event("visibilitychange"))`)
+	tab.WaitCount(bell, 1)
 }

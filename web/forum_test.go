@@ -34,9 +34,11 @@ const (
 	cat
 )
 
+const nobody = -1
+
 type object = map[string]any
 
-// forum is a page that embeds the component from another origin, over plain
+// forum is a page that embeds the components from another origin, over plain
 // HTTP and under a strict Content-Security-Policy, with a real Tidings behind it.
 type forum struct {
 	t       *testing.T
@@ -48,6 +50,10 @@ type forum struct {
 	lists                   sync.RWMutex
 	// failing holds the API paths that answer 503.
 	failing sync.Map
+	// answersToLose is how many of the next new comments are stored, but answered by a proxy's 502.
+	answersToLose atomic.Int64
+	// stream, while set, serves the stream in place of Tidings.
+	stream atomic.Pointer[http.HandlerFunc]
 }
 
 func newForum(t *testing.T, changes ...func(*configs.Config)) *forum {
@@ -77,6 +83,10 @@ func newForum(t *testing.T, changes ...func(*configs.Config)) *forum {
 func (f *forum) serveSite(w http.ResponseWriter, r *http.Request) {
 	switch server := f.tidings.URL; r.URL.Path {
 	case "/token":
+		if f.signedIn.Load() == nobody {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
 		token, err := wiring.Token(f.tidings.App.Config, fmt.Sprint(f.signedIn.Load()), time.Duration(f.tokenLifetime.Load()))
 		assert.NoError(f.t, err)
 		_ = json.NewEncoder(w).Encode(object{"token": token})
@@ -84,16 +94,22 @@ func (f *forum) serveSite(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript")
 		fmt.Fprintf(w, `var server = %q, heard = [], summary = null;
 			var root = () => document.querySelector("tidings-inbox").shadowRoot;
+			var thread = () => document.querySelector("tidings-comments");
 			addEventListener("tidings-notification", ({detail}) => heard.push(detail));
 			addEventListener("tidings-summary", ({detail}) => summary = detail);`, server)
 	default:
 		w.Header().Set("Content-Security-Policy", "default-src 'self' "+server)
-		fmt.Fprintf(w, `<!doctype html><html lang="en"><script src="/page.js"></script>
-			<script type="module" src="%s/inbox.js"></script><tidings-inbox token-url="/token"></tidings-inbox>`, server)
+		comments := ""
+		if r.URL.Path == "/thread" {
+			comments = `<tidings-comments post="1" token-url="/token" user-url="/users/{userId}"></tidings-comments>`
+		}
+		fmt.Fprintf(w, `<!doctype html><html lang="en"><title>A forum</title><script src="/page.js"></script>
+			<script type="module" src="%[1]s/inbox.js"></script><script type="module" src="%[1]s/comments.js"></script>
+			<nav><tidings-inbox token-url="/token"></tidings-inbox> <a href="#about">About</a></nav><main><h1>A post</h1>%[2]s</main>`, server, comments)
 	}
 }
 
-// observe counts streams, and lets a test hold back the list or make a route fail.
+// observe counts streams, and lets a test hold back the list or make a route fail in some way.
 func (f *forum) observe(api http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, fails := f.failing.Load(strings.TrimPrefix(r.URL.Path, handler.Prefix)); fails {
@@ -101,8 +117,20 @@ func (f *forum) observe(api http.Handler) http.Handler {
 			return
 		}
 		switch r.URL.Path {
+		case handler.Prefix + "/posts/1/comments":
+			if r.Method == http.MethodPost && f.answersToLose.Load() > 0 {
+				f.answersToLose.Add(-1)
+				api.ServeHTTP(httptest.NewRecorder(), r)
+				w.WriteHeader(http.StatusBadGateway)
+				return
+			}
 		case handler.Prefix + "/notifications/stream":
 			f.streamsOpened.Add(1)
+			if serve := f.stream.Load(); serve != nil {
+				w.Header().Set("Access-Control-Allow-Origin", f.url)
+				(*serve)(w, r)
+				return
+			}
 		case handler.Prefix + "/notifications":
 			f.lists.RLock()
 			defer f.lists.RUnlock()

@@ -177,7 +177,11 @@ func TestKeyboardAloneWorksTheInbox(t *testing.T) {
 	page.WaitText(inbox+".spoken[role=status]", "bob")
 	focusOn(".link", "older")
 
-	page.Press(kb.Tab + kb.Enter + kb.Tab + kb.Tab)
+	page.Press(kb.Tab + kb.Enter + kb.Tab + kb.Escape)
+	page.WaitCount(inbox+".tray", 0)
+	focusOn(":popover-open .more", "")
+
+	page.Press(kb.Enter + kb.Tab + kb.Tab)
 	focusOn("button", "Dismiss")
 	page.Press(kb.Enter)
 	page.WaitCount(items, 2)

@@ -102,6 +102,7 @@ func forumWrites() []Stop {
 	return []Stop{
 		at("PUT /users/:id", newcomer).with(`{"username":"new{new}"}`),
 		at("PUT /posts/:id", busyPost).with(`{"title":"Busy {new}"}`),
+		at("GET /posts/:id/subscription", starPost).as(newcomer),
 		at("PUT /posts/:id/subscription", starPost).as(newcomer).with(`{"level":"watch"}`),
 		like, like.named("until delivered").untilDelivered(),
 		at("DELETE /posts/:id/like", busyPost).as(newcomer).after(like),

@@ -18,7 +18,7 @@ import (
 const embedded = "it sends a file from the binary, and never asks the database"
 
 var notTimed = map[string]string{
-	"GET /openapi.yaml": embedded, "GET /openapi.json": embedded, "GET /inbox.js": embedded,
+	"GET /openapi.yaml": embedded, "GET /openapi.json": embedded, "GET /inbox.js": embedded, "GET /comments.js": embedded,
 	"GET /docs": embedded, "GET /admin": embedded, "GET /assets/*file": embedded,
 	"GET /docs/": "it only redirects", "GET /admin/": "it only redirects",
 	"GET /api/v1/phrases": "it sends a language file from memory, and never asks the database",

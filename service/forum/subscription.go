@@ -21,6 +21,24 @@ func (in Subscription) Check() error {
 	return nil
 }
 
+// Subscription returns the caller's level on a post. Unlike Post, it also answers for a post that only
+// events have named.
+func (s *Service) Subscription(ctx context.Context, caller service.Caller, postID model.ID) (Subscription, error) {
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (Subscription, error) {
+		post := &model.Post{ID: postID}
+		var err error
+		if tx.Posts.Get(postID) == nil {
+			err = checkUnregistered(tx, subscriptionKey(postID, v.UserID))
+		} else {
+			post, err = v.post(tx, postID)
+		}
+		if err != nil {
+			return Subscription{}, err
+		}
+		return Subscription{levelOf(tx, post, v.UserID)}, nil
+	})
+}
+
 // Subscribe sets the caller's level on a post. It applies to what happens from then on.
 func (s *Service) Subscribe(ctx context.Context, caller service.Caller, postID model.ID, in Subscription) (Subscription, error) {
 	if err := in.Check(); err != nil {
@@ -48,17 +66,25 @@ func (s *Service) Subscribe(ctx context.Context, caller service.Caller, postID m
 	})
 }
 
-// subscribeToUnregistered mutes or unmutes a post that only events have named. It exists for the users
-// whom it has notified. Such a post has no watchers, so any other level only lifts the mute.
+// subscribeToUnregistered mutes or unmutes a post that only events have named. Such a post has no
+// watchers, so any other level only lifts the mute.
 func subscribeToUnregistered(tx *store.Tx, key model.SubscriptionKey, level model.Level) error {
-	known := tx.Subscriptions.Get(key) != nil || tx.HasItemsOnPost(key.UserID, key.PostID)
-	switch {
-	case !known || IsDeleted(tx, model.EntityPost.Of(key.PostID)):
-		return errPostNotFound
-	case level == model.LevelMute:
+	if err := checkUnregistered(tx, key); err != nil {
+		return err
+	}
+	if level == model.LevelMute {
 		tx.Subscriptions.Ensure(model.Subscription{SubscriptionKey: key, Level: level, Since: tx.Tick()})
-	default:
+	} else {
 		tx.Subscriptions.Delete(key)
+	}
+	return nil
+}
+
+// checkUnregistered refuses a post that only events have named, unless it has notified the user.
+func checkUnregistered(tx *store.Tx, key model.SubscriptionKey) error {
+	known := tx.Subscriptions.Get(key) != nil || tx.HasItemsOnPost(key.UserID, key.PostID)
+	if !known || IsDeleted(tx, model.EntityPost.Of(key.PostID)) {
+		return errPostNotFound
 	}
 	return nil
 }

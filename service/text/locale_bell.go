@@ -2,7 +2,7 @@ package text
 
 import "strings"
 
-// Bell is what the <tidings-inbox> component needs of a language.
+// Bell is what <tidings-inbox> and <tidings-comments> need of a language.
 type Bell struct {
 	// Lang is the language's tag.
 	Lang string `json:"lang"`
@@ -10,7 +10,8 @@ type Bell struct {
 	Phrases map[string]map[string]string `json:"phrases"`
 }
 
-// Bell returns the phrases of the component, with their placeholders still in them.
+// Bell returns the phrases of the components, with their placeholders still in them. The keys of the
+// section "bell" lose that prefix.
 func (l *Language) Bell() Bell {
 	shown := phrases{"unknownUser": l.phrases["actors.unknown"]}
 	for key, phrase := range l.phrases {

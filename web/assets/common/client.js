@@ -5,24 +5,24 @@ const EXPIRY_MARGIN_MS = 10_000;
 
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
 /** @typedef {{value: string, userId: string, expiresAt: number}} Token */
+/** @typedef {() => string | null | Promise<string | null>} TokenSource Gives null when nobody is signed in. */
 
 /**
- * Calls the API as one user, and keeps that user's token fresh. If the token
- * source starts to answer for somebody else, as after a sign-in in another tab,
- * the call fails and "userchange" is fired: one person's click is never sent as
- * another's.
+ * Calls the API as one user, or as a visitor, and keeps the user's token fresh. If the token source
+ * starts to answer for somebody else, as after a sign-in or sign-out in another tab, the call fails
+ * and "userchange" is fired: one person's click is never sent as another's.
  */
 export class Client extends EventTarget {
   #base;
   #getToken;
-  /** @type {Token | null} */
-  #token = null;
-  /** @type {Promise<Token> | null} */
+  /** @type {Token | null | undefined} Null for a visitor, and undefined until the source has answered. */
+  #token;
+  /** @type {Promise<Token | null> | null} */
   #renewal = null;
 
   /**
    * @param {string} server The address that /api/v1 is under.
-   * @param {() => string | Promise<string>} getToken
+   * @param {TokenSource} getToken
    */
   constructor(server, getToken) {
     super();
@@ -30,9 +30,19 @@ export class Client extends EventTarget {
     this.#getToken = getToken;
   }
 
-  /** Names the inbox, alike in every tab that shows it. */
-  async inboxKey() {
-    return `${this.#base} ${(await this.#currentToken()).userId}`;
+  /** @returns {Promise<string | null>} Null for a visitor. */
+  async userId() {
+    return (await this.#currentToken())?.userId ?? null;
+  }
+
+  /** Names the server and the user, alike in every tab. */
+  async accountKey() {
+    return `${this.#base} ${await this.userId()}`;
+  }
+
+  /** Asks the token source again, which fires "userchange" if somebody has signed in or out. */
+  async checkUser() {
+    await this.#renewOnce();
   }
 
   /**
@@ -53,33 +63,33 @@ export class Client extends EventTarget {
    * @returns {Promise<any>}
    */
   get(path, query) {
-    return this.#request("GET", this.url(path, query));
+    return this.#request(this.url(path, query), {});
   }
 
   /**
    * @param {"POST" | "PUT" | "PATCH" | "DELETE"} method
    * @param {string} path
    * @param {object} [body]
+   * @param {Record<string, string>} [headers]
    * @returns {Promise<any>}
    */
-  send(method, path, body) {
-    return this.#request(method, this.url(path), body);
+  send(method, path, body, headers) {
+    return this.#request(this.url(path), { method, body, headers });
   }
 
   /**
-   * @param {string} method
    * @param {URL} url
-   * @param {object} [body]
+   * @param {import("./request.js").RequestOptions} options
    */
-  async #request(method, url, body) {
-    /** @param {Token} token */
-    const attempt = (token) => request(url, { method, body, headers: { Authorization: `Bearer ${token.value}` } });
+  async #request(url, options) {
+    /** @param {Token | null} token */
+    const attempt = (token) => request(url, { ...options, headers: { ...options.headers, ...(token && { Authorization: `Bearer ${token.value}` }) } });
 
     const token = await this.#currentToken();
     try {
       return await attempt(token);
     } catch (error) {
-      if (!(error instanceof RequestError) || error.status !== 401) throw error;
+      if (!token || !(error instanceof RequestError) || error.status !== 401) throw error;
       // The device's clock may be wrong, or the secret rotated: the server decides.
       token.expiresAt = 0;
       return attempt(await this.#currentToken());
@@ -87,16 +97,23 @@ export class Client extends EventTarget {
   }
 
   async #currentToken() {
-    if (this.#token && this.#token.expiresAt - EXPIRY_MARGIN_MS > Date.now()) return this.#token;
+    const token = this.#token;
+    if (token === null || (token && token.expiresAt - EXPIRY_MARGIN_MS > Date.now())) return token;
+    return this.#renewOnce();
+  }
+
+  /** Callers who come while the source is being asked share its answer. */
+  #renewOnce() {
     this.#renewal ??= this.#renew().finally(() => (this.#renewal = null));
     return this.#renewal;
   }
 
   async #renew() {
-    const token = readToken(await this.#getToken());
-    if (this.#token && this.#token.userId !== token.userId) {
+    const value = await this.#getToken();
+    const token = value ? readToken(value) : null;
+    if (this.#token !== undefined && this.#token?.userId !== token?.userId) {
       this.dispatchEvent(new Event("userchange"));
-      throw new Error("another user has signed in");
+      throw new RequestError("signedOut");
     }
     this.#token = token;
     return token;
@@ -121,8 +138,14 @@ function readToken(value) {
 /**
  * Asks the forum for a token, with the visitor's cookies.
  * @param {string} url An endpoint that answers `{"token": "…"}`.
- * @returns {Promise<string>}
+ * @returns {Promise<string | null>} Null if nobody is signed in.
  */
 export async function fetchToken(url) {
-  return (await request(url, { credentials: "include" })).token;
+  try {
+    return (await request(url, { credentials: "include" }))?.token ?? null;
+  } catch (error) {
+    // A 200 that is not JSON is the sign-in page, to which many frameworks redirect.
+    if (error instanceof RequestError && [200, 401, 403].includes(error.status)) return null;
+    throw error;
+  }
 }

@@ -61,6 +61,8 @@ export function setAttributes(element, attributes) {
     if (value === before) continue;
     if (typeof before === "function") element.removeEventListener(name.slice("on".length), before);
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    // A Content-Security-Policy refuses the attribute, and allows the property.
+    else if (name === "style" && element instanceof HTMLElement) element.style.cssText = String(value || "");
     else if (present(value)) element.setAttribute(name, value === true ? "" : String(value));
     else element.removeAttribute(name);
   }

@@ -2,7 +2,7 @@ import { request, RequestError } from "./request.js";
 /** @import { Client } from "./client.js" */
 /** @import { Actor } from "./types.js" */
 
-/** The bell is not drawn until its phrases have come or failed, so the wait is short. */
+/** A component is not drawn until its phrases have come or failed, so the wait is short. */
 const REQUEST_TIMEOUT_MS = 5000;
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
@@ -11,16 +11,18 @@ const UNIT_SECONDS = [["year", 31_536_000], ["month", 2_592_000], ["day", 86_400
 /** @typedef {typeof import("../../../service/text/locales/en.json")} LanguageFile */
 /** @typedef {keyof LanguageFile["bell"]["filters"]} FilterName */
 /** @typedef {Exclude<keyof LanguageFile["bell"], "filters"> | `filters.${FilterName}` | "unknownUser"} BellKey */
-/** @typedef {BellKey | `errors.${keyof LanguageFile["errors"]}`} PhraseKey */
+/** @typedef {BellKey | `errors.${keyof LanguageFile["errors"]}` | `comments.${keyof LanguageFile["comments"]}`} PhraseKey */
 /** @typedef {Partial<Record<Intl.LDMLPluralRule, string>>} PluralForms */
 /** @typedef {Record<string, string | number>} Values */
 
-/** The component's words in one language. They come from the server's language files. */
+/** The components' words in one language. They come from the server's language files. */
 export class Phrases {
   #phrases;
+  #dateAndTime;
+  #relativeTime;
 
   /**
-   * With no arguments, each phrase is its key written as English words. That keeps the bell usable
+   * With no arguments, each phrase is its key written as English words. That keeps a component usable
    * while the real phrases cannot be fetched.
    * @param {string} [lang]
    * @param {Partial<Record<PhraseKey, PluralForms>>} [phrases]
@@ -28,6 +30,8 @@ export class Phrases {
   constructor(lang = "en", phrases = {}) {
     this.lang = lang;
     this.#phrases = phrases;
+    this.#dateAndTime = new Intl.DateTimeFormat(lang, { dateStyle: "medium", timeStyle: "short" });
+    this.#relativeTime = new Intl.RelativeTimeFormat(lang);
   }
 
   /**
@@ -64,12 +68,17 @@ export class Phrases {
   }
 
   /** @param {string} time RFC 3339. */
+  dateAndTime(time) {
+    return this.#dateAndTime.format(new Date(time));
+  }
+
+  /** @param {string} time RFC 3339. */
   timeAgo(time) {
     const seconds = (Date.now() - Date.parse(time)) / 1000;
     const largest = UNIT_SECONDS.find(([, length]) => seconds >= length);
     if (!largest) return this.text("justNow");
     const [unit, length] = largest;
-    return new Intl.RelativeTimeFormat(this.lang).format(-Math.floor(seconds / length), unit);
+    return this.#relativeTime.format(-Math.floor(seconds / length), unit);
   }
 }
 

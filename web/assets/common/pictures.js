@@ -19,6 +19,8 @@ const ICONS = {
   bell: "M4.5 17.5h15L18 14.5V10a6 6 0 0 0-12 0v4.5zM10 20.5a2.5 2.5 0 0 0 4 0",
   more: "M5 12a.6.6 0 1 0 0-.1M11.4 12a.6.6 0 1 0 0-.1M17.8 12a.6.6 0 1 0 0-.1",
   settings: "M4 8h9a2.2 2.2 0 1 0 0-.1M17.5 8H20M4 16h2.5a2.2 2.2 0 1 0 0-.1M11 16h9",
+  pin: "M9 4h6l-.5 6 3.5 4H6l3.5-4zM12 14v6",
+  lock: "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
   close: "M6 6l12 12M18 6L6 18",
 };
 
@@ -45,10 +47,18 @@ export function typeIcon(type) {
  */
 export function avatar(actor) {
   const [initial] = actor.displayName || actor.username || "?";
-  const element = h("span", { class: "avatar", "aria-hidden": "true" }, initial.toUpperCase());
   // Steps of the golden angle give neighbouring ids distant colours.
-  element.style.setProperty("--hue", String((Number(actor.id.slice(-6)) * 137.5 + 100) % 360));
+  const hue = (Number(actor.id.slice(-6)) * 137.5 + 100) % 360;
   const src = webUrl(actor.avatarUrl);
-  if (src) element.append(h("img", { alt: "", loading: "lazy", referrerpolicy: "no-referrer", onerror: ({ target }) => target.remove(), src }));
-  return element;
+  return h(
+    "span",
+    { class: "avatar", "aria-hidden": "true", style: `--hue: ${hue}` },
+    initial.toUpperCase(),
+    src && h("img", { alt: "", loading: "lazy", referrerpolicy: "no-referrer", onload: hideIfBroken, onerror: hideIfBroken, src }),
+  );
+}
+
+/** @param {Event} event */
+function hideIfBroken({ type, target }) {
+  /** @type {HTMLElement} */ (target).hidden = type === "error";
 }

@@ -41,6 +41,15 @@ export class RequestError extends Error {
 }
 
 /**
+ * For `catch`, where a thing that is not there is no failure.
+ * @param {unknown} error
+ */
+export function nullIfNotFound(error) {
+  if (error instanceof RequestError && error.kind === "notFound") return null;
+  throw error;
+}
+
+/**
  * @typedef {object} RequestOptions
  * @property {string} [method]
  * @property {Record<string, string>} [headers]

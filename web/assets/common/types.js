@@ -43,6 +43,43 @@
  */
 
 /**
+ * @typedef {"watch" | "normal" | "mute"} SubscriptionLevel
+ */
+
+/**
+ * @typedef {object} Post
+ * @property {string} id
+ * @property {string | null} authorId
+ * @property {boolean} locked
+ * @property {number} commentCount
+ * @property {number} likeCount
+ * @property {boolean} liked
+ * @property {SubscriptionLevel} subscription
+ */
+
+/**
+ * A placeholder stands above the replies of a comment that is gone. It is `deleted`, and has no author.
+ * @typedef {object} Comment
+ * @property {string} id
+ * @property {string} postId
+ * @property {string | null} rootId
+ * @property {string | null} parentId
+ * @property {Actor | null} author
+ * @property {Actor | null} replyTo
+ * @property {string} content
+ * @property {(Actor & {name: string | null})[]} mentions
+ * @property {number} likeCount
+ * @property {boolean} liked
+ * @property {number} replyCount
+ * @property {Comment[]} [replies]
+ * @property {string} createdAt
+ * @property {string | null} editedAt
+ * @property {boolean} deleted
+ * @property {"visible" | "pending" | "hidden"} state
+ * @property {boolean} pinned
+ */
+
+/**
  * @template T
  * @typedef {{items: T[], nextCursor: string | null, prevCursor?: string | null}} Page
  */

@@ -1,8 +1,10 @@
-import { backOff, followStream } from "./stream.js";
+import { nullIfNotFound } from "../common/request.js";
+import { backOff } from "../common/retry.js";
+import { followStream } from "./stream.js";
 import { Tabs } from "./tabs.js";
 /** @import { Client } from "../common/client.js" */
 /** @import { News } from "./stream.js" */
-/** @import { Filter, Item, ItemType, Page, Summary } from "../common/types.js" */
+/** @import { Filter, Item, ItemType, Page, SubscriptionLevel, Summary } from "../common/types.js" */
 
 const PAGE_SIZE = 20;
 const LARGEST_PAGE = 100;
@@ -51,13 +53,15 @@ export class Inbox extends EventTarget {
   }
 
   /**
-   * Reads the summary, retrying until it can, and keeps it current until the signal aborts.
+   * Reads the summary, retrying until it can, and keeps it current until the signal aborts. A visitor
+   * has no inbox, so for one it does nothing.
    * @param {AbortSignal} signal
    */
   async run(signal) {
     for (let failures = 1; !signal.aborted; failures++) {
       try {
-        const key = await this.client.inboxKey();
+        if (!(await this.client.userId())) return;
+        const key = await this.client.accountKey();
         await this.#readSummary();
         if (!signal.aborted) this.#share(key, signal);
         return;
@@ -70,13 +74,20 @@ export class Inbox extends EventTarget {
   }
 
   /**
-   * The list is kept current only while somebody can see it.
+   * The list is kept current only while somebody can see it. It always opens with no filter, which
+   * could hide what the badge has announced.
    * @param {boolean} open
    */
   setOpen(open) {
     this.#open = open;
-    if (open) this.reload();
-    else if (this.items) this.items = this.items.slice(0, PAGE_SIZE);
+    if (open) {
+      this.reload();
+      this.#checkSummary();
+    } else if (this.filter.name !== NO_FILTER.name) {
+      this.setFilter(NO_FILTER);
+    } else if (this.items) {
+      this.items = this.items.slice(0, PAGE_SIZE);
+    }
   }
 
   /** @param {Filter} filter */
@@ -152,6 +163,32 @@ export class Inbox extends EventTarget {
   }
 
   /**
+   * @param {string} postId
+   * @returns {Promise<SubscriptionLevel>}
+   */
+  async subscriptionTo(postId) {
+    return (await this.client.get(`/posts/${postId}/subscription`)).level;
+  }
+
+  /**
+   * @param {string} postId
+   * @param {SubscriptionLevel} level
+   */
+  subscribe(postId, level) {
+    return this.change("PUT", `/posts/${postId}/subscription`, { level });
+  }
+
+  /**
+   * Returns to the level that the user started with: authors watch their own posts.
+   * @param {string} postId
+   */
+  async unmutePost(postId) {
+    const post = await this.client.get(`/posts/${postId}`).catch(nullIfNotFound);
+    const isAuthor = post?.authorId === (await this.client.userId());
+    await this.subscribe(postId, isAuthor ? "watch" : "normal");
+  }
+
+  /**
    * Sends a change and shows its effect, whether or not the stream is up.
    * @type {Client["send"]}
    */
@@ -178,8 +215,12 @@ export class Inbox extends EventTarget {
       (term) => followStream(this.client, position, report, term),
       (news) => this.#hear(news),
     );
-    // A tab that the browser suspended may have missed news. If this read fails, the stream reports the outage.
-    document.addEventListener("visibilitychange", () => document.hidden || this.#readSummary().catch(() => {}), { signal });
+    document.addEventListener("visibilitychange", () => document.hidden || this.#checkSummary(), { signal });
+  }
+
+  /** Catches up with news that was missed, by a suspended tab or a stalled stream. */
+  #checkSummary() {
+    this.#readSummary().catch(() => {}); // The stream reports an outage.
   }
 
   async #readSummary() {
@@ -228,7 +269,8 @@ export class Inbox extends EventTarget {
         if (!list || filter !== this.filter) return;
         ({ items: this.items, nextCursor: this.nextCursor } = list);
         this.listFailed = false;
-        if (this.#open && summary?.unseen) {
+        // What a filter hides has not been seen.
+        if (this.#open && summary?.unseen && !filter.types) {
           this.change("POST", "/notifications/seen", { through: summary.seq }).catch((error) => this.#fire("error", error));
         }
       } catch (error) {

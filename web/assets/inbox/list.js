@@ -1,18 +1,22 @@
 import { fill, h } from "../common/dom.js";
+import { patch } from "../common/patch.js";
 import { icon } from "../common/pictures.js";
-import { Row } from "./row.js";
+import { row } from "./row.js";
 /** @import { Inbox } from "./inbox.js" */
 /** @import { Phrases } from "../common/phrases.js" */
-/** @import { RowActions } from "./row.js" */
+/** @import { Item } from "../common/types.js" */
+/** @import { Menu, RowActions } from "./row.js" */
 
 /** The scrolling list of items. */
 export class List {
   #inbox;
   #phrases;
   #actions;
-  /** @type {Map<string, Row>} In the order shown. */
-  #rows = new Map();
-  #items = h("ul", { onkeydown: (key) => this.#moveFocus(key) });
+  /** @type {Menu | null} The one that is open. */
+  #menu = null;
+  /** The row that had the focus last. */
+  #place = 0;
+  #items = h("ul", { onkeydown: (key) => this.#onKey(key), onfocusin: () => (this.#place = this.#focusedIndex()) });
   #status = h("div", { class: "status" });
   #more;
   #nearEnd;
@@ -37,7 +41,8 @@ export class List {
   draw() {
     const { items, nextCursor, listFailed, filter } = this.#inbox;
     const phrases = this.#phrases;
-    this.#drawRows();
+    const context = { phrases, actions: this.#actions, menu: this.#menu, toggleMenu: (/** @type {Item} */ item) => this.#toggleMenu(item) };
+    patch(this.#items, (items ?? []).map((item) => row(item, context)));
     this.#items.ariaBusy = String(!items && !listFailed);
 
     if (listFailed) fill(this.#status, phrases.text("loadFailed"));
@@ -52,44 +57,67 @@ export class List {
     if (nextCursor && !listFailed) this.#nearEnd.observe(this.#more);
   }
 
-  /** Moves as few rows as it can, and hands the focus to a neighbour when its row goes. */
-  #drawRows() {
-    const focused = /** @type {HTMLElement | null} */ (this.#items.querySelector(":focus"));
-    const focusedAt = this.#focusedIndex();
-    const before = this.#rows;
-    this.#rows = new Map();
-    for (const item of this.#inbox.items ?? []) {
-      const row = before.get(item.id) ?? new Row(item, this.#phrases, this.#actions);
-      row.update(item);
-      this.#rows.set(item.id, row);
+  /** Forgets the open menu and the place of the focus. */
+  reset() {
+    this.#menu = null;
+    this.#place = 0;
+  }
+
+  /** Gives the focus to the row that had it last, or else to the first. */
+  resumeFocus() {
+    this.#focusRow(this.#place);
+  }
+
+  /** @param {Item} item */
+  async #toggleMenu(item) {
+    if (this.#menu?.item.id === item.id) {
+      this.#closeMenu();
+      return;
     }
-    for (const [id, row] of before) if (!this.#rows.has(id)) row.element.remove();
-    let next = this.#items.firstElementChild;
-    for (const { element } of this.#rows.values()) {
-      if (element === next) next = next.nextElementSibling;
-      else this.#items.insertBefore(element, next);
-    }
-    if (focused?.isConnected) focused.focus({ preventScroll: true });
-    else if (focused) this.focusRow(focusedAt);
+    /** @type {Menu} */
+    const menu = { item, postIsMuted: null };
+    const show = () => {
+      this.draw();
+      this.#items.querySelector(".tray")?.scrollIntoView({ block: "nearest" });
+    };
+    this.#menu = menu;
+    show();
+    if (!item.postId) return;
+    // If this fails the menu offers to mute, and pressing that reports the failure.
+    const level = await this.#inbox.subscriptionTo(item.postId).catch(() => "normal");
+    menu.postIsMuted = level === "mute";
+    if (this.#menu === menu) show();
+  }
+
+  #closeMenu() {
+    /** @type {HTMLElement | null} */ (this.#items.querySelector('[aria-expanded="true"]'))?.focus();
+    this.#menu = null;
+    this.draw();
   }
 
   /** @param {number} index Held to the rows that there are. */
-  focusRow(index) {
-    const rows = [...this.#rows.values()];
-    (rows[Math.max(0, Math.min(index, rows.length - 1))]?.link ?? this.element).focus();
+  #focusRow(index) {
+    const links = this.#items.querySelectorAll("a");
+    (links[Math.max(0, Math.min(index, links.length - 1))] ?? this.element).focus();
   }
 
+  /** @returns {number} */
   #focusedIndex() {
-    return [...this.#rows.values()].findIndex(({ element }) => element.querySelector(":focus"));
+    return [...this.#items.children].findIndex((element) => element.querySelector(":focus"));
   }
 
   /** @param {KeyboardEvent} event */
-  #moveFocus(event) {
+  #onKey(event) {
+    if (event.key === "Escape" && this.#items.querySelector(".tray")) {
+      event.preventDefault(); // Or the browser would close the whole panel.
+      this.#closeMenu();
+      return;
+    }
     const at = this.#focusedIndex();
     const to = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: Infinity }[event.key];
     if (to === undefined) return;
     event.preventDefault();
     event.stopPropagation();
-    this.focusRow(to);
+    this.#focusRow(to);
   }
 }

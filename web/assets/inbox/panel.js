@@ -1,4 +1,5 @@
-import { fill, h } from "../common/dom.js";
+import { fill, h, webUrl } from "../common/dom.js";
+import { BackButton } from "./back.js";
 import { Filters } from "./filters.js";
 import { List } from "./list.js";
 import { icon } from "../common/pictures.js";
@@ -6,6 +7,9 @@ import { settingsForm } from "./settings.js";
 /** @import { Inbox } from "./inbox.js" */
 /** @import { Phrases } from "../common/phrases.js" */
 /** @import { Actor, Item } from "../common/types.js" */
+
+/** At this width the styles make the panel fill the screen. */
+const PHONE = matchMedia("(max-width: 520px)");
 
 /**
  * What opens under the bell. It is a popover, so no style of the page can clip
@@ -22,22 +26,26 @@ export class Panel {
   #toast = h("p", { class: "toast", role: "status" });
   #settings = h("div", { class: "scroll settings", hidden: true });
   #filters;
+  #backButton;
 
   /**
    * @param {Inbox} inbox
    * @param {Phrases} phrases
    * @param {(item: Item) => boolean} announceOpen Tells the page of a click. False means that the page will navigate.
+   * @param {AbortSignal} signal
    */
-  constructor(inbox, phrases, announceOpen) {
+  constructor(inbox, phrases, announceOpen, signal) {
     this.#inbox = inbox;
     this.#phrases = phrases;
     this.#announceOpen = announceOpen;
+    this.#backButton = new BackButton(() => this.isOpen && this.element.hidePopover(), signal);
     this.#list = new List(inbox, phrases, {
       open: (item, click) => this.#open(item, click),
       markRead: (item) => this.#attempt(() => inbox.markRead(item)),
       dismiss: (item) => this.#attempt(() => inbox.change("DELETE", `/notifications/${item.id}`)),
       muteUser: (actor) => this.#attempt(() => this.#muteUser(actor)),
       mutePost: (postId) => this.#attempt(() => this.#mutePost(postId)),
+      unmutePost: (postId) => this.#attempt(() => this.#unmutePost(postId)),
     });
     this.#filters = new Filters(inbox, phrases);
     this.#markAll = h("button", { class: "plain", name: "read-all", onclick: () => this.#attempt(() => inbox.markAllRead()) }, phrases.text("markAllRead"));
@@ -49,10 +57,10 @@ export class Panel {
 
     this.element = h(
       "div",
-      { class: "panel", part: "panel", id: "panel", popover: "auto", role: "dialog", "aria-labelledby": "title", tabindex: -1, autofocus: true },
+      { class: "panel themed", part: "panel", id: "panel", popover: "auto", role: "dialog", "aria-labelledby": "title", tabindex: -1, autofocus: true },
       h(
         "header",
-        {},
+        { role: "none" },
         h("h2", { id: "title" }, phrases.text("notifications")),
         this.#markAll,
         this.#settingsButton,
@@ -60,20 +68,26 @@ export class Panel {
       ),
       this.#filters.element,
       this.#offline,
+      // It is drawn at the bottom, but comes before the list, whose end Tab might never reach.
+      this.#toast,
       this.#list.element,
       this.#settings,
-      this.#toast,
     );
     this.element.addEventListener("beforetoggle", ({ newState }) => {
       fill(this.#toast);
       this.#showSettings(false);
+      this.#list.reset();
       inbox.setOpen(newState === "open");
+      if (newState === "closed") this.#backButton.release();
+      else if (PHONE.matches) this.#backButton.capture();
+      this.element.ariaModal = String(PHONE.matches);
       this.draw();
     });
     this.element.addEventListener("keydown", (event) => {
+      if (event.key === "Tab") this.#keepFocusInside(event);
       if (event.key !== "ArrowDown" || this.#list.element.hidden) return;
       event.preventDefault();
-      this.#list.focusRow(0);
+      this.#list.resumeFocus();
     });
   }
 
@@ -99,7 +113,34 @@ export class Panel {
     if (!item.read) this.#attempt(() => this.#inbox.markRead(item));
     if (click.button !== 0 || click.ctrlKey || click.metaKey || click.shiftKey) return;
     if (!this.#announceOpen(item)) click.preventDefault();
-    if (item.url || click.defaultPrevented) this.element.hidePopover();
+    const url = webUrl(item.url);
+    if (!url && !click.defaultPrevented) return;
+
+    const hasOwnEntry = this.#backButton.giveUp();
+    this.element.hidePopover();
+    if (!url || click.defaultPrevented) return;
+    // The browser tells nobody of a link to the present address, so a page that scrolls by script would stay put.
+    if (url === location.href) dispatchEvent(new HashChangeEvent("hashchange", { oldURL: url, newURL: url }));
+    if (hasOwnEntry) {
+      click.preventDefault();
+      location.replace(url);
+    }
+  }
+
+  /**
+   * Makes Tab go round, since the page's next control may be under the panel.
+   * @param {KeyboardEvent} event
+   */
+  #keepFocusInside(event) {
+    const controls = /** @type {NodeListOf<HTMLElement>} */ (this.element.querySelectorAll("button, input, select, a"));
+    const stops = [...controls].filter((control) => control.checkVisibility() && !control.matches(":disabled"));
+    const [first, last] = [stops[0], stops[stops.length - 1]];
+    const focused = /** @type {Node} */ (event.target);
+    const lastIsAhead = Boolean(focused.compareDocumentPosition(last) & Node.DOCUMENT_POSITION_FOLLOWING);
+    const wouldLeave = event.shiftKey ? focused === first || focused === this.element : !lastIsAhead;
+    if (!wouldLeave) return;
+    event.preventDefault();
+    (event.shiftKey ? last : first).focus();
   }
 
   /** @param {Actor} actor */
@@ -111,23 +152,32 @@ export class Panel {
 
   /** @param {string} postId */
   async #mutePost(postId) {
-    const { subscription } = await this.#inbox.client.get(`/posts/${postId}`);
-    /** @param {string} level */
-    const subscribe = (level) => this.#inbox.change("PUT", `/posts/${postId}/subscription`, { level });
-    await subscribe("mute");
-    this.#offerUndo(this.#phrases.text("postMuted"), () => subscribe(subscription));
+    const inbox = this.#inbox;
+    const before = await inbox.subscriptionTo(postId);
+    await inbox.subscribe(postId, "mute");
+    this.#offerUndo(this.#phrases.text("postMuted"), () => inbox.subscribe(postId, before));
+  }
+
+  /** @param {string} postId */
+  async #unmutePost(postId) {
+    await this.#inbox.unmutePost(postId);
+    this.#offerUndo(this.#phrases.text("postUnmuted"), () => this.#inbox.subscribe(postId, "mute"));
   }
 
   /**
+   * Gives the focus to Undo, which gives it back to where it was.
    * @param {string} done
    * @param {() => Promise<unknown>} undo
    */
   #offerUndo(done, undo) {
+    const previous = /** @type {HTMLElement | null} */ (this.element.querySelector(":focus"));
     const onclick = () => {
-      this.element.focus();
+      (previous?.isConnected ? previous : this.element).focus();
       this.#attempt(undo);
     };
-    fill(this.#toast, h("span", {}, done), h("button", { class: "plain", name: "undo", onclick }, this.#phrases.text("undo")));
+    const button = h("button", { class: "plain", name: "undo", "aria-describedby": "done", onclick }, this.#phrases.text("undo"));
+    fill(this.#toast, h("span", { id: "done" }, done), button);
+    button.focus();
   }
 
   /** @param {boolean} shown */

@@ -1,14 +1,15 @@
+import { backOff } from "../common/retry.js";
 /** @import { Client } from "../common/client.js" */
 /** @import { Item, Summary } from "../common/types.js" */
 
-const FIRST_RETRY_MS = 500;
-const LONGEST_RETRY_MS = 30_000;
+/** The server sends a heartbeat every 15 s. A stream that misses two has stalled. */
+const LONGEST_SILENCE_MS = 35_000;
 
 /** @typedef {{summary: Summary} | {item: Item} | {offline: true}} News */
 
 /**
- * Keeps the inbox's stream open until the signal aborts. It reconnects by hand,
- * because EventSource would retry with the same token after that has expired.
+ * Keeps the inbox's stream open until the signal aborts. EventSource will not do: it hides the
+ * heartbeats, and would retry with the same token after that has expired.
  * @param {Client} client
  * @param {{lang: string, after: () => number | undefined}} position Where to resume, read at each connection.
  * @param {(news: News) => void} report
@@ -34,45 +35,50 @@ export async function followStream(client, position, report, signal) {
  * @param {URL} url
  * @param {(news: News) => void} report
  * @param {AbortSignal} signal
- * @returns {Promise<boolean>} When the stream ends: whether it had delivered a summary.
+ * @returns {Promise<boolean>} When the stream ends or stalls: whether it had delivered a summary.
  */
-function listen(url, report, signal) {
-  return new Promise((resolve) => {
-    const source = new EventSource(url);
-    let worked = false;
-    const end = () => {
-      source.close();
-      signal.removeEventListener("abort", end);
-      resolve(worked);
-    };
-    source.addEventListener("notification", ({ data }) => report({ item: JSON.parse(data) }));
-    source.addEventListener("summary", ({ data }) => {
-      worked = true;
-      report({ summary: JSON.parse(data) });
-    });
-    source.addEventListener("error", end);
-    signal.addEventListener("abort", end);
-  });
+async function listen(url, report, signal) {
+  let worked = false;
+  try {
+    for await (const frame of readFrames(url, signal)) {
+      const [, name, data] = frame.match(/^event: (\w+)\ndata: ([^\n]*)/) ?? [];
+      if (name === "notification") report({ item: JSON.parse(data) });
+      if (name === "summary") {
+        worked = true;
+        report({ summary: JSON.parse(data) });
+      }
+    }
+  } catch {
+    // However the connection ended, the caller makes a new one.
+  }
+  return worked;
 }
 
 /**
- * Waits longer after each failure, by a random amount so that a restarted server
- * does not get all its clients at once. The network's return ends the wait.
- * @param {number} failures
+ * Yields the server-sent events and heartbeats at an address, and throws if it falls silent.
+ * @param {URL} url
  * @param {AbortSignal} signal
- * @returns {Promise<void>}
  */
-export function backOff(failures, signal) {
-  const longest = Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS);
-  return new Promise((resolve) => {
-    const end = () => {
-      clearTimeout(timer);
-      removeEventListener("online", end);
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const timer = setTimeout(end, (longest * (1 + Math.random())) / 2);
-    addEventListener("online", end);
-    signal.addEventListener("abort", end);
-  });
+async function* readFrames(url, signal) {
+  const connection = new AbortController();
+  const close = () => connection.abort();
+  signal.addEventListener("abort", close);
+  let watchdog = setTimeout(close, LONGEST_SILENCE_MS);
+  try {
+    const response = await fetch(url, { headers: { Accept: "text/event-stream" }, cache: "no-store", signal: connection.signal });
+    if (!response.ok || !response.body) return;
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(close, LONGEST_SILENCE_MS);
+      const frames = (unfinished + chunk.value).split("\n\n");
+      unfinished = frames.pop() ?? "";
+      yield* frames;
+    }
+  } finally {
+    clearTimeout(watchdog);
+    signal.removeEventListener("abort", close);
+    close();
+  }
 }

@@ -1,29 +1,14 @@
-const dark = `
-  color-scheme: dark;
-  --accent: var(--tidings-accent, #9aa5ff);
-  --surface: var(--tidings-background, #1c1e27);
-  --text: var(--tidings-text, #e9eaf1);
-`;
-
-// A constructed sheet needs no request, and no exception in the page's Content-Security-Policy.
 export const styles = new CSSStyleSheet();
 
 styles.replaceSync(`
 :host { display: inline-block; vertical-align: middle; }
-:host([hidden]), [hidden] { display: none !important; }
-* { box-sizing: border-box; }
-h2, h3, p, ul { margin: 0; padding: 0; }
-ul { list-style: none; }
-button { border: 0; padding: 0; background: none; color: inherit; font: inherit; cursor: pointer; }
-svg { width: 20px; height: 20px; fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linecap: round; stroke-linejoin: round; }
-.spoken { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); white-space: nowrap; }
 
 .bell { position: relative; display: grid; place-items: center; width: 40px; height: 40px; border-radius: 50%; }
 .bell:hover, .bell:has(+ :popover-open) { background: color-mix(in srgb, currentColor 10%, transparent); }
 .bell svg { width: 25px; height: 25px; transform-origin: 50% 15%; }
 .badge {
-  position: absolute; top: 0; right: -2px; min-width: 18px; padding: 0 5px; border-radius: 9px;
-  background: var(--tidings-badge, #dc2646); color: #fff; font: 700 11px/18px system-ui, sans-serif;
+  position: absolute; top: -1px; right: -4px; min-width: 16px; padding: 0 4px; border-radius: 8px;
+  background: var(--tidings-badge, #dc2646); color: #fff; font: 700 11px/16px system-ui, sans-serif;
 }
 .badge:empty, .count:empty, .status:empty { display: none; }
 @keyframes ring { 20%, 60% { rotate: 16deg; } 40%, 80% { rotate: -14deg; } }
@@ -34,14 +19,6 @@ svg { width: 20px; height: 20px; fill: none; stroke: currentColor; stroke-width:
 }
 
 .panel {
-  color-scheme: light;
-  --accent: var(--tidings-accent, #4650d8);
-  --surface: var(--tidings-background, #fff);
-  --text: var(--tidings-text, #1b1d29);
-  --soft: color-mix(in srgb, var(--text) 68%, var(--surface));
-  --line: color-mix(in srgb, var(--text) 11%, var(--surface));
-  --wash: color-mix(in srgb, var(--text) 5%, var(--surface));
-  --tint: color-mix(in srgb, var(--accent) 7%, var(--surface));
   --width: 420px;
   --top: clamp(8px, var(--bell-bottom) + 8px, 100dvh - 360px);
   position: fixed;
@@ -49,20 +26,14 @@ svg { width: 20px; height: 20px; fill: none; stroke: currentColor; stroke-width:
   width: var(--width); max-height: min(660px, 100dvh - var(--top) - 16px);
   flex-direction: column; margin: 0; padding: 0; overflow: hidden;
   border: 1px solid var(--line); border-radius: 14px; outline: 0;
-  background: var(--surface); color: var(--text); box-shadow: 0 18px 50px -10px #0a0c2047, 0 2px 8px #0a0c2014;
-  font: 400 14px/1.45 var(--tidings-font, system-ui, -apple-system, "Segoe UI", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif);
-  text-align: start; text-transform: none; white-space: normal; letter-spacing: normal;
+  box-shadow: 0 18px 50px -10px #0a0c2047, 0 2px 8px #0a0c2014;
 }
 .panel:popover-open { display: flex; }
-:host([theme="dark"]) .panel { ${dark} }
-@media (prefers-color-scheme: dark) { :host(:not([theme="light"])) .panel { ${dark} } }
 .panel :focus-visible { outline: 2px solid var(--accent); outline-offset: -2px; }
 
 header { display: flex; align-items: center; gap: 2px; padding: 10px 10px 6px 16px; }
 h2 { flex: 1; font-size: 17px; font-weight: 700; }
 .icon { display: grid; place-items: center; width: 34px; height: 34px; border-radius: 8px; color: var(--soft); }
-.plain { padding: 6px 10px; border-radius: 8px; color: var(--accent); font-size: 13px; font-weight: 600; }
-.plain[aria-disabled="true"] { color: var(--soft); font-weight: 400; cursor: default; }
 .icon:hover, .icon[aria-pressed="true"], .icon[aria-expanded="true"], .pill:hover { background: var(--line); color: var(--text); }
 .pill {
   max-width: 100%; padding: 4px 11px; border: 1px solid var(--line); border-radius: 8px; background: var(--surface);
@@ -82,7 +53,7 @@ h2 { flex: 1; font-size: 17px; font-weight: 700; }
 .status svg { width: 36px; height: 36px; stroke-width: 1.2; }
 .next { display: block; margin: 8px auto; }
 .offline:not(:empty) { padding: 5px 16px; background: color-mix(in srgb, #f5a623 22%, var(--surface)); font-size: 13px; }
-.toast:not(:empty) { display: flex; align-items: center; min-height: 44px; padding: 6px 8px 6px 16px; border-top: 1px solid var(--line); background: var(--wash); }
+.toast:not(:empty) { order: 1; display: flex; align-items: center; min-height: 44px; padding: 6px 8px 6px 16px; border-top: 1px solid var(--line); background: var(--wash); }
 .toast span { flex: 1; min-width: 0; overflow-wrap: anywhere; }
 
 .item { position: relative; --row: var(--surface); --kind: #8a4fd3; background: var(--row); }
@@ -105,11 +76,6 @@ h2 { flex: 1; font-size: 17px; font-weight: 700; }
 .meta { display: flex; align-items: center; gap: 8px; font-size: 12px; }
 .tray { display: flex; flex-wrap: wrap; gap: 6px; padding: 0 16px 12px 70px; }
 
-.avatar {
-  position: relative; display: grid; flex: none; place-items: center; width: 40px; height: 40px; overflow: hidden; border-radius: 50%;
-  background: hsl(var(--hue) 70% 87%); color: hsl(var(--hue) 60% 25%); font-size: 16px; font-weight: 700; line-height: 1;
-}
-.avatar img { position: absolute; inset: 0; width: 100%; height: 100%; object-fit: cover; }
 .face { position: relative; flex: none; width: 40px; height: 40px; }
 .kind { position: absolute; right: -5px; bottom: -4px; display: grid; place-items: center; width: 22px; height: 22px; border: 2px solid var(--row); border-radius: 50%; background: var(--kind); color: #fff; }
 .kind svg { width: 12px; height: 12px; stroke-width: 2.8; }
