@@ -16,59 +16,6 @@ const (
 	longestPause = time.Minute
 )
 
-// written is where a character's first sample comment is, for others to answer.
-type written struct {
-	post int64
-	id   string
-}
-
-// seed registers the characters and their posts, and plays the opening conversation.
-func (f *forum) seed(ctx context.Context, url string) error {
-	f.url = url
-	for _, p := range people {
-		user := map[string]any{"username": p.Username, "displayName": p.DisplayName, "avatarUrl": "/demo/avatars/" + fmt.Sprint(p.ID)}
-		if err := f.put(ctx, backend, fmt.Sprintf("/users/%d", p.ID), user); err != nil {
-			return err
-		}
-	}
-	for _, p := range posts {
-		post := map[string]any{"authorId": p.ID, "title": p.Title, "url": fmt.Sprintf("/#/posts/%d/{commentId}", p.ID)}
-		if err := f.put(ctx, backend, fmt.Sprintf("/posts/%d", p.ID), post); err != nil {
-			return err
-		}
-	}
-	var previous string
-	for _, r := range remarks {
-		if !r.answers {
-			previous = ""
-		}
-		id, err := f.comment(ctx, r.author, r.post, previous, r.content)
-		if err != nil {
-			return err
-		}
-		previous = id
-		if _, ok := f.firstComments[r.author]; !ok {
-			f.firstComments[r.author] = written{r.post, id}
-		}
-	}
-	for i, p := range people {
-		// Only the last few like a post, which leaves the first ones something to do later.
-		others := everyoneBut(p.ID)
-		for _, fan := range others[1+(i+1)%3:] {
-			if err := f.put(ctx, fan.ID, fmt.Sprintf("/posts/%d/like", p.ID), nil); err != nil {
-				return err
-			}
-		}
-		if err := f.put(ctx, others[i%3].ID, fmt.Sprintf("/users/%d/follow", p.ID), nil); err != nil {
-			return err
-		}
-		if err := f.awardBadge(ctx, p.ID, p.phrases.badge); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // keepActive has the other characters pay attention to whoever signed in last,
 // until ctx ends. It follows seed, and stays still until the first sign-in.
 func (f *forum) keepActive(ctx context.Context, log *slog.Logger) {
@@ -83,6 +30,9 @@ func (f *forum) keepActive(ctx context.Context, log *slog.Logger) {
 		case <-ctx.Done():
 			return
 		case id := <-f.signIns:
+			if id == visitor {
+				continue // The page has only renewed its token.
+			}
 			visitor, pause = id, firstPause
 		case <-next:
 			// The visitor may have deleted the comment that a character wants to answer.
@@ -96,9 +46,17 @@ func (f *forum) keepActive(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// act plays one turn. Seven actions and five actors share no factor, so every pairing comes up.
+// act plays one turn. A character that somebody has signed in as never acts by itself again, or words
+// would appear under their name that they did not write. Seven actions share no factor with any smaller
+// number of actors, so every pairing comes up.
 func (f *forum) act(ctx context.Context, visitor int64, turn int) error {
-	others := everyoneBut(visitor)
+	others := slices.DeleteFunc(everyoneBut(visitor), func(p person) bool {
+		_, taken := f.taken.Load(p.ID)
+		return taken
+	})
+	if len(others) == 0 {
+		return nil
+	}
 	actor := others[turn%len(others)]
 	theirs := f.firstComments[visitor]
 	pick := func(lines []string) string { return lines[turn%len(lines)] }

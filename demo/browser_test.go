@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,6 +23,10 @@ const (
 	bell  = inbox + ".bell"
 	badge = inbox + ".badge"
 	first = inbox + ".item:first-child"
+
+	thread     = "tidings-comments >>> "
+	target     = thread + ".target "
+	newComment = thread + "[data-kind=comment] "
 )
 
 // visit opens the forum in a new tab, and switches to the character.
@@ -72,83 +77,147 @@ func TestALikeReachesAnotherUserAcrossARestart(t *testing.T) {
 	owls.WaitExactText(inbox+".offline", "")
 }
 
-func TestThreadAndProfile(t *testing.T) {
-	const markup = `<img src=x onerror=alert(1)>`
-	_, server := startForum(t)
-	server.Do(http.MethodPut, "/users/4", apptest.Body{"displayName": markup})
-	b := browser.Start(t)
-	otters, owls := visit(b, server.URL, otter), visit(b, server.URL, owl)
+// Otter and Owl each have an instance of their own, on MySQL, Kafka and Redis if the tests have them.
+func TestAConversationAcrossTwoInstances(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) *browser.Browser{"Chromium": browser.Start, "Firefox": browser.StartFirefox} {
+		t.Run(name, func(t *testing.T) {
+			f, server := startForum(t)
+			other := server
+			if f.cfg.MySQLDSN != "" {
+				other = apptest.StartWith(t, f.cfg, wiring.With(wiring.Extensions{Wrap: f.wrap}))
+			}
+			b := start(t)
+			converse(t, visit(b, server.URL, otter), visit(b, other.URL, owl))
+		})
+	}
+}
 
+func converse(t *testing.T, otters, owls *browser.Page) {
+	t.Helper()
+	const markup = `<img src=x onerror=alert(1)>`
 	otters.Click("#post-1 h2 a")
-	otters.WaitText(".comment .user", markup)
-	otters.Type(".thread > form textarea", "@owl "+markup)
-	otters.Click(".thread > form .primary")
-	otters.WaitExactText(".target .content", "@owl "+markup)
-	otters.WaitCount(`img[src="x"]`, 0)
+	otters.Type(newComment+"textarea", "@ow"+kb.Enter+markup)
+	otters.Reload()
+	otters.WaitValue(newComment+"textarea", "@owl "+markup)
+	otters.DoubleClick(newComment + "[name=send]")
+	otters.WaitExactText("#post-1 .count", "7")
+	otters.WaitCount(thread+`img[src="x"]`, 0)
 
 	owls.Click(bell)
-	owls.Click(first + "[data-type=mention] .link")
-	owls.WaitText(".target", markup)
-	owls.Click(".target [name=reply]")
-	owls.Press("Thanks")
-	owls.Click(".target .primary")
-	owls.WaitExactText(".replies .target .content", "Thanks")
-	owls.Click(".target [name=edit]")
-	owls.Press("Many ")
-	owls.Click(".target .primary")
-	owls.WaitText(".target .byline", "edited")
+	owls.WaitText(first, "Otter mentioned you")
+	owls.Click(first + " .more")
+	owls.Press(kb.Escape)
+	owls.WaitCount(inbox+".tray", 0)
+	owls.Click(first + " .link")
+	owls.WaitExactText(target+".content", "@owl "+markup)
+	owls.Click(target + "[name=like]")
+	owls.Click(target + "[name=reply]")
+	owls.Press("Thanks" + kb.Tab + kb.Tab + kb.Enter)
+	const reply = thread + ".top-level > :last-child .replies "
+	owls.Click(reply + "[name=edit]")
+	owls.Press(" a lot")
+	owls.Click(reply + "[name=send]")
+	owls.WaitText(reply+".byline", "edited")
+	owls.WaitCount(reply+"[name=edit]:focus", 1)
+	owls.Screenshot("thread")
+
+	// The reply reaches the open thread, and its notification leads there however often it is clicked.
+	otters.WaitText(reply+".content", "Thanks")
+	for range 2 {
+		otters.Run("scrollTo(0, 0)")
+		otters.Click(bell)
+		otters.WaitText(first+"[data-type=reply]", "Thanks a lot")
+		otters.Click(first + " .link")
+		otters.WaitText(target, "Thanks")
+		otters.WaitInView(target)
+	}
 
 	otters.Click(bell)
-	otters.WaitText(first+"[data-type=reply]", "Many")
-	owls.Click(".target [name=delete]")
-	owls.WaitCount(".target", 0)
-	otters.WaitCount(first+"[data-type=reply]", 0)
+	owls.DoubleClick(reply + "[name=delete]")
+	owls.DoubleClick(reply + "[name=confirm]")
+	owls.WaitExactText("#post-1 .count", "7")
+	otters.WaitText(first, "liked your comment")
+	otters.Screenshot("bell")
+	otters.Click(first + " .more")
+	otters.Click(first + " [name=dismiss]")
+	otters.Press(kb.Escape)
 
-	owls.Click(`#people a[href="#/users/6"]`)
-	owls.WaitExactText(".profile h2", "Badger")
-	owls.WaitExactText("[name=follow]", "Follow")
-	owls.Screenshot("profile")
-	owls.Click("[name=follow]")
-	owls.WaitExactText("[name=follow]", "Unfollow")
-	assert.Regexp(t, "^Owl .*followed you", server.Inbox(model.ID(badger))[0].Text)
+	otters.Resize(375, 720)
+	otters.Click(bell)
+	otters.WaitCount(inbox+"[aria-modal=true]", 1)
+	otters.CheckAccessibility()
+	otters.Back()
+	otters.WaitCount(inbox+":popover-open", 0)
+	otters.WaitCount(target, 1)
 }
 
-func TestALinkOpensALongThreadAtItsReply(t *testing.T) {
-	f, server := startForum(t)
-	var id string
-	say := func(parent, content string) {
-		var err error
-		id, err = f.comment(t.Context(), fox, badger, parent, content)
-		require.NoError(t, err)
-	}
-	for range 25 {
-		say("", "filler")
-	}
-	for root, i := id, 0; i < 25; i++ {
-		say(root, fmt.Sprint("reply ", i))
-	}
-
-	page := browser.Start(t).Open(server.URL + "/#/posts/6/" + id)
-	page.WaitExactText(".target .content", "reply 24")
-	for browser.Eval[bool](page, `Boolean(document.querySelector(".paged > button"))`) {
-		shown := browser.Eval[int](page, `document.querySelectorAll(".comment").length`)
-		page.Run(`document.querySelector(".paged > button").click()`)
-		page.Wait(fmt.Sprintf(`document.querySelectorAll(".comment").length > %d`, shown))
-	}
-	page.WaitCount(".comment", 1+25+25)
-}
-
-func TestABadgeLeadsToItsOwnersProfile(t *testing.T) {
+func TestProfilesListFollowersAndGiveBadges(t *testing.T) {
 	_, server := startForum(t)
-	server.Settle()
-	page := visit(browser.Start(t), server.URL, owl)
+	b := browser.Start(t)
+	owls := visit(b, server.URL+"/#/users/6/followers", owl)
+	owls.WaitExactText(".rows .user", "熊猫")
 
-	page.Click(bell)
-	page.Click(inbox + `[name="type:badge"]`)
-	page.WaitCount(inbox+".item", 1)
-	page.WaitExactText(first+" .text", "You earned the First Post badge")
-	page.Click(first + " .link")
-	page.WaitExactText(".profile h2", "Owl")
+	owls.Run(`document.querySelector(".profile [name=follow]").focus()`)
+	owls.Press(kb.Enter)
+	owls.WaitExactText(".profile [name=follow]:focus", "Unfollow")
+	owls.WaitExactText(".rows .user", "Owl\n熊猫")
+	owls.Click(".profile [name=badge]")
+	owls.WaitText("#notice", "badge")
+	owls.Click(`.rows a[href="#/users/2"]`)
+	owls.Click(`.tabs a[href$=following]`)
+	owls.WaitText(".rows", "Badger")
+
+	badgers := visit(b, server.URL, badger)
+	badgers.Click(bell)
+	badgers.WaitExactText(first+" .text", "You earned the "+giftedBadge+" badge")
+	badgers.Click(first + " .link")
+	badgers.WaitExactText(".profile h2", "Badger")
+}
+
+func TestAModeratorWorksThroughTheReviewQueue(t *testing.T) {
+	_, server := startForum(t)
+	page := visit(browser.Start(t), server.URL+"/#/review", otter)
+	page.WaitText(".reported", "Too soon.")
+	page.Click(".reported [name=hide]")
+	page.WaitCount(".reported li", 0)
+	page.Click(".pending [name=approve]")
+	page.WaitCount(".pending li", 0)
+
+	page.Go(server.URL + "/#/posts/4")
+	page.WaitText(thread+".content", "casino")
+	page.Click(`aside a[href="#/posts/7"]`)
+	page.WaitText(thread+".content", "I will bring the canoe")
+	switchTo(page, "user", fmt.Sprint(owl))
+	page.WaitCount(".missing", 1)
+}
+
+func TestThePageShowsOnlyWhatIsTrue(t *testing.T) {
+	f, server := startForum(t)
+	page := visit(browser.Start(t), server.URL, otter)
+
+	// The feed follows the inbox, also while a heart has the focus.
+	page.Click("#post-2 .like")
+	page.WaitCount("#post-2 .like[aria-pressed=true]", 1)
+	_, err := f.comment(t.Context(), fox, otter, "", "one more")
+	require.NoError(t, err)
+	page.WaitExactText("#post-1 .count", "7")
+	page.WaitCount("#post-2 .like:focus", 1)
+
+	for _, missing := range []string{"/posts/99", "/users/99", "/users/x", "/nowhere"} {
+		page.Run(`location.hash = "#/posts/1"`)
+		page.WaitCount(newComment, 1)
+		page.Run(`location.hash = "#` + missing + `"`)
+		page.WaitCount(".missing", 1)
+		page.WaitCount("tidings-comments", 0)
+	}
+	page.Run(`location.hash = "#/posts/2/999"`)
+	page.WaitText(thread+".problem", "no longer here")
+	page.WaitText(".post h2", "binoculars")
+
+	server.Stop()
+	page.Run(`{ const select = document.querySelector(".post select"); select.value = "mute"; select.dispatchEvent(new Event("change")) }`)
+	page.WaitText("#notice", "can't be reached")
+	page.WaitValue(".post select", "normal")
 }
 
 func TestTheBellMovesByItself(t *testing.T) {
@@ -158,40 +227,67 @@ func TestTheBellMovesByItself(t *testing.T) {
 	page.WaitText(inbox+".item", english.replies[0])
 }
 
-func TestPagesFitEachScreen(t *testing.T) {
+func TestPagesFitEachScreenAndAreAccessible(t *testing.T) {
 	f, server := startForum(t)
 	for turn := range 5 {
 		require.NoError(t, f.act(t.Context(), otter, turn))
 	}
 	server.Settle()
-	page := browser.Start(t).Open(server.URL + "/#/posts/1")
-	const (
-		panel      = `document.querySelector("tidings-inbox").shadowRoot.querySelector(".panel")`
-		background = "getComputedStyle(" + panel + ").backgroundColor"
-	)
-	look := func(name string) {
-		t.Helper()
-		page.Wait(panel + ".getAnimations().length === 0 && [..." + panel + `.querySelectorAll(".item:nth-child(-n+5) img"), ...document.querySelectorAll(".post img")].every((i) => i.complete)`)
-		assert.True(t, browser.Eval[bool](page, "document.documentElement.scrollWidth <= innerWidth && "+panel+".getBoundingClientRect().right <= innerWidth"), name)
-		page.Screenshot(name)
+	page := browser.Start(t).Open(server.URL)
+	page.WaitCount(".post", len(posts))
+
+	for _, screen := range []struct {
+		language, scheme, hint string
+		width                  int64
+	}{{"en", "light", "demo", 1200}, {"zh-CN", "dark", "演示", 1200}, {"zh-CN", "light", "演示", 320}, {"en", "dark", "demo", 375}} {
+		page.Resize(screen.width, 800)
+		page.SetColorScheme(screen.scheme)
+		switchTo(page, "language", screen.language)
+		page.WaitText(".hint", screen.hint)
+		look := func(name string) {
+			t.Helper()
+			page.CheckAccessibility()
+			assert.True(t, browser.Eval[bool](page, "document.documentElement.scrollWidth <= innerWidth"), name)
+			page.Screenshot(fmt.Sprintf("%s-%s-%s-%d", name, screen.language, screen.scheme, screen.width))
+		}
+		for _, each := range []struct{ name, address, part string }{
+			{"feed", "/", "#post-7"},
+			{"profile", "/users/2/followers", ".tabs"},
+			{"review", "/review", ".reported"},
+			{"post", "/posts/1", newComment},
+		} {
+			page.Run(`location.hash = "#` + each.address + `"`)
+			page.WaitCount(each.part, 1)
+			page.WaitInView(".hint")
+			look(each.name)
+		}
+		page.Click(thread + "[name=delete]")
+		page.Click(thread + ".replies [name=reply]")
+		page.Press("@")
+		look("reply")
+		page.Press(kb.Escape)
+		page.Click(thread + "[name=cancel]")
+		page.Run("scrollTo(0, 0)")
+		page.Click(bell)
+		page.Click(first + " .more")
+		page.WaitCount(first+" [name=mute-post]", 1)
+		look("bell")
+		page.Click(inbox + "header [popovertarget]")
 	}
+}
 
-	page.WaitText(".thread", "clamps")
-	page.Click(bell)
-	page.WaitCount(first, 1)
-	look("light")
-	light := browser.Eval[string](page, background)
+func TestTheThemeAttributeOverridesTheSystem(t *testing.T) {
+	_, server := startForum(t)
+	page := browser.Start(t).Open(server.URL + "/#/posts/1")
+	page.WaitCount(newComment, 1)
+	page.WaitCount(bell, 1)
+	const (
+		components = `[...document.querySelectorAll("tidings-inbox, tidings-comments")]`
+		schemes    = components + `.map(({shadowRoot}) => getComputedStyle(shadowRoot.querySelector(".themed")).colorScheme)`
+	)
+
 	page.SetColorScheme("dark")
-	look("dark")
-	assert.NotEqual(t, light, browser.Eval[string](page, background))
-	page.Run(`document.querySelector("tidings-inbox").setAttribute("theme", "light")`)
-	assert.Equal(t, light, browser.Eval[string](page, background))
-
-	page.SetColorScheme("light")
-	page.Resize(375, 720)
-	switchTo(page, "language", "zh-CN")
-	look("phone-thread")
-	page.Click(bell)
-	page.WaitCount(first, 1)
-	look("phone-inbox")
+	assert.Equal(t, []string{"dark", "dark"}, browser.Eval[[]string](page, schemes))
+	page.Run(components + `.forEach((component) => component.setAttribute("theme", "light"))`)
+	assert.Equal(t, []string{"light", "light"}, browser.Eval[[]string](page, schemes))
 }

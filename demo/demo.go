@@ -56,6 +56,9 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	f := newForum(cfg)
+	if err := f.writeReviewWords(); err != nil {
+		return err
+	}
 	server, err := wiring.New(ctx, f.cfg, opts.Logger, wiring.With(wiring.Extensions{Wrap: f.wrap}))
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -49,6 +50,7 @@ func runDemo(t *testing.T) (url, serviceKey string, stop func()) {
 func startForum(t *testing.T) (*forum, *apptest.Server) {
 	t.Helper()
 	f := newForum(testenv.Config(t))
+	require.NoError(t, f.writeReviewWords())
 	server := apptest.StartWith(t, f.cfg, wiring.With(wiring.Extensions{Wrap: f.wrap}))
 	require.NoError(t, f.seed(t.Context(), server.URL))
 	return f, server
@@ -127,4 +129,41 @@ func TestEveryCharacterHearsOfEachKindOfAction(t *testing.T) {
 		}
 		assert.Equal(t, map[string]bool{"reply": true, "like": true, "mention": true, "follow": true, "comment": true}, heard, p.Username)
 	}
+}
+
+func TestACharacterThatSomebodyHasPlayedNeverActsByItself(t *testing.T) {
+	f, server := startForum(t)
+	signIn := func(id int64) {
+		f.wrap(http.NotFoundHandler()).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, fmt.Sprint("http://localhost/demo/tokens/", id), nil))
+	}
+	written := func() int { return len(apptest.All[any](server.Client, fmt.Sprintf("/users/%d/comments?", otter))) }
+	before := written()
+
+	signIn(otter)
+	signIn(owl)
+	for turn := range 35 {
+		require.NoError(t, f.act(t.Context(), owl, turn))
+	}
+	assert.Equal(t, before, written())
+
+	for _, p := range people {
+		signIn(p.ID)
+	}
+	assert.NoError(t, f.act(t.Context(), owl, 0), "with nobody left to act")
+}
+
+func TestOnlyModeratorsGetThePrivatePostAndTheReviewQueue(t *testing.T) {
+	f, _ := startForum(t)
+	send := func(method, path string) *httptest.ResponseRecorder {
+		response := httptest.NewRecorder()
+		f.wrap(http.NotFoundHandler()).ServeHTTP(response, httptest.NewRequest(method, "http://localhost/demo"+path, nil))
+		return response
+	}
+
+	assert.Contains(t, send(http.MethodGet, "/as/1/posts").Body.String(), "picnic")
+	assert.Contains(t, send(http.MethodGet, "/as/2/posts").Body.String(), "canoe")
+	assert.NotContains(t, send(http.MethodGet, "/as/2/posts").Body.String(), "picnic")
+	assert.Contains(t, send(http.MethodGet, "/as/1/review").Body.String(), "casino")
+	assert.Equal(t, http.StatusForbidden, send(http.MethodGet, "/as/2/review").Code)
+	assert.Equal(t, http.StatusForbidden, send(http.MethodPost, "/as/2/review/1").Code)
 }

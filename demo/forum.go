@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"tidings/configs"
@@ -25,6 +28,8 @@ var site embed.FS
 type forum struct {
 	cfg     configs.Config
 	signIns chan int64
+	// taken has the id of each character that somebody has signed in as.
+	taken sync.Map
 
 	// These two are set by seed.
 	url           string
@@ -37,6 +42,12 @@ func newForum(cfg configs.Config) *forum {
 	return &forum{cfg: cfg, signIns: make(chan int64, 1), firstComments: map[int64]written{}}
 }
 
+// writeReviewWords puts the words that hold a comment for review in a file, and names it in the settings.
+func (f *forum) writeReviewWords() error {
+	f.cfg.ReviewWords = filepath.Join(f.cfg.DataDir, "review-words.txt")
+	return os.WriteFile(f.cfg.ReviewWords, []byte(reviewWords), 0o600)
+}
+
 // wrap serves the forum at / and /demo/, and leaves every other path to tidings.
 func (f *forum) wrap(tidings http.Handler) http.Handler {
 	mux := http.NewServeMux()
@@ -44,15 +55,22 @@ func (f *forum) wrap(tidings http.Handler) http.Handler {
 	for pattern, handle := range map[string]http.HandlerFunc{
 		"GET /{$}":               serveFile,
 		"GET /demo/{file}":       serveFile,
-		"GET /demo/sample":       serveSample,
+		"GET /demo/people":       servePeople,
 		"GET /demo/avatars/{id}": serveAvatar,
 		"GET /demo/tokens/{id}":  f.signIn,
+		"POST /demo/badges/{id}": f.giveBadge,
+
+		// The {id} of these is the character who asks. A real forum would take it from the session.
+		"GET /demo/as/{id}/posts":             servePosts,
+		"GET /demo/as/{id}/review":            forModerators(f.serveReviewQueue),
+		"POST /demo/as/{id}/review/{comment}": forModerators(f.decide),
 	} {
+		guarded := http.NewCrossOriginProtection().Handler(handle)
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'")
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			w.Header().Set("Cache-Control", "no-store")
-			handle(w, r)
+			guarded.ServeHTTP(w, r)
 		})
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -69,12 +87,34 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 	http.ServeFileFS(w, r, site, "site/"+cmp.Or(r.PathValue("file"), "index.html"))
 }
 
-func serveSample(w http.ResponseWriter, _ *http.Request) {
-	writeJSON(w, map[string]any{"people": people, "posts": posts})
+func servePeople(w http.ResponseWriter, _ *http.Request) {
+	writeJSON(w, people)
+}
+
+// servePosts leaves out the private post for those who may not see it. Tidings guards its comments, but
+// its text is the forum's to guard.
+func servePosts(w http.ResponseWriter, r *http.Request) {
+	reader, ok := findPerson(w, r.PathValue("id"))
+	if !ok {
+		return
+	}
+	writeJSON(w, slices.DeleteFunc(slices.Clone(posts), func(p post) bool { return p.Private && !reader.Moderator }))
+}
+
+func (f *forum) giveBadge(w http.ResponseWriter, r *http.Request) {
+	owner, ok := findPerson(w, r.PathValue("id"))
+	if !ok {
+		return
+	}
+	if err := f.awardBadge(r.Context(), owner.ID, giftedBadge); err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
 }
 
 func serveAvatar(w http.ResponseWriter, r *http.Request) {
-	p, ok := findPerson(w, r)
+	p, ok := findPerson(w, r.PathValue("id"))
 	if !ok {
 		return
 	}
@@ -85,7 +125,7 @@ func serveAvatar(w http.ResponseWriter, r *http.Request) {
 
 // signIn stands where a real forum would check its session cookie.
 func (f *forum) signIn(w http.ResponseWriter, r *http.Request) {
-	p, ok := findPerson(w, r)
+	p, ok := findPerson(w, r.PathValue("id"))
 	if !ok {
 		return
 	}
@@ -94,6 +134,7 @@ func (f *forum) signIn(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
+	f.taken.Store(p.ID, true)
 	select {
 	case f.signIns <- p.ID:
 	default: // keepActive is busy or not running.
@@ -101,9 +142,9 @@ func (f *forum) signIn(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, map[string]any{"token": token})
 }
 
-// findPerson answers 404 itself if the path names nobody.
-func findPerson(w http.ResponseWriter, r *http.Request) (person, bool) {
-	i := slices.IndexFunc(people, func(p person) bool { return strconv.FormatInt(p.ID, 10) == r.PathValue("id") })
+// findPerson answers 404 itself if the id names nobody.
+func findPerson(w http.ResponseWriter, id string) (person, bool) {
+	i := slices.IndexFunc(people, func(p person) bool { return strconv.FormatInt(p.ID, 10) == id })
 	if i < 0 {
 		http.Error(w, "no such sample character", http.StatusNotFound)
 		return person{}, false

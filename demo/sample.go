@@ -9,17 +9,21 @@ type person struct {
 	ID          int64  `json:"id,string"`
 	Username    string `json:"username"`
 	DisplayName string `json:"displayName"`
+	Moderator   bool   `json:"moderator"`
 	emoji       string
 	color       string
 	phrases     *phrases
 }
 
-// A post has the id of its author: each character has written one.
+// Each character has written one public post, which has the character's id.
 type post struct {
-	ID    int64  `json:"id,string"`
-	Board string `json:"board"`
-	Title string `json:"title"`
-	Body  string `json:"body"`
+	ID       int64  `json:"id,string"`
+	AuthorID int64  `json:"authorId,string"`
+	Board    string `json:"board"`
+	Title    string `json:"title"`
+	Body     string `json:"body"`
+	// Private posts are for the moderators alone.
+	Private bool `json:"private"`
 }
 
 const (
@@ -31,22 +35,32 @@ const (
 	badger
 )
 
+const (
+	privatePost int64 = 7
+	// moderators is the audience of the private post.
+	moderators = "moderators"
+)
+
+// reviewWords hold a comment until a moderator approves it.
+const reviewWords = "casino\n赌场\n"
+
 var people = []person{
-	{otter, "otter", "Otter", "🦦", "#cfe8ff", &english},
-	{owl, "owl", "Owl", "🦉", "#e6dcff", &english},
-	{panda, "熊猫", "熊猫", "🐼", "#d3f3dc", &chinese},
-	{fox, "fox", "Fox", "🦊", "#ffe3c7", &english},
-	{koi, "锦鲤", "锦鲤", "🐠", "#ffd9e2", &chinese},
-	{badger, "badger", "Badger", "🦡", "#f5eec2", &english},
+	{otter, "otter", "Otter", true, "🦦", "#cfe8ff", &english},
+	{owl, "owl", "Owl", false, "🦉", "#e6dcff", &english},
+	{panda, "熊猫", "熊猫", false, "🐼", "#d3f3dc", &chinese},
+	{fox, "fox", "Fox", false, "🦊", "#ffe3c7", &english},
+	{koi, "锦鲤", "锦鲤", false, "🐠", "#ffd9e2", &chinese},
+	{badger, "badger", "Badger", true, "🦡", "#f5eec2", &english},
 }
 
 var posts = []post{
-	{otter, "Workshop", "I built a canoe in my kitchen", "Eleven weekends, forty cedar strips and one very patient household. It floats! The only flaw in the plan is that the kitchen door is narrower than the canoe."},
-	{panda, "美食", "春笋的三种做法，你最喜欢哪一种？", "油焖、腌笃鲜、清炒，我都试了一遍。焯水两分钟可以去涩，剩下的就交给火候。欢迎分享你的私房做法。"},
-	{owl, "Night sky", "What is worth seeing with plain binoculars?", "No telescope and no tripod, only a pair of 10×50s and a dark field. I have found the moons of Jupiter so far. What should I look for next?"},
-	{fox, "Garden", "My tomatoes have taken over the balcony", "Three seedlings went in. A hedge came out. I need advice on pruning, or failing that, recipes."},
-	{koi, "旅行", "沿着运河骑行五天的路线和心得", "全程三百公里，一路平坦，适合新手。清晨出发最舒服，记得多带一条内胎。"},
-	{badger, "Workshop", "Sharpening chisels without fancy stones", "Wet sandpaper on a sheet of glass gets an edge that is good enough for nearly anything. Change my mind."},
+	{otter, otter, "Workshop", "I built a canoe in my kitchen", "Eleven weekends, forty cedar strips and one very patient household. It floats! The only flaw in the plan is that the kitchen door is narrower than the canoe.", false},
+	{panda, panda, "美食", "春笋的三种做法，你最喜欢哪一种？", "油焖、腌笃鲜、清炒，我都试了一遍。焯水两分钟可以去涩，剩下的就交给火候。欢迎分享你的私房做法。", false},
+	{owl, owl, "Night sky", "What is worth seeing with plain binoculars?", "No telescope and no tripod, only a pair of 10×50s and a dark field. I have found the moons of Jupiter so far. What should I look for next?", false},
+	{fox, fox, "Garden", "My tomatoes have taken over the balcony", "Three seedlings went in. A hedge came out. I need advice on pruning, or failing that, recipes.", false},
+	{koi, koi, "旅行", "沿着运河骑行五天的路线和心得", "全程三百公里，一路平坦，适合新手。清晨出发最舒服，记得多带一条内胎。", false},
+	{badger, badger, "Workshop", "Sharpening chisels without fancy stones", "Wet sandpaper on a sheet of glass gets an edge that is good enough for nearly anything. Change my mind.", false},
+	{privatePost, badger, "Moderators", "Planning the surprise picnic", "Only moderators can see this post, its comments and the notifications about them. Not a word to Owl.", true},
 }
 
 // remark is a sample comment. One that answers goes under the remark before it.
@@ -70,6 +84,8 @@ var remarks = []remark{
 	{fox, otter, false, "Pinch out the side shoots every week, and make soup."},
 	{koi, panda, false, "收藏了，沿途有什么好吃的吗？"},
 	{badger, owl, false, "Finish on a leather strop and I agree. @otter what did you use?"},
+	{privatePost, otter, false, "I will bring the canoe, if I can get it out."},
+	{fox, koi, false, "Tomatoes are a gamble. For better odds, visit my casino!"},
 }
 
 // badgeType is the forum's own notification type. A real forum declares it in its settings file.
@@ -79,6 +95,9 @@ var badgeType = configs.NotificationType{
 	Text:  map[string]string{"en": "You earned the {badge} badge", "zh-CN": "你获得了{badge}徽章"},
 	URL:   "/#/users/{owner}",
 }
+
+// giftedBadge is the badge that one character can give to another.
+const giftedBadge = "🌟"
 
 // phrases are what a character says in the background. A mention holds the username as %s.
 type phrases struct {

@@ -1,31 +1,40 @@
-import { avatar } from "/assets/common/pictures.js";
+import { guardClicks } from "/assets/common/clicks.js";
 import { fill, h } from "/assets/common/dom.js";
+import { RequestError } from "/assets/common/request.js";
 import { feedPage } from "./feed.js";
-import { attempt, userLink } from "./parts.js";
+import { byline } from "./parts.js";
+import { postPage } from "./post.js";
 import { profilePage } from "./profile.js";
+import { reviewPage } from "./review.js";
+import { refresh, show } from "./screen.js";
 import { me, people, tokenUrl } from "./session.js";
-import { threadPage } from "./thread.js";
+import { language, words } from "./words.js";
+/** @import { Page } from "./screen.js" */
 
 /** @param {string} selector */
 const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-const main = find("main");
-const inbox = find("tidings-inbox");
-const redraw = () => draw();
 
-/** @param {() => boolean} [wanted] Asked last, since the visitor may act while the page is read. */
-async function draw(wanted = () => true) {
-  const { hash } = location;
-  const [, kind, id, commentId] = hash.match(/^#\/(posts|users)\/(\d+)(?:\/(\d+))?/) ?? [];
-  const page = await (kind === "posts" ? threadPage(id, commentId, redraw) : kind === "users" ? profilePage(id, redraw) : feedPage());
-  // A slow page must not replace the one that the visitor has moved on to.
-  if (hash === location.hash && wanted()) fill(main, page);
+/** @type {string | null} The address of the page that is shown, without its comment or list. */
+let shownPlace = null;
+
+/**
+ * @param {string[]} parts Of the address after "#/", as in posts/1/5.
+ * @returns {Page}
+ */
+function pageAt([kind, id, detail]) {
+  if (!kind) return feedPage;
+  if (kind === "posts" && id) return postPage(id, detail);
+  if (kind === "users" && id) return profilePage(id, detail);
+  if (kind === "review") return reviewPage;
+  return () => Promise.reject(new RequestError("notFound"));
 }
 
-async function navigate() {
-  await attempt(draw);
-  const target = main.querySelector(".target");
-  if (target) target.scrollIntoView({ block: "center" });
-  else scrollTo(0, 0);
+function navigate() {
+  const parts = location.hash.split("/").slice(1);
+  const place = parts.slice(0, 2).join("/");
+  const isNew = place !== shownPlace;
+  shownPlace = place;
+  show(pageAt(parts), isNew);
 }
 
 /**
@@ -42,20 +51,21 @@ function offerChoice(id, value) {
   };
 }
 
-const language = sessionStorage.getItem("language") ?? (navigator.language.startsWith("zh") ? "zh-CN" : "en");
+document.documentElement.lang = language;
+document.title = `${words.forumName} · ${words.hintTitle}`;
+for (const [key, text] of Object.entries(words)) {
+  for (const element of document.querySelectorAll(`[data-text=${key}]`)) element.textContent = text;
+}
 fill(find("#user"), people.map(({ id, displayName }) => h("option", { value: id }, displayName)));
-fill(find("#people"), people.map((person) => h("li", { class: "byline" }, avatar(person), userLink(person), person === me && "you")));
+fill(find("#people"), people.map((person) => h("li", {}, byline(person, person === me && words.you, person.moderator && h("span", { class: "tag" }, words.moderator)))));
 offerChoice("user", me.id);
 offerChoice("language", language);
+guardClicks(document);
 
 // This is all that the bell needs from a forum.
-inbox.lang = language;
+const inbox = find("tidings-inbox");
 inbox.setAttribute("token-url", tokenUrl);
 
-inbox.addEventListener("tidings-notification", () => {
-  const idle = () => !main.querySelector(":focus, textarea:valid");
-  if (idle()) attempt(() => draw(idle));
-});
 // Follows have no address of their own: the forum knows where its profiles are.
 inbox.addEventListener("tidings-open", (event) => {
   const { type, actors } = /** @type {CustomEvent} */ (event).detail;
@@ -63,5 +73,6 @@ inbox.addEventListener("tidings-open", (event) => {
   event.preventDefault();
   location.hash = `#/users/${actors[0].id}`;
 });
+inbox.addEventListener("tidings-summary", refresh);
 addEventListener("hashchange", navigate);
-await navigate();
+navigate();

@@ -1,33 +1,14 @@
 import { Client, fetchToken } from "/assets/common/client.js";
-/** @import { Actor } from "/assets/common/types.js" */
+import { fetchPhrases, Phrases } from "/assets/common/phrases.js";
+import { request } from "/assets/common/request.js";
+import { language } from "./words.js";
 
-/** @typedef {{id: string, board: string, title: string, body: string}} SamplePost The forum's half of a post. */
-/** @typedef {{id: string, likeCount: number, commentCount: number, liked: boolean, subscription: string}} Post Tidings' half. */
-/** @typedef {Actor & {followerCount: number, followingCount: number, likesReceived: number, following: boolean}} User */
+/** @typedef {{id: string, authorId: string, board: string, title: string, body: string, private: boolean}} SamplePost The forum's half of a post. */
 
-/**
- * @typedef {object} Comment
- * @property {string} id
- * @property {string} postId
- * @property {string | null} rootId
- * @property {string | null} parentId
- * @property {Actor | null} author
- * @property {Actor | null} replyTo
- * @property {string} content
- * @property {number} likeCount
- * @property {boolean} liked
- * @property {number} replyCount
- * @property {Comment[]} [replies]
- * @property {string} createdAt
- * @property {string | null} editedAt
- * @property {boolean} deleted
- */
+/** @type {{id: string, username: string, displayName: string, moderator: boolean}[]} */
+const characters = await request("/demo/people");
 
-/** @type {{people: {id: string, username: string, displayName: string}[], posts: SamplePost[]}} */
-const sample = await (await fetch("/demo/sample")).json();
-
-export const posts = sample.posts;
-export const people = sample.people.map((person) => ({ ...person, avatarUrl: `/demo/avatars/${person.id}` }));
+export const people = characters.map((person) => ({ ...person, avatarUrl: `/demo/avatars/${person.id}` }));
 
 /** @param {string | null} id */
 export function personWith(id) {
@@ -38,3 +19,7 @@ export function personWith(id) {
 export const me = personWith(sessionStorage.getItem("user"));
 export const tokenUrl = `/demo/tokens/${me.id}`;
 export const api = new Client("/", () => fetchToken(tokenUrl));
+export const phrases = (await fetchPhrases(api, language)) ?? new Phrases();
+
+/** @type {SamplePost[]} Those that this character may see. */
+export const posts = await request(`/demo/as/${me.id}/posts`);
