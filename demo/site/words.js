@@ -45,7 +45,7 @@ const english = {
 const chinese = {
   forumName: "河畔论坛",
   sampleForum: "示例论坛",
-  youAre: "当前身份",
+  youAre: "你是",
   hintTitle: "这是 Tidings 的演示",
   hint: "给别人点个赞或回复一句，再在顶部切换成对方，打开铃铛看看。每个标签页可以是不同的角色。",
   alsoTry: "还可以试试",
