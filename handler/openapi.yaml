@@ -1897,7 +1897,8 @@ components:
         attempts: {type: integer, minimum: 0}
         createdAt: {type: string, format: date-time}
         payload: {type: string, format: byte, description: "The raw bytes, in Base64. A list leaves it out."}
-        recipient: {allOf: [{$ref: "#/components/schemas/Actor"}], description: "Whom it was for. Only a channel's letter has this and `notification`."}
+        recipient: {allOf: [{$ref: "#/components/schemas/Actor"}], description: "Whom it was for. Only a channel's letter has this, `digest` and `notification`."}
+        digest: {type: boolean, description: "True for a digest, whose `notification` is null."}
         notification: {allOf: [{$ref: "#/components/schemas/Notification"}], nullable: true, description: "The item as it is now, or null if it is no longer in the inbox."}
     ReplayInput:
       type: object

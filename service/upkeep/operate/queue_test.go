@@ -20,6 +20,7 @@ import (
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/channel"
+	"tidings/service/forum"
 	"tidings/service/inbox"
 	"tidings/service/upkeep/operate"
 )
@@ -89,6 +90,17 @@ func TestTheLastErrorIsTheLatestAndALetterSaysWhoAndWhat(t *testing.T) {
 	dismissed := apptest.Get[operate.DeadLetter](s.Client, "%s", first)
 	assert.EqualValues(t, 1, dismissed.Recipient.ID)
 	assert.Nil(t, dismissed.Notification)
+}
+
+func TestADigestsLetterNamesItsRecipient(t *testing.T) {
+	t.Parallel()
+	s := startSite(t)
+	require.NoError(t, s.App.Store.Write(t.Context(), func(tx *store.Tx) error {
+		tx.Enqueue(model.Job{Queue: model.ChannelEmail, Origin: inbox.DigestOrigin(7, model.Now()), State: model.JobDead})
+		return nil
+	}))
+	letter := apptest.Get[operate.DeadLetter](s.Client, "/admin/dead-letters/1")
+	assert.Equal(t, &inbox.QueuedMessage{Recipient: forum.Actor{ID: 7}, Digest: true}, letter.QueuedMessage)
 }
 
 func TestAnAnnouncementSaysWhomItIsForAndWhenItHasFailed(t *testing.T) {

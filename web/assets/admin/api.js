@@ -10,7 +10,7 @@ import { request, RequestError } from "../common/request.js";
  *   outbox: {accepted: number, backlog: number, oldestAt: string | null}, queues: Queue[],
  *   countLimit: number, fanoutRemaining: number, fanoutCapped: boolean}} Overview
  * @typedef {{id: string, queue: string, key: string, origin: string, reason: string, attempts: number,
- *   createdAt: string, payload?: string, recipient?: Actor, notification?: {text: string} | null}} DeadLetter
+ *   createdAt: string, payload?: string, recipient?: Actor, digest?: boolean, notification?: {text: string} | null}} DeadLetter
  * @typedef {{id: string, title: string, body: string | null, url: string | null, audience: "all" | "listed" | null,
  *   total: number, unregistered: number, stored: number, done: boolean, failed: boolean, createdAt: string}} Announcement
  * @typedef {{id: string, username: string | null, displayName: string | null}} Actor

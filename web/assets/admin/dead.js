@@ -12,11 +12,12 @@ const PATH = "/admin/dead-letters";
  * Whom a channel's message was for, and what it says.
  * @param {DeadLetter} letter
  */
-function messageIn({ recipient, notification }) {
+function messageIn({ recipient, digest, notification }) {
   if (!recipient) return null;
+  const withoutText = digest ? "a digest of their unseen notifications." : "the notification is no longer in their inbox.";
   return h("p", { class: "message" },
     "To ", h("b", {}, nameOf(recipient)), recipient.username && ` (user ${recipient.id})`, ": ",
-    notification ? h("bdi", {}, notification.text) : "the notification is no longer in their inbox, so a replay sends nothing.");
+    notification ? h("bdi", {}, notification.text) : withoutText);
 }
 
 /** @param {string} base64 */
