@@ -889,7 +889,7 @@ paths:
       operationId: block
       summary: Block a user
       security: [{userToken: []}, {serviceKey: [], actAs: []}]
-      description: Acts as a mute. They also cannot comment on the caller's posts, reply to the caller, edit such comments, or follow the caller.
+      description: Acts as a mute. They also cannot comment on the caller's posts, reply to the caller, edit such comments, or follow the caller. If they follow the caller now, that ends.
       responses:
         "200":
           description: Blocked.
@@ -1392,7 +1392,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        username: {type: string, minLength: 1, maxLength: 64, description: "Required for a new user. Unique whatever its case, with no space at either end."}
+        username: {type: string, minLength: 1, maxLength: 64, description: "Required for a new user, unless `suspended` is the only field. Unique whatever its case, with no space at either end."}
         displayName: {type: string, nullable: true, maxLength: 100}
         avatarUrl: {type: string, nullable: true, maxLength: 2000, description: "An http or https URL, or a path that starts with `/`."}
         locale: {type: string, nullable: true, maxLength: 35, description: A language tag such as `zh-CN`.}
@@ -1424,7 +1424,7 @@ components:
       required: [id, username, displayName, avatarUrl, followerCount, followingCount, likesReceived, following]
       properties:
         id: {$ref: "#/components/schemas/ID"}
-        username: {type: string, nullable: true, description: Null for a follower who is not registered.}
+        username: {type: string, nullable: true, description: Null for a follower or a suspended user who is not registered.}
         displayName: {type: string, nullable: true}
         avatarUrl: {type: string, nullable: true}
         followerCount: {type: integer, format: int64, minimum: 0}

@@ -62,6 +62,11 @@ func (b *Inbox) Retype(n *Notification, to TypeNumber) {
 // SetAway puts the item away, or brings it back to its old place.
 func (b *Inbox) SetAway(n *Notification, away bool) { b.change(n, func() { n.Away = away }) }
 
+// Redate gives the item a later time, with no new seq.
+func (b *Inbox) Redate(n *Notification, at Time) {
+	b.change(n, func() { n.UpdatedAt = max(n.UpdatedAt, at) })
+}
+
 // Leave takes an actor out of the item.
 func (b *Inbox) Leave(n *Notification) { b.change(n, func() { n.ActorCount-- }) }
 

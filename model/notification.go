@@ -15,6 +15,7 @@ const (
 	KindAnnouncement                         // The announcement.
 	KindDeclared                             // An event of a declared type.
 	KindDeclaredGroup                        // Events of a declared type that groups them.
+	KindDeclaredEvent                        // An event of a declared type, by a digest of its id. Its deliveries only stop repeats.
 )
 
 // ForeignComment is added to the kind of a subject that is about a comment which the forum keeps itself.
@@ -62,9 +63,8 @@ type Delivery struct {
 	Away bool
 	// EventTime is the time of the latest event about this activity.
 	EventTime Time
-	// For a declared type, EventID is a digest of that event's id, and Data is its data as JSON.
-	EventID ID
-	Data    string
+	// Data is that event's data as JSON, for a declared type.
+	Data string
 }
 
 // Key returns the primary key.

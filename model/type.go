@@ -40,4 +40,6 @@ const MaxTypes = 100
 type NotificationType struct {
 	Number TypeNumber `gorm:"primaryKey"`
 	Name   Type
+	// DeclaredAt is when it got the number. It is zero for a built-in type.
+	DeclaredAt Time
 }

@@ -10,6 +10,7 @@ import (
 	"tidings/service"
 	"tidings/service/channel"
 	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 func TestWhatIsPutAwayReturnsAsItWas(t *testing.T) {
@@ -125,4 +126,49 @@ func TestAMentionThatIsEditedOutGoes(t *testing.T) {
 	f.expect(cat, "mention p1 c1 by [2]")
 	f.expect(ann, "mention p1 c1 by [2]")
 	assert.Equal(t, [2]int64{1, 2}, [2]int64{f.summary(cat).Seq, f.summary(ann).Seq}, "editing a name in and out does not keep alerting")
+}
+
+func TestAMentionThatIsEditedOutIsNoCommentForWhoeverTurnedThoseOff(t *testing.T) {
+	f := newSite(t)
+	f.prefer(ann, model.TypeComment, inbox.Switches{"inbox": new(false)})
+	comment := f.say(bob, 0, "@ann")
+	f.settle()
+	f.expect(ann, "mention p1 c1 by [2]")
+	f.edit(bob, comment, "never mind")
+	f.settle()
+	f.expect(ann)
+}
+
+func TestABlockEndsTheBlockedUsersFollow(t *testing.T) {
+	f := newSite(t)
+	f.follow(bob, ann, true)
+	f.follow(ann, bob, true)
+	f.ok(f.Block(f.ctx, as(ann), bob, true))
+	f.settle()
+	f.publish(2, ann, forum.PostInput{NotifyFollowers: true})
+	f.settle()
+	f.expect(bob, "follow by [1]")
+	shown := must(f.User(f.ctx, backend, ann))
+	assert.Equal(t, [2]int64{0, 1}, [2]int64{shown.FollowerCount, shown.FollowingCount})
+	f.exact()
+}
+
+func TestAnAuthorWhoIsNotRegisteredCanBeSuspended(t *testing.T) {
+	f := newSite(t)
+	f.say(stranger, 0, "spam")
+	f.settle()
+	f.suspend(stranger, true)
+	f.settle()
+	f.expect(ann)
+	assert.Equal(t, model.Forbidden, model.KindOf(failure(f.Like(f.ctx, as(stranger), firstPost, true))))
+	assert.Equal(t, model.NotFound, model.KindOf(failure(f.User(f.ctx, backend, stranger))), "they are still not registered")
+	f.exact()
+
+	moved := emptySite(t)
+	moved.loadAll(f.export())
+	moved.settle()
+	moved.expect(ann)
+	moved.suspend(stranger, false)
+	moved.settle()
+	moved.expect(ann, "comment p1 c1 by [6]")
 }

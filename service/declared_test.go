@@ -111,3 +111,21 @@ func TestATypeTakenOutOfTheSettingsBreaksNoInbox(t *testing.T) {
 	f.start(t, withDeclaredTypes)
 	f.expect(ann, "message by [2]", "badge")
 }
+
+func TestAnEventThatIsSentAgainWithNoTimeIsStillARepeat(t *testing.T) {
+	f := newSite(t, withDeclaredTypes)
+	send := func(id, topic string) {
+		f.receive(f.foreign(`{"id":"` + id + `",` + messageFrom(bob, topic, id)[1:])...)
+	}
+	send("first", "message")
+	send("undo", "unmessage")
+	send("first", "message")
+	f.expect(ann)
+
+	send("second", "message")
+	send("undo", "unmessage")
+	send("first", "message")
+	f.expect(ann, "message by [2]")
+	assert.Equal(t, "bob wrote: second", f.items(ann)[0].Text)
+	f.exact()
+}

@@ -139,7 +139,7 @@ func TestASiteMovesWithNothingLost(t *testing.T) {
 	from, to := richSite(t), emptySite(t, withOtherTypeNumbers, withWebhooks)
 	file := from.export()
 	for _, part := range []string{
-		"counters", "approval", "announcement", "tombstone", "subscription", "mute", "block", "preferences", "inbox", "item", "delivery",
+		"counters", "unregistered", "announcement", "tombstone", "subscription", "mute", "block", "preferences", "inbox", "item", "delivery",
 		"removedThrough", "seenThrough", "readThrough", "markedRead", "dismissed", "away", "data", "mentionNames", "notifiedMentionIds",
 	} {
 		require.Contains(t, file, `"`+part+`"`)

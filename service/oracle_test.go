@@ -249,7 +249,7 @@ func (o *oracle) runTasks() {
 	for id, p := range o.people {
 		for _, e := range p.inbox {
 			e.gone = e.gone || !o.exists(e.about)
-			if o.mentionGone(id, e.about, e.shownAs) && o.watches(id, e.post, e.happened) {
+			if o.mentionGone(id, e.about, e.shownAs) && o.watches(id, e.post, e.happened) && !p.off[model.TypeComment] {
 				p.retype(e, model.TypeComment)
 			}
 			for actor := range e.actors {

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tidings/event"
+	"tidings/internal/task"
 	"tidings/model"
 	"tidings/service"
 	"tidings/service/forum"
@@ -296,7 +297,26 @@ func (h *history) block(user model.ID) {
 	if other != user && !h.people[other].erased && (p.blocked[other] || h.flip()) {
 		p.blocked[other] = !p.blocked[other]
 		h.f.ok(h.f.Block(h.f.ctx, as(user), other, p.blocked[other]))
+		if p.blocked[other] {
+			h.endFollow(other, user)
+		}
 	}
+}
+
+// endFollow runs the task that a block has queued, and no other.
+func (h *history) endFollow(follower, followee model.ID) {
+	for _, job := range h.f.jobs(task.SweepQueue) {
+		if strings.HasPrefix(job.Origin, "end-follow/") {
+			h.f.ok(nil, h.f.tasks.Run(h.f.ctx, job))
+			h.f.finish(job)
+		}
+	}
+	if _, follows := h.people[follower].following[followee]; !follows {
+		h.fired(nil)
+		return
+	}
+	delete(h.people[follower].following, followee)
+	h.fired(&activity{activityKey: activityKey{about: about{kind: model.TypeFollow}, actor: follower}, owner: followee, undo: true})
 }
 
 // badge sends an event of a declared type that is not grouped, with or without an actor and a post.

@@ -218,3 +218,18 @@ func TestErasureKeepsTheInboxWhileItHasItems(t *testing.T) {
 	f.settle()
 	assert.Zero(t, f.count("inboxes")+f.count("notifications")+f.count("notices"))
 }
+
+func TestALateDeleteEventLeavesALaterLikeAvailable(t *testing.T) {
+	f := newSite(t)
+	f.like(bob, firstPost, true)
+	f.like(bob, firstPost, false)
+	f.settle()
+	deletion := f.foreign(`{"topic":"delete","entityType":1,"entityId":1}`)
+	f.like(bob, firstPost, true)
+	f.settle()
+
+	f.receive(deletion...)
+	f.settle()
+	f.expect(ann, "like p1 by [2]")
+	assert.Equal(t, "bob liked your post “Post 1”", f.items(ann)[0].Text)
+}

@@ -20,7 +20,10 @@ import (
 
 func withReview(policy forum.ReviewPolicy, words string) func(*settings) {
 	return func(opts *settings) {
-		opts.forum.Review, opts.forum.ReviewWords = policy, must(text.NewWordList(strings.NewReader(words)))
+		opts.forum.Review = policy
+		if words != "" {
+			opts.forum.ReviewWords = must(text.NewWordList(strings.NewReader(words)))
+		}
 	}
 }
 
@@ -245,4 +248,24 @@ func TestModerationSurvivesAnExportAndAnImport(t *testing.T) {
 	moved.expect(ann)
 	moved.expect(bob, "reply p1 c2 by [3]")
 	moved.expect(dan, "mention p1 c2 by [3]")
+}
+
+func TestReportedCommentsAreListedHoweverManyReportsEachHas(t *testing.T) {
+	f := newSite(t)
+	var newestFirst []model.ID
+	for _, reports := range []int{1, 100, 0, 31, 32, 1, 33} {
+		comment := f.say(bob, 0, "hello")
+		f.atOnce(reports, func(user model.ID) error {
+			return failure(f.Report(f.ctx, as(user), comment, forum.ReportInput{Reason: "Spam"}))
+		})
+		if reports > 0 {
+			newestFirst = slices.Insert(newestFirst, 0, comment)
+		}
+	}
+	for _, limit := range []int{1, 4, 20} {
+		listed := allPages(limit, func(p service.Paging) (service.Page[forum.ModeratedComment], error) {
+			return f.AllComments(f.ctx, backend, forum.CommentFilter{Reported: new(true)}, p)
+		})
+		assert.Equal(t, newestFirst, slicesx.Map(listed, func(c forum.ModeratedComment) model.ID { return c.ID }))
+	}
 }

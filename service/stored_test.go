@@ -26,6 +26,7 @@ func TestStoredTasksKeepTheirMeaning(t *testing.T) {
 		`{"task":"purge-post","progress":{"PostID":"1"}}`,
 		`{"task":"purge-likes","progress":{"EntityType":1,"EntityID":"2"}}`,
 		`{"task":"purge-reports","progress":{"CommentID":"1"}}`,
+		`{"task":"end-follow","progress":{"UserID":"1","BlockedID":"2"}}`,
 		`{"task":"copy-audience","progress":{"PostID":"1","After":{"RootID":"2","ID":"3"}}}`,
 		`{"task":"expire","progress":{"AfterItem":{"UserID":"1","ID":"2"},"ItemsDone":true,"AfterNotice":{"ActorID":"3","UserID":"1","Kind":2,"SubjectID":"3"}}}`,
 	}

@@ -28,9 +28,9 @@ func (tx *Tx) AllUsers() iter.Seq[model.User] {
 	return walk[model.ID, model.User](tx, "username_key IS NOT NULL")
 }
 
-// AllApprovedUnregistered yields the users who are approved, though they are not registered.
-func (tx *Tx) AllApprovedUnregistered() iter.Seq[model.User] {
-	return walk[model.ID, model.User](tx, "username_key IS NULL AND approved = 1")
+// AllModeratedUnregistered yields the users who are approved or suspended, though they are not registered.
+func (tx *Tx) AllModeratedUnregistered() iter.Seq[model.User] {
+	return walk[model.ID, model.User](tx, "username_key IS NULL AND (approved = 1 OR suspended = 1)")
 }
 
 // AllPosts yields the posts.

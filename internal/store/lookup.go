@@ -30,6 +30,14 @@ func (tx *Tx) PendingLookups(limit int) (lookups []model.Lookup) {
 	return lookups
 }
 
+// LastPendingRequest returns the time of the request at the end of the queue, or 0.
+func (tx *Tx) LastPendingRequest() (at model.Time) {
+	tx.orm(func(db *gorm.DB) *gorm.DB {
+		return tx.from(db, "lookups", "lookups_by_request").Select("requested_at").Where("pending = 1").Order("requested_at DESC").Limit(1).Scan(&at)
+	})
+	return at
+}
+
 // FinishLookups stores the excerpts of answered lookups. One that has been requested again meanwhile stays
 // pending, since the answer may be older than what prompted that request.
 func (tx *Tx) FinishLookups(answered []model.Lookup) {

@@ -43,9 +43,7 @@ func (tx *Tx) CommentsMatching(f CommentFilter, before model.ID, limit int) []*m
 	var ranges []statement
 	switch {
 	case f.Reported != nil && *f.Reported:
-		ranges = append(ranges, statement{sql: "SELECT DISTINCT comment_id FROM reports" + tx.dialect.using(primary) +
-			" WHERE (SELECT 1 FROM comments WHERE comments.id = comment_id AND " + where + ") IS NOT NULL" +
-			numbers(" AND comment_id < %d ORDER BY comment_id DESC LIMIT %d", before, limit)})
+		return tx.reportedComments(where, before, limit)
 	case f.AuthorID != 0:
 		ranges = append(ranges, through("comments_by_author", where))
 	default:
@@ -58,6 +56,28 @@ func (tx *Tx) CommentsMatching(f CommentFilter, before model.ID, limit int) []*m
 		}
 	}
 	return tx.newestComments(ranges, limit)
+}
+
+// reportedComments finds the comments through their reports. After each page of those it leaps over the rest
+// of the last comment's, so a comment costs at most one page however many it has.
+func (tx *Tx) reportedComments(where string, before model.ID, limit int) (found []*model.Comment) {
+	const reportsPerPage = 32
+	for len(found) < limit {
+		var ids []model.ID
+		tx.orm(func(db *gorm.DB) *gorm.DB {
+			return tx.from(db, "reports", primary).Where("comment_id < ?", before).Order("comment_id DESC").Limit(reportsPerPage).Pluck("comment_id", &ids)
+		})
+		var ranges []statement
+		for _, listed := range tx.withIDs(ids) {
+			ranges = append(ranges, statement{sql: "SELECT id FROM comments" + tx.dialect.using(primary) + " WHERE " + listed + " AND " + where})
+		}
+		found = append(found, tx.newestComments(ranges, limit-len(found))...)
+		if len(ids) < reportsPerPage {
+			break
+		}
+		before = ids[len(ids)-1]
+	}
+	return found
 }
 
 // ReportsOn returns, for each of the comments, its reports after a user's id, in that order.

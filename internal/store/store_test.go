@@ -288,3 +288,16 @@ func TestAJobQueuedTwiceInOneTransactionIsOne(t *testing.T) {
 	}
 	within(t, s.Read, func(tx *Tx) { assert.Len(t, tx.Queue("fanout", "").Oldest(10), 2) })
 }
+
+// On MySQL each statement of a write sees what has committed by then.
+func TestALookupIsReadBeforeTheRowsThatItsAnswerStores(t *testing.T) {
+	s := migrated(t, place(t))
+	var sent string
+	s.Trace(func(_ context.Context, text string, _ []any) { sent += text })
+	within(t, s.Write, func(tx *Tx) {
+		tx.Users.Preload(1)
+		tx.Posts.Preload(1)
+		tx.Lookups.Get(model.EntityPost.Of(1))
+	})
+	assert.Regexp(t, "FROM lookups.*FROM users.*FROM posts", sent)
+}

@@ -73,6 +73,8 @@ func (s *Store) newTx(p pipeline, shared *snapshot) *Tx {
 		openTable(tx, &tx.Deliveries, deliveryRule),
 		openTable(tx, &tx.Mutes, muteRule),
 		openTable(tx, &tx.Blocks, blockRule),
+		// A lookup that is read as answered must come with the user or post that the answer stored.
+		openTable(tx, &tx.Lookups, lookupRule),
 		openTable(tx, &tx.Users, userRule),
 		openTable(tx, &tx.Posts, postRule),
 		openTable(tx, &tx.Comments, commentRule),
@@ -82,7 +84,6 @@ func (s *Store) newTx(p pipeline, shared *snapshot) *Tx {
 		openTable(tx, &tx.Subscriptions, subscriptionRule),
 		openTable(tx, &tx.Announcements, announcementRule),
 		openTable(tx, &tx.Tombstones, tombstoneRule),
-		openTable(tx, &tx.Lookups, lookupRule),
 		openTable(tx, &tx.IdempotencyRecords, nil),
 		openTable(tx, &tx.PushSubscriptions, nil),
 	}

@@ -97,3 +97,28 @@ func TestTheUpgradeMendsWhatOtherProducersEventsLeft(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, checked.Drift)
 }
+
+func TestTheUpgradeKeepsAForeignLikeOfOurCommentFromRepeating(t *testing.T) {
+	server := apptest.StartWith(t, storedByVersion1(t, "schema-1-events.sql",
+		"UPDATE notifications SET kind = 2, subject_id = 1, type = 2, actor_id = 0 WHERE user_id = 2",
+		"UPDATE notices SET kind = 2, event_time = 1700000000000000 WHERE user_id = 2",
+	))
+	server.Do(http.MethodPost, "/events", apptest.Body{
+		"topic": "like", "time": "2023-11-14T22:13:20Z", "userId": 3, "entityType": 2, "entityId": 1, "entityUserId": 2,
+	})
+	assert.Len(t, server.Inbox(2), 1)
+}
+
+func TestTheUpgradeSweepsTheItemsOfADeletedForeignComment(t *testing.T) {
+	server := apptest.StartWith(t, storedByVersion1(t, "schema-1-events.sql", "INSERT INTO tombstones VALUES (2, 50)",
+		"UPDATE notices SET event_time = 1", "UPDATE notifications SET updated_at = 1"))
+	items := server.Inbox(1)
+	require.Len(t, items, 1)
+	assert.Equal(t, model.TypeComment, items[0].Type)
+}
+
+func TestTheUpgradeRestoresThePostsOfASiteThatSendsOnlyEvents(t *testing.T) {
+	server := apptest.StartWith(t, storedByVersion1(t, "schema-1-events.sql", "DELETE FROM posts", "DELETE FROM comments", "UPDATE heads SET comment_id = 0"))
+	server.Do(http.MethodPost, "/events", apptest.Body{"topic": "like", "userId": 2, "entityType": 1, "entityId": 3, "entityUserId": 9})
+	assert.Len(t, server.Inbox(9), 1)
+}

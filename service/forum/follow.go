@@ -7,6 +7,7 @@ import (
 	"tidings/event"
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
+	"tidings/internal/task"
 	"tidings/model"
 	"tidings/service"
 )
@@ -40,21 +41,43 @@ func (s *Service) Follow(ctx context.Context, caller service.Caller, id model.ID
 		if err != nil {
 			return FollowState{}, err
 		}
-		if following == (tx.Follows.Get(key) != nil) {
-			return FollowState{following, followee.FollowerCount}, nil
-		}
-
-		now, topic := tx.Tick(), event.Follow
-		if following {
-			tx.Follows.Add(model.Follow{FollowKey: key, CreatedAt: now})
-			countFollow(tx, key, +1)
-		} else {
-			topic = event.Unfollow
-			tx.Follows.Delete(key)
-			countFollow(tx, key, -1)
-		}
-		return FollowState{following, followee.FollowerCount}, fire(tx, topic, now, v.UserID, model.EntityUser.Of(id), id, nil)
+		err = setFollow(tx, key, following)
+		return FollowState{following, followee.FollowerCount}, err
 	})
+}
+
+// setFollow starts or ends a follow and fires its event, unless that is so already.
+func setFollow(tx *store.Tx, key model.FollowKey, following bool) error {
+	if following == (tx.Follows.Get(key) != nil) {
+		return nil
+	}
+	now, topic := tx.Tick(), event.Follow
+	if following {
+		tx.Follows.Add(model.Follow{FollowKey: key, CreatedAt: now})
+		countFollow(tx, key, +1)
+	} else {
+		topic = event.Unfollow
+		tx.Follows.Delete(key)
+		countFollow(tx, key, -1)
+	}
+	return fire(tx, topic, now, key.FollowerID, model.EntityUser.Of(key.FolloweeID), key.FolloweeID, nil)
+}
+
+// EndFollow has a blocked user unfollow whoever blocked them. It is a task because a block does not take the
+// lock that actions take.
+type EndFollow struct {
+	model.BlockKey
+}
+
+// Spec implements task.Request.
+func (*EndFollow) Spec() task.Spec { return task.Spec{Name: "end-follow", Kind: task.ChangesForum} }
+
+// Step implements task.Task. It does nothing if the block has been lifted since.
+func (e *EndFollow) Step(tx *store.Tx) (bool, error) {
+	if tx.Blocks.Get(e.BlockKey) == nil || IsDeleted(tx, model.EntityUser.Of(e.UserID)) || IsDeleted(tx, model.EntityUser.Of(e.BlockedID)) {
+		return true, nil // An erasure ends the user's follows by itself.
+	}
+	return true, setFollow(tx, model.FollowKey{FolloweeID: e.UserID, FollowerID: e.BlockedID}, false)
 }
 
 func countFollow(tx *store.Tx, key model.FollowKey, delta int64) {

@@ -56,6 +56,7 @@ func New(opts Options) *Service {
 		func() task.Task { return &purgeLikes{} },
 		func() task.Task { return &purgeReports{} },
 		func() task.Task { return &copyAudience{} },
+		func() task.Task { return &EndFollow{} },
 	)
 	return s
 }

@@ -10,17 +10,19 @@ import (
 // The functions in this file store what the forum has answered to a lookup. An answer replaces the one
 // before it, and never what the forum has registered. Call them under store.Act.
 
-// StoreLookedUpUser stores a profile, or forgets the last one if in is nil. It fails for a profile that
-// is not valid, and then changes nothing.
+// StoreLookedUpUser stores a profile. If in is nil, the forum no longer knows the user: their profile is
+// forgotten, and a suspension stays. It fails for a profile that is not valid, and then changes nothing.
 func StoreLookedUpUser(tx *store.Tx, id model.ID, in *UserInput) error {
 	stored := tx.Users.Get(id)
-	if IsDeleted(tx, model.EntityUser.Of(id)) || stored.Registered() && !stored.LookedUp || in == nil && !stored.Registered() {
+	setByPut := stored != nil && !stored.LookedUp && (stored.Registered() || stored.Suspended)
+	if IsDeleted(tx, model.EntityUser.Of(id)) || setByPut || in == nil && !stored.Registered() {
 		return nil
 	}
 	user := *cmp.Or(stored, &model.User{ID: id})
-	user.Username, user.DisplayName, user.AvatarURL, user.Locale, user.Audiences, user.Suspended = "", "", "", "", "", false
+	user.Username, user.DisplayName, user.AvatarURL, user.Locale, user.Audiences = "", "", "", "", ""
 	user.Email, user.TimeZone, user.LookedUp = "", "", true
 	if in != nil {
+		user.Suspended = false
 		var err error
 		if user, err = in.ApplyTo(user); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"net/mail"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -128,14 +129,24 @@ func RefuseEmail(tx *store.Tx, id model.ID, email string) {
 	}
 }
 
-// PutUser registers a user, or changes their profile.
+// onlySuspends reports whether the input has no field but Suspended.
+func (in UserInput) onlySuspends() bool {
+	return in.Suspended.Given && reflect.DeepEqual(in, UserInput{Suspended: in.Suspended})
+}
+
+// PutUser registers a user, or changes their profile. It can also suspend a user who has none.
 func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.ID, in UserInput) (User, error) {
 	preload := func(tx *store.Tx) { PreloadUser(tx, id) }
 	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (User, error) {
 		if IsDeleted(tx, model.EntityUser.Of(id)) {
 			return User{}, model.Errorf(model.Gone, "user_deleted", "this user was erased, and the id cannot be used again")
 		}
-		user, err := in.ApplyTo(*cmp.Or(tx.Users.Get(id), &model.User{ID: id}))
+		stored := *cmp.Or(tx.Users.Get(id), &model.User{ID: id})
+		if stored.Username == "" && in.onlySuspends() {
+			SetSuspended(tx, id, in.Suspended.Value)
+			return v.showUsers(tx, []model.ID{id})[0], nil
+		}
+		user, err := in.ApplyTo(stored)
 		if err != nil {
 			return User{}, err
 		}
@@ -161,6 +172,14 @@ func saveUser(tx *store.Tx, user model.User) {
 	}
 	if user.Suspended != before.Suspended {
 		task.Enqueue(tx, ActorChange{ActorID: user.ID})
+	}
+}
+
+// SetSuspended suspends a user or lifts that, and registers nobody. Call it under store.Act.
+func SetSuspended(tx *store.Tx, id model.ID, suspended bool) {
+	if user := UserRow(tx, id); user.Suspended != suspended {
+		user.Suspended = suspended
+		task.Enqueue(tx, ActorChange{ActorID: id})
 	}
 }
 

@@ -57,6 +57,7 @@ func (b *deliveryBatch) load(planned []plannedDelivery) {
 		preloadReasons(b.tx, d.ref(d.to))
 		b.tx.Deliveries.Preload(d.key())
 		b.tx.Deliveries.Preload(d.editKey())
+		b.tx.Deliveries.Preload(d.eventKey())
 		b.forum.PreloadSubscription(d.ref(d.to))
 		if b.lookups != nil {
 			b.forum.PreloadUnregistered(d.ref(d.to))
@@ -104,33 +105,47 @@ func (b *deliveryBatch) add(d *plannedDelivery, wanted bool) *model.Notification
 	if record == nil {
 		return nil
 	}
-	switch {
-	case d.declared == nil && !wanted:
-		setActor(b.tx, record, false)
+	if !wanted {
+		if d.declared == nil { // What the actor sent earlier of a declared type stays as it is.
+			setActor(b.tx, record, false)
+		}
 		return nil
-	case !wanted: // What the actor sent earlier stays as it is.
-		return nil
-	case d.declared != nil: // Unlike a second like, a second message is news.
-		detach(b.tx, record)
-		record.Data = d.declared.data
 	}
-
-	box := b.tx.Inbox(d.to)
-	item := b.tx.Notifications.Get(itemKeyOf(record))
-	switch {
-	case item != nil: // They were in it before, so it is no news.
-		setActor(b.tx, record, true)
-	case record.Active: // The item has expired.
+	item, isNews := b.place(record, d, b.itemFor)
+	if item == nil {
 		return nil
-	default:
-		item = b.itemFor(box, d)
-		box.Join(item, d.Time)
-		record.NotificationID, record.Seq, record.Active, record.Away = item.ID, item.Seq, true, false
+	}
+	if isNews {
 		b.alerted, b.joined = append(b.alerted, item), append(b.joined, d.Time)
 	}
 	// It may be away for a reason that has just gone, or have to wait for the answer about an audience.
-	box.SetAway(item, b.forum.Concealed(d.ref(d.to)))
+	b.tx.Inbox(d.to).SetAway(item, b.forum.Concealed(d.ref(d.to)))
 	return item
+}
+
+// itemChooser returns the item that a new actor joins.
+type itemChooser func(box *model.Inbox, d *plannedDelivery) *model.Notification
+
+// place puts a delivery's actor back in their item, or else in the one that choose returns, which is news. It
+// returns nil if their item has expired.
+func (b *deliveryBatch) place(record *model.Delivery, d *plannedDelivery, choose itemChooser) (item *model.Notification, isNews bool) {
+	if d.declared != nil { // Unlike a second like, a second message is news.
+		detach(b.tx, record)
+		record.Data = d.declared.data
+	}
+	item = b.tx.Notifications.Get(itemKeyOf(record))
+	if item != nil {
+		setActor(b.tx, record, true)
+		return item, false
+	}
+	if record.Active {
+		return nil, false
+	}
+	box := b.tx.Inbox(d.to)
+	item = choose(box, d)
+	box.Join(item, d.Time)
+	record.NotificationID, record.Seq, record.Active, record.Away = item.ID, item.Seq, true, false
+	return item, true
 }
 
 func (b *deliveryBatch) undo(d *plannedDelivery) {
@@ -168,24 +183,27 @@ func (b *deliveryBatch) addMention(d *plannedDelivery) {
 // holds this event or a later one.
 func (b *deliveryBatch) record(key model.DeliveryKey, d *plannedDelivery) *model.Delivery {
 	b.tx.Inbox(d.to) // Its row is the lock on this one, so it must exist.
-	var eventID model.ID
-	if d.declared != nil {
-		eventID = d.declared.eventID
+	// An event that is sent again without a time arrives with a later one, and only its id gives it away.
+	if b.tx.Deliveries.Get(d.eventKey()) != nil {
+		b.repeats++
+		return nil
 	}
+	if d.declared != nil && d.eventKey() != key {
+		b.tx.Deliveries.Add(model.Delivery{DeliveryKey: d.eventKey(), EventTime: d.Time})
+	}
+
 	record := b.tx.Deliveries.Get(key)
 	if record == nil {
-		return b.tx.Deliveries.Add(model.Delivery{DeliveryKey: key, EventTime: d.Time, EventID: eventID})
+		return b.tx.Deliveries.Add(model.Delivery{DeliveryKey: key, EventTime: d.Time})
 	}
-	// An event that is sent again without a time arrives with a later one, and only its id gives it away.
-	sameEvent := eventID != 0 && eventID == record.EventID
-	if sameEvent || !record.OverruledBy(d.Time, d.mode == modeUndo) {
+	if !record.OverruledBy(d.Time, d.mode == modeUndo) {
 		b.repeats++
 		return nil
 	}
 	if isRemoved(b.tx, d.ref(d.to), record.EventTime) {
 		detach(b.tx, record)
 	}
-	record.EventTime, record.EventID = d.Time, eventID
+	record.EventTime = d.Time
 	return record
 }
 
@@ -243,7 +261,7 @@ func (b *deliveryBatch) keptOut(d *plannedDelivery) bool {
 	if d.as == model.TypeMention && b.forum.MentionWithdrawn(ref) {
 		return true
 	}
-	if unlike := b.tx.Deliveries.Get(b.laterUnlikeKey(d)); unlike != nil && unlike.EventTime >= d.Time {
+	if b.unlikedLater(d) {
 		return true
 	}
 	chosen := b.forum.Subscription(ref)
@@ -255,6 +273,12 @@ func (b *deliveryBatch) keptOut(d *plannedDelivery) bool {
 	default:
 		return chosen.Level == model.LevelMute && chosen.Since <= d.Time
 	}
+}
+
+// unlikedLater reports whether an unlike that went to another author has taken the like back.
+func (b *deliveryBatch) unlikedLater(d *plannedDelivery) bool {
+	unlike := b.tx.Deliveries.Get(b.laterUnlikeKey(d))
+	return unlike != nil && unlike.EventTime >= d.Time
 }
 
 // laterUnlikeKey returns where to look for an unlike that went to another author. It is the zero key,

@@ -50,6 +50,7 @@ func fanOutPath(subject model.Subject) string {
 func (f *fanOut) Step(tx *store.Tx) (bool, error) {
 	tx.BeginDelivery()
 	forum.Read(tx).Preload(f.Activity.ref(0))
+	f.service.preloadLookupOfPost(tx, f.Activity.PostID)
 	if isRemoved(tx, f.Activity.ref(0), f.Activity.Time) {
 		return true, nil
 	}

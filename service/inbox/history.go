@@ -108,42 +108,27 @@ func (h *History) IsRemoved(p *PastNotification) bool {
 // already, even as one that was dismissed or taken back.
 func (h *History) Add(p *PastNotification) bool {
 	tx, d := h.batch.tx, &p.delivery
-	if unlike := tx.Deliveries.Get(h.batch.laterUnlikeKey(d)); unlike != nil && unlike.EventTime >= d.Time {
+	if h.batch.unlikedLater(d) {
 		return false
 	}
 	record := h.batch.record(d.key(), d)
-	if record == nil {
+	if record == nil || d.declared == nil && (record.Active || record.Away) {
 		return false
 	}
-	if d.declared != nil {
-		detach(tx, record)
-		record.Data = d.declared.data
+	choose := h.batch.itemFor
+	if p.read {
+		choose = h.readItemFor
 	}
-	if record.Active || record.Away {
-		return false
-	}
-
-	item := tx.Notifications.Get(itemKeyOf(record))
-	if item != nil {
-		setActor(tx, record, true)
-	} else {
-		box := tx.Inbox(d.to)
-		item = h.itemFor(box, p)
-		box.Join(item, d.Time)
-		record.NotificationID, record.Seq, record.Active = item.ID, item.Seq, true
-	}
+	item, _ := h.batch.place(record, d, choose)
 	updateAway(tx, item)
 	updateActor(tx, record)
 	return true
 }
 
-// itemFor returns the item that a new actor joins. A group's unread item stays its latest, for live
-// actors to join.
-func (h *History) itemFor(box *model.Inbox, p *PastNotification) *model.Notification {
-	b, d := &h.batch, &p.delivery
-	if !p.read {
-		return b.itemFor(box, d)
-	}
+// readItemFor returns the item that a new actor joins who is read already. A group's unread item stays its
+// latest, for live actors to join.
+func (h *History) readItemFor(box *model.Inbox, d *plannedDelivery) *model.Notification {
+	b := &h.batch
 	group := b.groupOf(d)
 	item := h.newestRead[group]
 	switch {

@@ -13,19 +13,8 @@ import (
 //
 // Call them under store.Act, which keeps an erasure out, and after BeginDelivery.
 
-// ImportMute stores a mute that is not stored yet.
-func ImportMute(tx *store.Tx, mute model.Mute) {
-	tx.Mutes.Add(mute)
-	hideActor(tx, mute.UserID, mute.MutedID)
-}
-
-// ImportBlock stores a block that is not stored yet.
-func ImportBlock(tx *store.Tx, block model.Block) {
-	tx.Blocks.Add(block)
-	hideActor(tx, block.UserID, block.BlockedID)
-}
-
-func hideActor(tx *store.Tx, user, actor model.ID) {
+// HideActor has an inbox follow a mute or a block that has just been stored.
+func HideActor(tx *store.Tx, user, actor model.ID) {
 	box := tx.Inbox(user)
 	box.HasMuted = true
 	if box.Seq > 0 {

@@ -51,19 +51,62 @@ func RequestLookups(tx *store.Tx, refs []forum.Ref) {
 	l.enqueue()
 }
 
-// lookUpEdits has the forum asked again about its own comments that the events say were edited.
-func lookUpEdits(tx *store.Tx, events []*event.Event) {
-	l := newLookups(tx)
+// preloadLookupOfPost is for whoever reads a post ahead of its deliveries. Read any later than the post, the
+// lookup could show an answer that the post still lacks.
+func (s *Service) preloadLookupOfPost(tx *store.Tx, post model.ID) {
+	if s.opts.Lookups && post != 0 {
+		tx.Lookups.Preload(model.EntityPost.Of(post))
+	}
+}
+
+// lookUpChanges has the forum asked again about what the events say was edited or deleted, if it has been asked
+// before. Anything else is asked about when a notification first names it.
+func lookUpChanges(tx *store.Tx, events []*event.Event) {
+	var changes []*event.Event
 	for _, e := range events {
-		if e.Topic != event.Edit {
+		if e.Topic == event.Edit || e.Topic == event.Delete {
+			changes = append(changes, e)
+		}
+	}
+	if len(changes) == 0 {
+		return
+	}
+	reader, l := forum.Read(tx), newLookups(tx)
+	tx.PreloadAll(func() {
+		for _, e := range changes {
+			a := activityOf(e)
+			reader.Preload(a.ref(0))
+			reader.PreloadUnregistered(changedBy(e, &a))
+		}
+	})
+	for _, e := range changes {
+		a := activityOf(e)
+		if e.Topic == event.Edit && isRemoved(tx, a.ref(0), a.Time) {
 			continue
 		}
-		if a := activityOf(e); a.Kind.IsForeign() {
-			l.requested[model.EntityForeignComment.Of(a.CommentID)] = true
-			l.recipients[model.ID(e.EntityUserID)] = true
+		for _, entity := range reader.Unregistered(changedBy(e, &a)) {
+			if tx.Lookups.Get(entity) != nil {
+				l.requested[entity] = true
+				l.recipients[model.ID(e.EntityUserID)] = true
+			}
 		}
 	}
 	l.enqueue()
+}
+
+// changedBy names what an edit or a delete event is about. A deleted comment needs no lookup, since the sweep
+// of its items forgets the excerpt.
+func changedBy(e *event.Event, a *activity) forum.Ref {
+	switch {
+	case e.Topic == event.Edit:
+		return forum.Ref{ForeignCommentID: a.ref(0).ForeignCommentID}
+	case a.EntityType == model.EntityPost:
+		return forum.Ref{PostID: a.EntityID}
+	case a.EntityType == model.EntityUser:
+		return forum.Ref{ActorID: a.EntityID}
+	default:
+		return forum.Ref{}
+	}
 }
 
 // request notes what is unknown or stale in a reference.

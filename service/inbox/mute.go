@@ -37,13 +37,16 @@ func (s *Service) Mute(ctx context.Context, caller service.Caller, id model.ID, 
 }
 
 // Block is a mute that also keeps the user from commenting on the caller's posts, replying to the
-// caller and following them. A mute and a block are lifted apart.
+// caller and following them. It ends their follow in the background. A mute and a block are lifted apart.
 func (s *Service) Block(ctx context.Context, caller service.Caller, id model.ID, blocked bool) (BlockState, error) {
 	if id == caller.UserID {
 		return BlockState{}, ErrSelfBlock
 	}
 	key := model.BlockKey{UserID: caller.UserID, BlockedID: id}
 	return BlockState{blocked}, s.changeInbox(ctx, caller, func(tx *store.Tx, box *model.Inbox) error {
+		if blocked {
+			task.Enqueue(tx, &forum.EndFollow{BlockKey: key})
+		}
 		return setHidden(tx, box, id, &tx.Blocks, model.Block{BlockKey: key, CreatedAt: model.Now()}, blocked)
 	})
 }

@@ -66,7 +66,7 @@ func (s *Service) receive(ctx context.Context, events []*event.Event) error {
 		}
 		result = s.deliver(tx, planned)
 		if s.opts.Lookups {
-			lookUpEdits(tx, events)
+			lookUpChanges(tx, events)
 		}
 		return nil
 	})
@@ -104,6 +104,7 @@ func (s *Service) plan(tx *store.Tx, events []*event.Event) ([]plannedDelivery, 
 		planned, others = recipients(e, a, planned)
 		if others != nobody {
 			tx.Posts.Preload(a.PostID)
+			s.preloadLookupOfPost(tx, a.PostID)
 			fanOuts = append(fanOuts, &fanOut{Activity: a, Recipients: others})
 		}
 	}

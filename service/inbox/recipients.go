@@ -113,3 +113,16 @@ func (d *plannedDelivery) editKey() model.DeliveryKey {
 	key.Kind = model.KindEdit | d.Kind&model.ForeignComment
 	return key
 }
+
+// eventKey returns the key of the row that shows a declared type's event to have been delivered. That is a row of
+// its own if other events take the event's place in the delivery's row.
+func (d *plannedDelivery) eventKey() model.DeliveryKey {
+	if d.declared == nil {
+		return model.DeliveryKey{}
+	}
+	key := d.key()
+	if d.declared.subjectID != d.declared.eventID {
+		key.Kind, key.SubjectID = model.KindDeclaredEvent, d.declared.eventID
+	}
+	return key
+}

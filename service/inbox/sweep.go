@@ -52,6 +52,12 @@ func (s *itemSweep) Step(tx *store.Tx) (bool, error) {
 		s.Items = start
 		return false, nil
 	}
+	for _, item := range items {
+		// Whoever is still in the item, or rejoins it, acted after the removal. So the item must not count as removed.
+		if through := reader.RemovedThrough(refOf(item)); through != 0 && through != model.Forever {
+			tx.Inbox(item.UserID).Redate(item, through+1)
+		}
+	}
 	return done, nil
 }
 
@@ -60,7 +66,7 @@ func updateAway(tx *store.Tx, item *model.Notification) {
 	reader, box, ref := forum.Read(tx), tx.Inbox(item.UserID), refOf(item)
 	ref.ActorID = 0 // Reasons that concern an actor apply to their delivery, and not to the item.
 	withdrawn := mentionWithdrawn(tx, item)
-	if withdrawn && reader.Watches(ref, item.CreatedAt) {
+	if withdrawn && reader.Watches(ref, item.CreatedAt) && box.Preferences.Allows(model.TypeComment, model.ChannelInbox) {
 		// Without the mention, they would have been told of the comment all the same.
 		box.Retype(item, model.TypeComment.BuiltInNumber())
 		withdrawn = false

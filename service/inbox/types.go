@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"tidings/event"
 	"tidings/internal/slicesx"
@@ -32,7 +33,8 @@ type Types struct {
 	numbers  map[model.Type]model.TypeNumber
 	byNumber map[model.TypeNumber]model.Type
 	// byTopic holds the rule of each declared type, under its own topic and its undo topic.
-	byTopic map[string]TypeRule
+	byTopic    map[string]TypeRule
+	declaredAt map[model.Type]model.Time
 }
 
 // LoadTypes returns the built-in types and the declared ones. It gives each new type its number.
@@ -87,7 +89,7 @@ func (n *Numbering) Number(name model.Type) (model.TypeNumber, error) {
 	if len(n.stored) == model.MaxTypes {
 		return 0, fmt.Errorf("there is no room for the type %q: a database holds %d types, counting those that are no longer declared", name, model.MaxTypes)
 	}
-	row := model.NotificationType{Number: model.TypeNumber(len(n.stored)), Name: name}
+	row := model.NotificationType{Number: model.TypeNumber(len(n.stored)), Name: name, DeclaredAt: model.Now()}
 	n.tx.AddNotificationType(row)
 	n.stored = append(n.stored, row)
 	return row.Number, nil
@@ -95,7 +97,9 @@ func (n *Numbering) Number(name model.Type) (model.TypeNumber, error) {
 
 func (t *Types) setNumbers(stored []model.NotificationType) {
 	t.numbers, t.byNumber = map[model.Type]model.TypeNumber{}, map[model.TypeNumber]model.Type{}
+	t.declaredAt = map[model.Type]model.Time{}
 	for _, row := range stored {
+		t.declaredAt[row.Name] = row.DeclaredAt
 		if slices.Contains(t.names, row.Name) {
 			t.numbers[row.Name], t.byNumber[row.Number] = row.Number, row.Name
 		}
@@ -105,6 +109,15 @@ func (t *Types) setNumbers(stored []model.NotificationType) {
 // Topics returns the topics whose events make or change notifications.
 func (t *Types) Topics() []string {
 	return append(event.Topics(), slices.Sorted(maps.Keys(t.byTopic))...)
+}
+
+// DeclaredSince returns, for each topic of a declared type, when any process first declared that type.
+func (t *Types) DeclaredSince() map[string]time.Time {
+	since := make(map[string]time.Time, len(t.byTopic))
+	for topic, rule := range t.byTopic {
+		since[topic] = t.declaredAt[rule.Name].Std()
+	}
+	return since
 }
 
 // Check refuses a name that is no type's.

@@ -37,6 +37,8 @@ type Service struct {
 	outages *outage.Log
 	// size is how many ids the next request holds.
 	size int
+	// answered is an id that the forum has lately answered about, if there is one.
+	answered []model.Lookup
 }
 
 // New returns a Service that posts its questions with the client.
@@ -51,16 +53,24 @@ func (s *Service) Handle(ctx context.Context, job model.Job) error {
 	if err := json.Unmarshal(job.Payload, &payload); err != nil {
 		return jobs.Permanent(err)
 	}
-	// What is requested from now on has a job of its own, and must not keep this one's recipients waiting.
-	for start, more := model.Now(), true; more; {
+	// What is requested from now on has a job of its own, and must not keep this one's recipients waiting. The
+	// limit comes from the queue, since its times are from other workers' clocks.
+	var last model.Time
+	err := s.store.Read(ctx, func(tx *store.Tx) error {
+		last = tx.LastPendingRequest()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for {
 		pending, err := s.next(ctx)
 		if err != nil {
 			return err
 		}
-		if len(pending) == 0 {
+		if len(pending) == 0 || pending[0].RequestedAt > last {
 			break
 		}
-		more = len(pending) == s.size && pending[len(pending)-1].RequestedAt < start
 		if err := s.lookUp(ctx, pending); err != nil {
 			return err
 		}
@@ -81,12 +91,19 @@ func (s *Service) next(ctx context.Context) (pending []model.Lookup, err error) 
 
 func (s *Service) lookUp(ctx context.Context, pending []model.Lookup) error {
 	answer, err := s.ask(ctx, pending)
+	if err != nil && len(pending) == 1 && s.answersOthers(ctx, pending[0]) {
+		// The forum is up, so a second failure is the id's own.
+		answer, err = s.ask(ctx, pending)
+		if err != nil && s.answersOthers(ctx, pending[0]) {
+			return s.giveUp(ctx, pending[0], err)
+		}
+	}
 	s.outages.ReportContext(ctx, err)
 	if err != nil {
 		failed := &model.Error{Kind: model.Unavailable, Code: "lookup_failed", Message: "the forum did not answer a lookup", Cause: err}
 		return cmp.Or(s.postpone(ctx, pending), error(failed))
 	}
-	s.size = min(2*s.size, idsPerRequest)
+	s.size, s.answered = min(2*s.size, idsPerRequest), pending[:1]
 
 	var refused map[model.Entity]error
 	err = s.store.Act(ctx, func(tx *store.Tx) error {
@@ -98,6 +115,25 @@ func (s *Service) lookUp(ctx context.Context, pending []model.Lookup) error {
 			"list", listOf(entity), "id", entity.EntityID, "error", reason)
 	}
 	return err
+}
+
+// answersOthers reports whether the forum answers, just now, about another id than the one that has failed.
+func (s *Service) answersOthers(ctx context.Context, failed model.Lookup) bool {
+	if len(s.answered) == 0 || s.answered[0].Entity == failed.Entity {
+		return false
+	}
+	_, err := s.ask(ctx, s.answered)
+	return err == nil
+}
+
+// giveUp ends a lookup with no answer, so that nothing waits for it. The last answer stays as it is.
+func (s *Service) giveUp(ctx context.Context, failed model.Lookup, reason error) error {
+	s.logger.Warn("the forum fails on one id of a lookup and answers about others, so that id goes unanswered",
+		"list", listOf(failed.Entity), "id", failed.EntityID, "error", reason)
+	return s.store.Write(ctx, func(tx *store.Tx) error {
+		tx.FinishLookups([]model.Lookup{failed})
+		return nil
+	})
 }
 
 // postpone keeps an id that the forum always fails on from holding up the rest. The failed ids go to the

@@ -23,6 +23,8 @@ import (
 	"tidings/internal/wiring"
 	"tidings/model"
 	"tidings/service/channel"
+	"tidings/service/forum"
+	"tidings/service/inbox"
 )
 
 const secret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
@@ -214,4 +216,71 @@ func TestAnIDThatTheForumFailsOnHoldsUpNoOther(t *testing.T) {
 	s.fire("follow", 3, 3, 1, 1, nil)
 	s.fire("like", 2, 1, 7, 1, nil)
 	s.expect(1, "Bob liked your post “Tea”||/p/7", "User 3 followed you||/u/3")
+}
+
+func TestNothingWaitsForAnIDThatTheForumAlwaysFailsOn(t *testing.T) {
+	t.Parallel()
+	s := start(t, forumRows())
+	s.change(func() { s.failsOn = "users 3" })
+	s.fire("like", 3, 1, 7, 1, nil)
+	assert.Equal(t, "User 3 liked your post “Tea”", s.nextSent().Notification.Text)
+
+	s.age()
+	s.change(func() { s.failsOn = "" })
+	s.fire("follow", 3, 3, 1, 1, nil)
+	s.expect(1, "cat followed you||/u/3", "cat liked your post “Tea”||/p/7")
+}
+
+func TestASuspensionOutlastsAnAnswerThatLeavesTheUserOut(t *testing.T) {
+	t.Parallel()
+	rows := forumRows()
+	rows["users 2"] = `"username":"bob","suspended":true`
+	s := start(t, rows)
+	s.Do("PUT", "/users/3", apptest.Body{"suspended": true})
+	s.fire("like", 2, 1, 7, 1, nil)
+	s.fire("like", 3, 1, 7, 1, nil)
+	s.Settle()
+	s.age()
+	s.expect(1)
+
+	s.change(func() { delete(s.rows, "users 2") })
+	s.fire("follow", 2, 3, 1, 1, nil)
+	s.fire("follow", 3, 3, 1, 1, nil)
+	s.Settle()
+	s.age()
+	s.expect(1)
+}
+
+func TestADeleteEventAsksAgainAndAnEditOfARemovedCommentDoesNot(t *testing.T) {
+	t.Parallel()
+	s := start(t, forumRows())
+	s.fire("comment", 2, 1, 7, 1, apptest.Body{"commentId": 5})
+	s.expect(1, "Bob commented on “Tea”|Nice tea|/p/7#comment-5")
+
+	s.change(func() {
+		s.asked = nil
+		delete(s.rows, "posts 7")
+	})
+	s.fire("delete", 0, 1, 7, 1, nil)
+	s.expect(1)
+	s.fire("edit", 2, 1, 7, 1, apptest.Body{"commentId": 5})
+	s.Settle()
+	s.age()
+	s.change(func() { assert.Equal(t, []string{"posts 7"}, s.asked) })
+	assert.Empty(t, apptest.Get[forum.Post](s.Client, "/posts/7").Title)
+}
+
+func TestAJobAnswersWhatAWorkerWithAFastClockRequested(t *testing.T) {
+	t.Parallel()
+	s := start(t, forumRows())
+	const count = 450
+	require.NoError(t, s.App.Store.Write(t.Context(), func(tx *store.Tx) error {
+		for id := range model.ID(count) {
+			tx.Lookups.Add(model.Lookup{Entity: model.EntityUser.Of(id + 1), Pending: true, RequestedAt: model.Now().Add(time.Hour)})
+		}
+		tx.Enqueue(model.Job{Queue: inbox.LookupQueue, Origin: "ahead", Payload: []byte("{}")})
+		return nil
+	}))
+	s.age()
+	s.change(func() { assert.Len(t, s.asked, count) })
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -24,7 +25,7 @@ type WordList struct {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // NewWordList reads UTF-8 text that has one word or phrase a line. It ignores a byte order mark, blank
-// lines and extra spaces.
+// lines and extra spaces. A list with no word is refused, since it would hold no comment.
 func NewWordList(r io.Reader) (*WordList, error) {
 	file, err := io.ReadAll(r)
 	if err != nil {
@@ -40,6 +41,9 @@ func NewWordList(r io.Reader) (*WordList, error) {
 			entries = append(entries, entry)
 		}
 	}
+	if len(entries) == 0 {
+		return nil, errors.New("the word list is empty: put one word or phrase on each line")
+	}
 	slices.Sort(entries)
 	return &WordList{entries: slices.Compact(entries)}, nil
 }
@@ -47,10 +51,10 @@ func NewWordList(r io.Reader) (*WordList, error) {
 // Matches reports whether any part of the comment has an entry of the list, including its quotes,
 // spoilers, code and link addresses. An entry must be a whole word, except in scripts without spaces.
 //
-// A comment with too much markup to parse could hide a word, so it matches any list that has entries.
+// A comment with too much markup to parse could hide a word, so it matches any list.
 // A nil list matches nothing.
 func (w *WordList) Matches(c Comment) bool {
-	if w == nil || len(w.entries) == 0 {
+	if w == nil {
 		return false
 	}
 	if c.tooComplex {

@@ -55,10 +55,11 @@ func TestMarkupPastTheLimitsCannotHideAWord(t *testing.T) {
 	assert.True(t, list.Matches(mustRead(t, strings.Repeat("[x](", 2000)+" a[s](/x)s")))
 }
 
-func TestAnEmptyWordListMatchesNothing(t *testing.T) {
+func TestNoWordListMatchesNothingAndAnEmptyOneIsRefused(t *testing.T) {
 	comment := mustRead(t, strings.Repeat("*a ", 3000))
 	assert.False(t, (*WordList)(nil).Matches(comment))
-	assert.False(t, mustList(t, "\ufeff\r\n \n\u200b\n").Matches(comment))
+	_, err := NewWordList(strings.NewReader("\ufeff\r\n \n\u200b\n"))
+	assert.ErrorContains(t, err, "is empty")
 }
 
 func TestAWordListThatCannotBeRead(t *testing.T) {

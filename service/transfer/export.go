@@ -86,7 +86,7 @@ func (e *exporter) writeForum(tx *store.Tx) {
 		e.write(exportCounters(head))
 	}
 	export(e, tx.AllUsers(), exportUser)
-	export(e, tx.AllApprovedUnregistered(), exportApproval)
+	export(e, tx.AllModeratedUnregistered(), exportUnregistered)
 	export(e, tx.AllPosts(), exportPost)
 	pinned := tx.PinnedComments()
 	export(e, tx.AllComments(), func(c model.Comment) exported {

@@ -58,28 +58,60 @@ type muteLine struct {
 func (l *muteLine) key() model.MuteKey { return model.MuteKey{UserID: l.UserID, MutedID: l.MutedID} }
 
 func (l *muteLine) check(c checker) error {
-	err := cmp.Or(requiredID("userId", l.UserID), requiredID("mutedId", l.MutedID), l.commonFields.check(c))
-	if err == nil && l.UserID == l.MutedID {
-		return badLine("mutedId is the userId, and users cannot mute themselves")
-	}
-	return err
+	self := badLine("mutedId is the userId, and users cannot mute themselves")
+	return cmp.Or(twoUsers("userId", l.UserID, "mutedId", l.MutedID, self), l.commonFields.check(c))
 }
 
 func (l *muteLine) preload(tx *store.Tx) {
-	preloadInbox(tx, l.UserID)
 	tx.Mutes.Preload(l.key())
-	forum.PreloadUser(tx, l.MutedID)
+	preloadHidden(tx, l.UserID, l.MutedID)
 }
 
 func (l *muteLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	row := func() model.Mute { return model.Mute{MuteKey: l.key(), CreatedAt: l.time(tx)} }
+	return applyHidden(tx, &tx.Mutes, l.key(), row, l.UserID, l.MutedID), nil
+}
+
+type blockLine struct {
+	commonFields
+	UserID    model.ID `json:"userId"`
+	BlockedID model.ID `json:"blockedId"`
+}
+
+func (l *blockLine) key() model.BlockKey {
+	return model.BlockKey{UserID: l.UserID, BlockedID: l.BlockedID}
+}
+
+func (l *blockLine) check(c checker) error {
+	return cmp.Or(twoUsers("userId", l.UserID, "blockedId", l.BlockedID, inbox.ErrSelfBlock), l.commonFields.check(c))
+}
+
+func (l *blockLine) preload(tx *store.Tx) {
+	tx.Blocks.Preload(l.key())
+	preloadHidden(tx, l.UserID, l.BlockedID)
+}
+
+func (l *blockLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+	row := func() model.Block { return model.Block{BlockKey: l.key(), CreatedAt: l.time(tx)} }
+	return applyHidden(tx, &tx.Blocks, l.key(), row, l.UserID, l.BlockedID), nil
+}
+
+func preloadHidden(tx *store.Tx, user, actor model.ID) {
+	preloadInbox(tx, user)
+	forum.PreloadUser(tx, actor)
+}
+
+// applyHidden stores a mute or a block. It makes the row only then, since a line with no date moves the clock.
+func applyHidden[K comparable, R store.Row[K]](tx *store.Tx, table *store.Table[K, R], key K, row func() R, user, actor model.ID) outcome {
 	switch {
-	case isErased(tx, l.UserID, l.MutedID):
-		return lineDeleted, nil
-	case tx.Mutes.Get(l.key()) != nil:
-		return linePresent, nil
+	case isErased(tx, user, actor):
+		return lineDeleted
+	case table.Get(key) != nil:
+		return linePresent
 	}
-	inbox.ImportMute(tx, model.Mute{MuteKey: l.key(), CreatedAt: l.time(tx)})
-	return lineAdded, nil
+	table.Add(row())
+	inbox.HideActor(tx, user, actor)
+	return lineAdded
 }
 
 // maxChoices keeps a user's preferences within MySQL's column, however long the names.

@@ -23,7 +23,7 @@ type stage int8
 const (
 	countersStage stage = iota
 	userStage
-	approvalStage
+	unregisteredStage
 	postStage
 	commentStage
 	replyStage
@@ -51,7 +51,7 @@ var kinds = [stageCount]struct {
 }{
 	countersStage:         {"counters", func() record { return &countersLine{} }},
 	userStage:             {"user", func() record { return &userLine{} }},
-	approvalStage:         {"approval", func() record { return &approvalLine{} }},
+	unregisteredStage:     {"unregistered", func() record { return &unregisteredLine{} }},
 	postStage:             {"post", func() record { return &postLine{} }},
 	commentStage:          {"comment", func() record { return &commentLine{} }},
 	replyStage:            {"comment", func() record { return &commentLine{} }},

@@ -6,7 +6,6 @@ import (
 	"tidings/internal/store"
 	"tidings/model"
 	"tidings/service/forum"
-	"tidings/service/inbox"
 )
 
 type reportLine struct {
@@ -44,41 +43,5 @@ func (l *reportLine) apply(tx *store.Tx, h *importState) (outcome, error) {
 		return linePresent, nil
 	}
 	forum.StoreReport(tx, model.Report{ReportKey: l.key(), Reason: l.Reason, CreatedAt: l.time(tx)})
-	return lineAdded, nil
-}
-
-type blockLine struct {
-	commonFields
-	UserID    model.ID `json:"userId"`
-	BlockedID model.ID `json:"blockedId"`
-}
-
-func (l *blockLine) key() model.BlockKey {
-	return model.BlockKey{UserID: l.UserID, BlockedID: l.BlockedID}
-}
-
-func (l *blockLine) check(c checker) error {
-	err := cmp.Or(requiredID("userId", l.UserID), requiredID("blockedId", l.BlockedID), l.commonFields.check(c))
-	if err == nil && l.UserID == l.BlockedID {
-		return inbox.ErrSelfBlock
-	}
-	return err
-}
-
-func (l *blockLine) preload(tx *store.Tx) {
-	tx.Inboxes.Preload(l.UserID)
-	tx.Blocks.Preload(l.key())
-	forum.PreloadUser(tx, l.UserID)
-	forum.PreloadUser(tx, l.BlockedID)
-}
-
-func (l *blockLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
-	switch {
-	case isErased(tx, l.UserID, l.BlockedID):
-		return lineDeleted, nil
-	case tx.Blocks.Get(l.key()) != nil:
-		return linePresent, nil
-	}
-	inbox.ImportBlock(tx, model.Block{BlockKey: l.key(), CreatedAt: l.time(tx)})
 	return lineAdded, nil
 }

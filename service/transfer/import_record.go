@@ -105,6 +105,15 @@ func requiredID(field string, id model.ID) error {
 	return nil
 }
 
+// twoUsers requires both ids, and returns ifSame unless they differ.
+func twoUsers(firstField string, first model.ID, secondField string, second model.ID, ifSame error) error {
+	err := cmp.Or(requiredID(firstField, first), requiredID(secondField, second))
+	if err == nil && first == second {
+		return ifSame
+	}
+	return err
+}
+
 func notImported(field, kind string, id model.ID) error {
 	return model.Errorf(model.NotFound, kind+"_not_found", "%s: %s %d is not in the database, and no accepted line adds it", field, kind, id)
 }
@@ -123,10 +132,9 @@ type userLine struct {
 }
 
 func (l *userLine) check(c checker) (err error) {
-	l.user = model.User{ID: l.ID, Approved: bool(l.Approved), LookedUp: l.LookedUp}
+	l.user = model.User{ID: l.ID, Approved: bool(l.Approved), Suspended: bool(l.Suspended), LookedUp: l.LookedUp}
 	lost := l.LookedUp && l.UsernameLost
 	if !lost || l.Username.Given { // A user whom the forum no longer knows has no profile at all.
-		l.UserInput.Suspended = model.Some(bool(l.Suspended))
 		l.user, err = l.ApplyTo(l.user)
 	}
 	l.user.EmailRefused = bool(l.EmailRefused) && l.user.Email != ""
@@ -276,11 +284,7 @@ func (l *followLine) key() model.FollowKey {
 }
 
 func (l *followLine) check(c checker) error {
-	err := cmp.Or(requiredID("followerId", l.FollowerID), requiredID("followeeId", l.FolloweeID), l.commonFields.check(c))
-	if err == nil && l.FollowerID == l.FolloweeID {
-		return forum.ErrSelfFollow
-	}
-	return err
+	return cmp.Or(twoUsers("followerId", l.FollowerID, "followeeId", l.FolloweeID, forum.ErrSelfFollow), l.commonFields.check(c))
 }
 
 func (l *followLine) preload(tx *store.Tx) {

@@ -40,27 +40,33 @@ func (l *countersLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
 	return lineAdded, nil
 }
 
-// approvalLine is a user's approved, for one who has no user line.
-type approvalLine struct {
+// unregisteredLine is what moderation has decided about a user who has no user line.
+type unregisteredLine struct {
 	kindField
-	UserID model.ID `json:"userId"`
+	UserID    model.ID `json:"userId"`
+	Approved  bool     `json:"approved,omitzero"`
+	Suspended bool     `json:"suspended,omitzero"`
 }
 
-func exportApproval(u model.User) approvalLine { return approvalLine{approvalStage.kindField(), u.ID} }
+func exportUnregistered(u model.User) unregisteredLine {
+	return unregisteredLine{unregisteredStage.kindField(), u.ID, u.Approved, u.Suspended}
+}
 
-func (l *approvalLine) check(checker) error { return requiredID("userId", l.UserID) }
+func (l *unregisteredLine) check(checker) error { return requiredID("userId", l.UserID) }
 
-func (l *approvalLine) preload(tx *store.Tx) { forum.PreloadUser(tx, l.UserID) }
+func (l *unregisteredLine) preload(tx *store.Tx) { forum.PreloadUser(tx, l.UserID) }
 
-func (l *approvalLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
+func (l *unregisteredLine) apply(tx *store.Tx, _ *importState) (outcome, error) {
 	if isErased(tx, l.UserID) {
 		return lineDeleted, nil
 	}
 	user := forum.UserRow(tx, l.UserID)
-	if user.Approved {
+	before := *user
+	user.Approved = user.Approved || l.Approved
+	forum.SetSuspended(tx, l.UserID, user.Suspended || l.Suspended)
+	if *user == before {
 		return linePresent, nil
 	}
-	user.Approved = true
 	return lineAdded, nil
 }
 

@@ -111,7 +111,7 @@ type subjectFields struct {
 }
 
 func (f subjectFields) check() error {
-	if base := f.SubjectKind.Base(); base < model.KindPostLikes || base > model.KindDeclaredGroup {
+	if base := f.SubjectKind.Base(); base < model.KindPostLikes || base > model.KindDeclaredEvent {
 		return badLine("subjectKind %d is unknown: import the file with the version that exported it, or a later one", f.SubjectKind)
 	}
 	return requiredID("subjectId", f.SubjectID)
@@ -203,7 +203,6 @@ type deliveryLine struct {
 	Active    bool            `json:"active,omitzero"`
 	Away      bool            `json:"away,omitzero"`
 	EventTime model.Time      `json:"eventTime"`
-	EventID   model.ID        `json:"eventId,omitzero"`
 	Data      json.RawMessage `json:"data,omitempty"`
 	record    model.Delivery
 }
@@ -211,7 +210,7 @@ type deliveryLine struct {
 func exportDelivery(d model.Delivery) deliveryLine {
 	return deliveryLine{
 		kindField: deliveryStage.kindField(), UserID: d.UserID, ActorID: d.ActorID, subjectFields: subjectFields{d.Kind, d.SubjectID},
-		ItemID: d.NotificationID, Seq: d.Seq, Active: d.Active, Away: d.Away, EventTime: d.EventTime, EventID: d.EventID,
+		ItemID: d.NotificationID, Seq: d.Seq, Active: d.Active, Away: d.Away, EventTime: d.EventTime,
 		Data: json.RawMessage(d.Data),
 	}
 }
@@ -219,7 +218,7 @@ func exportDelivery(d model.Delivery) deliveryLine {
 func (l *deliveryLine) check(c checker) error {
 	l.record = model.Delivery{
 		DeliveryKey:    model.DeliveryKey{ActorID: l.ActorID, UserID: l.UserID, Kind: l.SubjectKind, SubjectID: l.SubjectID},
-		NotificationID: l.ItemID, Seq: l.Seq, Active: l.Active, Away: l.Away, EventTime: l.EventTime, EventID: l.EventID, Data: string(l.Data),
+		NotificationID: l.ItemID, Seq: l.Seq, Active: l.Active, Away: l.Away, EventTime: l.EventTime, Data: string(l.Data),
 	}
 	switch {
 	case l.Active && l.Away:

@@ -37,7 +37,10 @@ func TestConsoleModeration(t *testing.T) {
 	page.WaitExactText(row(3)+" blockquote", markup)
 	page.WaitText(row(3), "<b>bob</b>")
 	page.WaitCount("#moderation img, #moderation i", 0)
-	page.WaitText(row(2), "must register this author")
+	press(2, "Suspend author") // The forum has not registered them.
+	page.WaitText(row(2), "Unsuspend author")
+	press(2, "Unsuspend author")
+	page.WaitText(row(2), "Suspend author")
 
 	// The second click of a double click lands on the button that has taken the place of the first.
 	press(3, "Hide")

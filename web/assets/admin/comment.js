@@ -105,8 +105,6 @@ export function commentRow(session, first, onSuspension) {
   function authorButton() {
     const { author, authorSuspended } = comment;
     if (!author) return null;
-    // To suspend a user is to change their profile, and only the forum knows the username that one needs.
-    if (author.username === null) return h("span", { class: "soft" }, "The forum must register this author before they can be suspended.");
     return button(authorSuspended ? "Unsuspend author" : "Suspend author", () => setSuspended(author.id, !authorSuspended));
   }
 

@@ -36,6 +36,13 @@ CREATE TABLE IF NOT EXISTS group_states (
   offsets  MEDIUMTEXT   NOT NULL
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
+CREATE TABLE IF NOT EXISTS arrivals (
+  id         BIGINT NOT NULL PRIMARY KEY,
+  stamped_at BIGINT NOT NULL,
+  arrived_at BIGINT NOT NULL,
+  KEY arrivals_by_stamp (stamped_at)
+) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
 -- Records relayed so far carry no outbox position, so the inbox cannot confirm them. The relay sends
 -- again those that the outbox still holds.
 UPDATE cursors SET remote = '', position = LEAST(position, COALESCE((SELECT MIN(position - size) FROM outbox_chunks), position))
@@ -64,10 +71,11 @@ PREPARE step FROM @alter; EXECUTE step;
 SET @now = TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6));
 
 -- Version 1 took another producer's delete event for a final deletion. Such a tombstone is known by its
--- entity, which is still there, or by a comment id that Tidings never gave.
+-- entity, which is still there, or by a comment id that Tidings never gave. A site that has neither posts nor
+-- comments is one that sends only events.
 UPDATE tombstones SET permanent = 0, removed_through = @now
 WHERE permanent = 1 AND CASE entity_type
-  WHEN 1 THEN EXISTS (SELECT 1 FROM posts WHERE id = entity_id)
+  WHEN 1 THEN EXISTS (SELECT 1 FROM posts WHERE id = entity_id) OR NOT EXISTS (SELECT 1 FROM posts) AND (SELECT comment_id FROM heads) = 0
   WHEN 2 THEN EXISTS (SELECT 1 FROM comments WHERE id = entity_id AND deleted = 0) OR entity_id > (SELECT comment_id FROM heads)
   WHEN 3 THEN EXISTS (SELECT 1 FROM users WHERE id = entity_id)
   ELSE 0 END;
@@ -112,11 +120,10 @@ CREATE TABLE IF NOT EXISTS blocks (
   KEY blocks_by_blocked (blocked_id)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
--- A declared type's delivery keeps its event's id and data.
+-- A declared type's delivery keeps its event's data.
 -- +goose StatementBegin
-SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'notices' AND column_name = 'event_id'), 'DO 0', "
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'notices' AND column_name = 'data'), 'DO 0', "
 ALTER TABLE notices
-  ADD COLUMN event_id BIGINT NOT NULL DEFAULT 0,
   ADD COLUMN data TEXT NOT NULL DEFAULT ('')
 ");
 PREPARE step FROM @alter; EXECUTE step;
@@ -155,8 +162,9 @@ PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
 
 CREATE TABLE IF NOT EXISTS notification_types (
-  number TINYINT     NOT NULL PRIMARY KEY,
-  name   VARCHAR(40) NOT NULL
+  number      TINYINT     NOT NULL PRIMARY KEY,
+  name        VARCHAR(40) NOT NULL,
+  declared_at BIGINT      NOT NULL DEFAULT 0
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
 INSERT IGNORE INTO notification_types (number, name)
@@ -226,6 +234,22 @@ WHERE kind IN (2, 4, 6)
     AND c.author_id = CASE kind WHEN 2 THEN user_id ELSE actor_id END)
   AND NOT EXISTS (SELECT 1 FROM tombstones WHERE entity_type = 2 AND entity_id = subject_id AND permanent = 1);
 UPDATE tombstones SET entity_type = 5 WHERE entity_type = 2 AND permanent = 0;
+
+-- Another producer's event about one of our comments now counts as foreign. Its delivery gets a copy with the
+-- foreign kind and no item, so that the event is still a repeat when it is delivered again.
+INSERT IGNORE INTO notices (actor_id, user_id, kind, subject_id, notification_id, seq, active, event_time)
+SELECT n.actor_id, n.user_id, n.kind + 32, n.subject_id, 0, 0, 0, n.event_time FROM notices n
+WHERE n.kind = 2 AND NOT EXISTS (SELECT 1 FROM likes l
+    WHERE l.entity_type = 2 AND l.entity_id = n.subject_id AND l.user_id = n.actor_id AND l.created_at = n.event_time)
+  OR n.kind IN (4, 6) AND NOT EXISTS (SELECT 1 FROM comments c
+    WHERE c.id = n.subject_id AND n.event_time IN (c.created_at, c.edited_at));
+
+-- A sweep that version 1 left waiting looks for a deleted comment's items under their former kinds.
+INSERT IGNORE INTO jobs (queue, order_key, origin, payload, state, attempts, run_at, owner, last_error, created_at)
+SELECT 'sweep', CONCAT('recheck/upgrade-', t.entity_id), CONCAT('recheck/upgrade-', t.entity_id),
+  CONCAT('{"task":"recheck","progress":{"Entity":{"EntityType":5,"EntityID":"', t.entity_id, '"}}}'), 0, 0, 0, '', '', @now
+FROM tombstones t
+WHERE t.entity_type = 5 AND EXISTS (SELECT 1 FROM notifications n WHERE n.kind IN (34, 36) AND n.subject_id = t.entity_id AND n.hidden = 0);
 
 -- A post counts its top-level comments.
 -- +goose StatementBegin

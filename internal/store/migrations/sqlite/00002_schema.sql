@@ -33,6 +33,13 @@ CREATE TABLE group_states (
   offsets  TEXT    NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE arrivals (
+  id         INTEGER NOT NULL PRIMARY KEY,
+  stamped_at INTEGER NOT NULL,
+  arrived_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX arrivals_by_stamp ON arrivals (stamped_at);
+
 UPDATE cursors SET remote = '', position = min(position, COALESCE((SELECT MIN(position - size) FROM outbox_chunks), position))
 WHERE name = 'relay';
 
@@ -46,10 +53,11 @@ ALTER TABLE tombstones ADD COLUMN permanent INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE tombstones ADD COLUMN removed_through INTEGER NOT NULL DEFAULT 0;
 
 -- Version 1 took another producer's delete event for a final deletion. Such a tombstone is known by its
--- entity, which is still there, or by a comment id that Tidings never gave.
+-- entity, which is still there, or by a comment id that Tidings never gave. A site that has neither posts nor
+-- comments is one that sends only events.
 UPDATE tombstones SET permanent = 0, removed_through = CAST(unixepoch('subsec') * 1000000 AS INTEGER)
 WHERE permanent = 1 AND CASE entity_type
-  WHEN 1 THEN EXISTS (SELECT 1 FROM posts WHERE id = entity_id)
+  WHEN 1 THEN EXISTS (SELECT 1 FROM posts WHERE id = entity_id) OR NOT EXISTS (SELECT 1 FROM posts) AND (SELECT comment_id FROM heads) = 0
   WHEN 2 THEN EXISTS (SELECT 1 FROM comments WHERE id = entity_id AND deleted = 0) OR entity_id > (SELECT comment_id FROM heads)
   WHEN 3 THEN EXISTS (SELECT 1 FROM users WHERE id = entity_id)
   ELSE 0 END;
@@ -76,8 +84,7 @@ CREATE TABLE blocks (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX blocks_by_blocked ON blocks (blocked_id);
 
--- A declared type's delivery keeps its event's id and data.
-ALTER TABLE notices ADD COLUMN event_id INTEGER NOT NULL DEFAULT 0;
+-- A declared type's delivery keeps its event's data.
 ALTER TABLE notices ADD COLUMN data TEXT NOT NULL DEFAULT '';
 
 -- Preferences go by the names of types and channels, where they were one bit for each type.
@@ -102,8 +109,9 @@ ALTER TABLE inboxes DROP COLUMN inbox_off;
 ALTER TABLE inboxes DROP COLUMN webhook_off;
 
 CREATE TABLE notification_types (
-  number INTEGER NOT NULL PRIMARY KEY,
-  name   TEXT    NOT NULL
+  number      INTEGER NOT NULL PRIMARY KEY,
+  name        TEXT    NOT NULL,
+  declared_at INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 INSERT INTO notification_types (number, name)
@@ -155,6 +163,22 @@ WHERE kind IN (2, 4, 6)
     AND c.author_id = CASE kind WHEN 2 THEN user_id ELSE actor_id END)
   AND NOT EXISTS (SELECT 1 FROM tombstones WHERE entity_type = 2 AND entity_id = subject_id AND permanent = 1);
 UPDATE tombstones SET entity_type = 5 WHERE entity_type = 2 AND permanent = 0;
+
+-- Another producer's event about one of our comments now counts as foreign. Its delivery gets a copy with the
+-- foreign kind and no item, so that the event is still a repeat when it is delivered again.
+INSERT OR IGNORE INTO notices (actor_id, user_id, kind, subject_id, notification_id, seq, active, event_time)
+SELECT n.actor_id, n.user_id, n.kind + 32, n.subject_id, 0, 0, 0, n.event_time FROM notices n
+WHERE n.kind = 2 AND NOT EXISTS (SELECT 1 FROM likes l
+    WHERE l.entity_type = 2 AND l.entity_id = n.subject_id AND l.user_id = n.actor_id AND l.created_at = n.event_time)
+  OR n.kind IN (4, 6) AND NOT EXISTS (SELECT 1 FROM comments c
+    WHERE c.id = n.subject_id AND n.event_time IN (c.created_at, c.edited_at));
+
+-- A sweep that version 1 left waiting looks for a deleted comment's items under their former kinds.
+INSERT OR IGNORE INTO jobs (queue, order_key, origin, payload, state, attempts, run_at, owner, last_error, created_at)
+SELECT 'sweep', CONCAT('recheck/upgrade-', t.entity_id), CONCAT('recheck/upgrade-', t.entity_id),
+  CAST(CONCAT('{"task":"recheck","progress":{"Entity":{"EntityType":5,"EntityID":"', t.entity_id, '"}}}') AS BLOB), 0, 0, 0, '', '', CAST(unixepoch('subsec') * 1000000 AS INTEGER)
+FROM tombstones t
+WHERE t.entity_type = 5 AND EXISTS (SELECT 1 FROM notifications n WHERE n.kind IN (34, 36) AND n.subject_id = t.entity_id AND n.hidden = 0);
 
 -- A post counts its top-level comments.
 ALTER TABLE posts ADD COLUMN top_level_count INTEGER NOT NULL DEFAULT 0;
