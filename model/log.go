@@ -23,8 +23,8 @@ type Identity struct {
 	ID ID
 	// DatabaseID never changes. The broker stores it with each group that writes to this database.
 	DatabaseID string
-	// OutboxID goes with each relayed record's position. A restored database gives out positions for a
-	// second time, so it takes a new OutboxID.
+	// OutboxID is part of the id that goes with each relayed record's position. A restored database gives
+	// out positions for a second time, so it takes a new OutboxID.
 	OutboxID string
 	// CreatedAt is zero for a database that was made before its time was recorded.
 	CreatedAt Time
@@ -39,6 +39,13 @@ type GroupState struct {
 	// Offsets says, as JSON, where the group last stood on the broker that Broker names.
 	Broker  string
 	Offsets string
+}
+
+// Arrival is when the inbox first read a record whose timestamp was then in the future.
+type Arrival struct {
+	// ID is a digest of the record's origin.
+	ID                   ID
+	StampedAt, ArrivedAt Time
 }
 
 // OutboxChunk holds the events that one transaction fired on one topic, at the Size positions that
@@ -65,6 +72,7 @@ type Cursor struct {
 	Position   int64
 	Owner      string
 	LeaseUntil Time
-	// Blocked lists the topics that the relay has had to leave behind, and how far it has sent each.
-	Blocked string `gorm:"column:remote"`
+	// Remote is what the relay knows of the broker's topics: their ids, and how far it has sent those that
+	// it has had to leave behind.
+	Remote string
 }

@@ -43,7 +43,7 @@ const MaxValueSize = 1 << 20
 
 // OutboxPosition is an event's place in the outbox of one database.
 type OutboxPosition struct {
-	// Database is the database's id: 1 to 64 ASCII letters and digits.
+	// Database is the id of the database's outbox: 1 to 64 ASCII letters and digits.
 	Database string
 	Position int64
 }
@@ -72,6 +72,9 @@ type Subscription struct {
 	// Since, if set, starts it at the first record stored at or after that time. It applies to each
 	// partition on which the group has no position.
 	Since time.Time
+	// TopicSince holds a later time than Since for some of the topics. The in-process queue has one position
+	// for all topics, and ignores it.
+	TopicSince map[string]time.Time
 	// Database, if set, is the id of the database that the member writes to. A remote transport stores
 	// it with the group, and refuses a member that names another before it is given any record.
 	Database string
@@ -93,6 +96,14 @@ func (s Subscription) BatchLimit() int {
 	return DefaultMaxBatch
 }
 
+// SinceOn returns the time from which the group reads a topic on which it has no position.
+func (s Subscription) SinceOn(topic string) time.Time {
+	if since := s.TopicSince[topic]; since.After(s.Since) {
+		return since
+	}
+	return s.Since
+}
+
 // Transport moves records from producers to groups, at least once.
 type Transport interface {
 	// Publish returns nil once every record is as durable as the broker can make it. Records with
@@ -103,7 +114,8 @@ type Transport interface {
 	// Consume joins a group and calls handle, one batch at a time, with whatever is ready on all
 	// the member's partitions. It retries through outages by itself. It returns nil once ctx is cancelled
 	// and the current batch has ended, and an error only for a subscription that can never work.
-	// The topics need not exist: a transport that cannot read a missing topic makes it.
+	// The topics need not exist: a transport that cannot read a missing topic makes it. One that it may not
+	// make is left out until it is there.
 	Consume(ctx context.Context, sub Subscription, handle Handler) error
 
 	Admin
@@ -170,4 +182,11 @@ type Owners interface {
 	// TakeOver gives a stopped group to a database, and leaves its positions as they are. It returns
 	// ErrGroupActive while the group has members.
 	TakeOver(ctx context.Context, group string, topics []string, database string) error
+}
+
+// TopicIdentifier is a Transport that can tell a topic from an earlier one of the same name.
+type TopicIdentifier interface {
+	// TopicIDs returns an id for each of the topics that exists, if the broker has ids. A topic that has been
+	// lost and made again has another.
+	TopicIDs(ctx context.Context, topics []string) (map[string]string, error)
 }

@@ -95,6 +95,9 @@ func (g *group) prepare(ctx context.Context) error {
 	if slices.ContainsFunc(g.listeners, func(l *listener) bool { return l.Handle != nil && !l.pooled() }) {
 		g.sub.MaxBatch = maxSerialBatch
 	}
+	if g.isInboxOnBroker() {
+		g.sub.TopicSince = g.options.Inbox.TopicSince
+	}
 	if state != nil {
 		g.startFrom(state)
 		return nil
@@ -124,7 +127,17 @@ func (g *group) startFrom(state *model.GroupState) {
 	}
 }
 
-func (g *group) handle(ctx context.Context, records []broker.Record) error {
+func (g *group) isInboxOnBroker() bool {
+	return g.name == g.options.Inbox.Group && g.options.Broker != ""
+}
+
+func (g *group) handle(ctx context.Context, records []broker.Record) (err error) {
+	if g.isInboxOnBroker() {
+		records, err = withArrivalTimes(ctx, g.options.Store, records)
+		if err != nil {
+			return err
+		}
+	}
 	var all errgroup.Group
 	for _, l := range g.listeners {
 		all.Go(func() error { return l.receive(ctx, records, g.epoch) })

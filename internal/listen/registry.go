@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -38,6 +39,8 @@ type Options struct {
 // Inbox is the group that the outbox answers to. When it is new, it starts from when the database was made.
 type Inbox struct {
 	Group string
+	// TopicSince holds a later start for the topics that the inbox has not always read.
+	TopicSince map[string]time.Time
 	// Confirm, if set, is given each batch once every record of it is handled, parked or a dead letter.
 	Confirm func(records []broker.Record)
 }

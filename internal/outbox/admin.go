@@ -79,7 +79,7 @@ func (o *Outbox) Reset(ctx context.Context, group string, topics []string, to br
 		if cursor.Topics == "" && group != RelayGroup {
 			cursor.Topics = model.NewSet(topics...)
 		}
-		cursor.Position, cursor.Owner, cursor.Blocked = position, "", ""
+		cursor.Position, cursor.Owner, cursor.Remote = position, "", ""
 		tx.SaveCursor(cursor)
 		return nil
 	})

@@ -19,18 +19,17 @@ const confirmPause = 100 * time.Millisecond
 // Confirmer tells the outbox which relayed events need not be sent again. It gathers them in memory and
 // writes many at once. Those that a crash loses are sent again, and the inbox skips them as repeats.
 type Confirmer struct {
-	store    *store.Store
-	outboxID string
-	logger   *slog.Logger
-	added    chan struct{}
+	store  *store.Store
+	logger *slog.Logger
+	added  chan struct{}
 
 	mu        sync.Mutex
-	positions []int64
+	positions []broker.OutboxPosition
 }
 
-// NewConfirmer returns a Confirmer for the outbox, whose id is model.Identity.OutboxID.
-func NewConfirmer(outbox *Outbox, outboxID string) *Confirmer {
-	return &Confirmer{store: outbox.store, outboxID: outboxID, logger: outbox.logger, added: make(chan struct{}, 1)}
+// NewConfirmer returns a Confirmer for the outbox.
+func NewConfirmer(outbox *Outbox) *Confirmer {
+	return &Confirmer{store: outbox.store, logger: outbox.logger, added: make(chan struct{}, 1)}
 }
 
 // Confirm notes records whose outcome is durable. It ignores those that did not come from this outbox,
@@ -39,8 +38,8 @@ func (c *Confirmer) Confirm(records []broker.Record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i := range records {
-		if from := records[i].Outbox; from.Database == c.outboxID {
-			c.positions = append(c.positions, from.Position)
+		if from := records[i].Outbox; from.Position != 0 {
+			c.positions = append(c.positions, from)
 		}
 	}
 	c.signal()
@@ -86,7 +85,9 @@ func (c *Confirmer) write(ctx context.Context) error {
 		return nil
 	}
 	err := c.store.Write(ctx, func(tx *store.Tx) error {
-		tx.Confirmations().Add(positions)
+		// The id is compared only now, since a failover may have changed it after the records were handled.
+		confirmed := tx.Confirmations()
+		confirmed.Add(positionsIn(confirmed.OutboxID(), positions))
 		return nil
 	})
 	if err != nil {
@@ -96,6 +97,15 @@ func (c *Confirmer) write(ctx context.Context) error {
 		c.signal()
 	}
 	return err
+}
+
+func positionsIn(outboxID string, all []broker.OutboxPosition) (positions []int64) {
+	for _, p := range all {
+		if p.Database == outboxID {
+			positions = append(positions, p.Position)
+		}
+	}
+	return positions
 }
 
 // Unconfirmed counts the events that the inbox has yet to confirm.

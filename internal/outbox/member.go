@@ -40,9 +40,9 @@ type member struct {
 	whileLeading func(ctx context.Context)
 	// handled is how far records are acknowledged. The cursor trails it.
 	handled atomic.Pointer[progress]
-	// server is where the lease was taken. A replica that takes over may lack the last records, and gives
-	// their positions to new ones. So after a failover only the position that it has stored is safe.
-	server string
+	// outboxID is the one under which the lease was taken. A replica that takes over may lack the last records,
+	// and gives their positions to new ones. So after a failover only the position that it has stored is safe.
+	outboxID string
 }
 
 func (o *Outbox) newMember(sub broker.Subscription) *member {
@@ -114,14 +114,14 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 	ctx, cancel := wait.WithGrace(ctx)
 	defer cancel()
 	var cursor *model.Cursor
-	var server string
+	var outboxID string
 	err = m.outbox.store.Write(ctx, func(tx *store.Tx) error {
-		cursor, server = tx.LockCursor(m.sub.Group, position), tx.ServerID()
+		cursor, outboxID = tx.LockCursor(m.sub.Group, position), tx.OutboxID()
 		held = m.mayTake(cursor)
 		if !held {
 			return nil
 		}
-		if p := m.progress(); cursor.Owner == m.id && server == m.server && p.position >= cursor.Position {
+		if p := m.progress(); cursor.Owner == m.id && outboxID == m.outboxID && p.position >= cursor.Position {
 			p.writeTo(cursor) // Nobody took over during an outage, so there is nothing to repeat.
 		}
 		cursor.Topics, cursor.Owner, cursor.LeaseUntil = model.NewSet(m.sub.Topics...), m.id, model.TimeOf(until)
@@ -131,7 +131,7 @@ func (m *member) acquire(ctx context.Context, until time.Time) (held bool, err e
 	if err != nil || !held {
 		return false, err
 	}
-	m.server = server
+	m.outboxID = outboxID
 	m.setProgress(progressOf(cursor))
 	return true, nil
 }
@@ -158,7 +158,7 @@ func (m *member) lead(ctx context.Context, until time.Time) {
 		if len(batch) > 0 && !m.deliver(leading, handling, batch) {
 			return leading.Err()
 		}
-		m.setProgress(progress{position: through, blocked: m.progress().blocked})
+		m.setProgress(m.progress().withPosition(through))
 		rested.Reset(saveAfter)
 		return nil
 	}
@@ -215,7 +215,7 @@ func (m *member) renew(ctx context.Context, hold *lease.Lease, rested <-chan tim
 func (m *member) save(ctx context.Context, owner string, until model.Time) error {
 	return m.outbox.store.Write(ctx, func(tx *store.Tx) error {
 		cursor := tx.Cursor(m.sub.Group)
-		if cursor == nil || cursor.Owner != m.id || tx.ServerID() != m.server {
+		if cursor == nil || cursor.Owner != m.id || tx.OutboxID() != m.outboxID {
 			return lease.ErrLost
 		}
 		m.progress().writeTo(cursor)

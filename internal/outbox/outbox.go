@@ -44,7 +44,8 @@ type Outbox struct {
 	logger *slog.Logger
 
 	lease time.Duration
-	// retention is how long the in-process queue keeps what every group has read, as a broker would.
+	// retention is how long the in-process queue keeps what every group has read, as a broker would. A relayed
+	// outbox keeps for as long what the inbox does not read.
 	retention time.Duration
 }
 
@@ -115,10 +116,17 @@ func (o *Outbox) Trim(ctx context.Context, groups []string) error {
 }
 
 // TrimConfirmed is for an outbox that is relayed. It deletes the records up to the first that is not
-// both sent and confirmed.
-func (o *Outbox) TrimConfirmed(ctx context.Context) error {
+// both sent and confirmed, or that is on one of RelayOptions.OtherTopics and under ten minutes old.
+func (o *Outbox) TrimConfirmed(ctx context.Context, otherTopics []string) error {
 	return o.trim(ctx, func(tx *store.Tx) int64 {
-		return min(tx.Confirmations().Mark(), progressOf(tx.Cursor(RelayGroup)).complete())
+		through := min(tx.Confirmations().Mark(), progressOf(tx.Cursor(RelayGroup)).complete())
+		old := tx.PositionBefore(model.Now().Add(-o.retention))
+		for _, topic := range otherTopics {
+			if recent := tx.RecordsOf(topic, old, through, 1); len(recent) > 0 {
+				through = recent[0].Position - 1
+			}
+		}
+		return through
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"tidings/internal/broker"
@@ -27,6 +28,8 @@ type RelayOptions struct {
 	// as confirmed once the broker has it.
 	InboxGroup  string
 	InboxTopics []string
+	// OtherTopics are sent again all that the outbox holds of them, if the broker loses the topic.
+	OtherTopics []string
 }
 
 // Relay copies the outbox to a broker, in order and at least once, and sends again whatever does not
@@ -40,11 +43,14 @@ type Relay struct {
 	checkEvery time.Duration
 	// confirmWithin is how long a worker has to write its confirmations, after acknowledging the records.
 	confirmWithin time.Duration
+	// stalledAfter is how long the inbox may leave a topic's records unread before the other topics are
+	// checked without it.
+	stalledAfter time.Duration
 }
 
 // NewRelay adds the relay's queue to the runner. Replayed letters are handled wherever that is run.
 func NewRelay(opts RelayOptions) (*Relay, error) {
-	r := &Relay{opts: opts, checkEvery: time.Second, confirmWithin: 3 * time.Second}
+	r := &Relay{opts: opts, checkEvery: time.Second, confirmWithin: 3 * time.Second, stalledAfter: 30 * time.Second}
 	if err := opts.Jobs.Add(jobs.Queue{Name: RelayGroup, Handle: r.replay}); err != nil {
 		return nil, err
 	}
@@ -56,15 +62,25 @@ func NewRelay(opts RelayOptions) (*Relay, error) {
 func (r *Relay) Run(ctx context.Context) error {
 	m := r.opts.Outbox.newMember(broker.Subscription{Group: RelayGroup})
 	f := &forwarder{relay: r, member: m}
-	m.handle, m.betweenReads, m.whileLeading = f.forward, f.retryBlocked, r.resendLost
+	m.handle = f.forward
+	m.betweenReads = func(ctx context.Context) {
+		f.rewindReplaced()
+		f.retryBlocked(ctx)
+	}
+	m.whileLeading = func(ctx context.Context) {
+		var watching sync.WaitGroup
+		watching.Go(func() { f.watchTopicIDs(ctx) })
+		r.resendLost(ctx, m.outboxID)
+		watching.Wait()
+	}
 	m.run(ctx)
 	return nil
 }
 
 // stamp sets the outbox position of records that were read from the outbox, and returns them.
-func (r *Relay) stamp(records []broker.Record) []broker.Record {
+func stamp(outboxID string, records []broker.Record) []broker.Record {
 	for i := range records {
-		records[i].Outbox = broker.OutboxPosition{Database: r.opts.Confirmer.outboxID, Position: records[i].Offset}
+		records[i].Outbox = broker.OutboxPosition{Database: outboxID, Position: records[i].Offset}
 	}
 	return records
 }

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"tidings/internal/broker"
@@ -16,19 +17,21 @@ const catchUpFor = 250 * time.Millisecond
 const longestRetry = time.Minute
 
 // forwarder sends each record of the outbox for the first time. While a topic is blocked, its records
-// stay in the outbox and the others go on. Both methods run on the member's goroutine, so a topic's new
+// stay in the outbox and the others go on. All sending is on the member's goroutine, so a topic's new
 // records cannot overtake those that waited.
 type forwarder struct {
 	relay   *Relay
 	member  *member
 	retryAt time.Time
+	// topicIDs holds the broker's latest answer, until rewindReplaced takes it.
+	topicIDs atomic.Pointer[map[string]string]
 }
 
 func (f *forwarder) forward(ctx context.Context, batch []broker.Record) error {
 	if p := f.member.progress(); len(p.blocked) > 0 {
 		batch = slices.DeleteFunc(slices.Clone(batch), func(r broker.Record) bool { return p.isBlocked(r.Topic) })
 	}
-	blocked, err := f.relay.send(ctx, f.relay.stamp(batch))
+	blocked, err := f.relay.send(ctx, stamp(f.member.outboxID, batch))
 	for topic, b := range blocked {
 		f.member.logger.Error("a topic takes no records: its events wait in the outbox, and other topics go on", "topic", topic, "error", b.err)
 		f.member.setProgress(f.member.progress().withBlocked(topic, b.first-1))
@@ -76,7 +79,7 @@ func (f *forwarder) catchUp(ctx context.Context, topic string) bool {
 		for i := range waiting {
 			records[i] = recordOf(&waiting[i])
 		}
-		if err := f.relay.sendOrPark(ctx, f.relay.stamp(records)); err != nil {
+		if err := f.relay.sendOrPark(ctx, stamp(f.member.outboxID, records)); err != nil {
 			f.member.logger.Debug("a topic is still blocked", "topic", topic, "error", err)
 			return false
 		}

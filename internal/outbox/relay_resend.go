@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -12,8 +13,8 @@ import (
 	"tidings/internal/wait"
 )
 
-// lagTimeout keeps a hung connection from ending the search for lost events.
-const lagTimeout = 10 * time.Second
+// brokerTimeout keeps a hung connection from ending the search for lost events.
+const brokerTimeout = 10 * time.Second
 
 type partition struct {
 	topic string
@@ -24,82 +25,98 @@ type partition struct {
 //
 //  1. Notes how far the relay has sent, and then where each partition ends.
 //  2. Waits until the inbox group has passed those ends. It need never catch up with newer records.
+//     A topic that it has stopped reading is left for a later round.
 //  3. Gives the workers time to write their confirmations.
 //  4. Sends what is still unconfirmed up to the noted position, since the group will never meet it.
-func (r *Relay) resendLost(ctx context.Context) {
+func (r *Relay) resendLost(ctx context.Context, outboxID string) {
 	outageLog := outage.New(r.opts.Outbox.logger, "looking for lost events")
 	var checked progress
 	for wait.Pause(ctx, r.checkEvery) {
 		var err error
-		checked, err = r.resendRound(ctx, checked)
+		checked, err = r.resendRound(ctx, outboxID, checked)
 		outageLog.ReportContext(ctx, err)
 	}
 }
 
-// resendRound takes and returns how far nothing is missing but on blocked topics. Those hold the mark
+// resendRound takes and returns how far nothing is missing but on blocked or stalled topics. Those hold the mark
 // back, and each round would otherwise read the whole outbox from there.
-func (r *Relay) resendRound(ctx context.Context, checked progress) (progress, error) {
+func (r *Relay) resendRound(ctx context.Context, outboxID string, checked progress) (progress, error) {
 	var sent progress
 	var mark int64
 	err := r.opts.Outbox.store.Read(ctx, func(tx *store.Tx) error {
 		sent, mark = progressOf(tx.Cursor(RelayGroup)), tx.Confirmations().Mark()
 		return nil
 	})
-	if !maps.Equal(checked.blocked, sent.blocked) {
-		checked = progress{}
-	}
-	if err != nil || sent.position <= max(mark, checked.position) {
+	upToDate := sent.position <= mark || sent.position <= checked.position && maps.Equal(checked.blocked, sent.blocked)
+	if err != nil || upToDate {
 		return checked, err
 	}
-	if err := r.awaitInbox(ctx); err != nil {
+	stalled, err := r.awaitInbox(ctx)
+	if err != nil {
 		return checked, err
 	}
 	if !wait.Pause(ctx, r.confirmWithin) {
 		return checked, ctx.Err()
 	}
-	found, err := r.resendMissing(ctx, checked.position, sent)
-	if err != nil || found {
-		return checked, err
+
+	for _, topic := range stalled {
+		sent = sent.withBlocked(topic, 0)
 	}
-	return sent, nil
+	if !maps.Equal(checked.blocked, sent.blocked) {
+		checked = progress{}
+	}
+	found, err := r.resendMissing(ctx, outboxID, checked.position, sent)
+	if err == nil && !found {
+		checked = sent
+	}
+	if err == nil && len(stalled) > 0 {
+		err = fmt.Errorf("the inbox is not reading the topics %v: check that a worker runs, and that all processes declare the same types", stalled)
+	}
+	return checked, err
 }
 
-// awaitInbox returns once the inbox group has passed every record that the broker holds now.
-func (r *Relay) awaitInbox(ctx context.Context) error {
-	ends := map[partition]int64{}
+// awaitInbox returns once the inbox group has passed every record that the broker holds now, or has stopped
+// short on some topics, which it names.
+func (r *Relay) awaitInbox(ctx context.Context) (stalled []string, err error) {
+	ends, offsets := map[partition]int64{}, map[partition]int64{}
+	movedAt := time.Now()
 	for {
 		lags, err := r.inboxLag(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		passed := true
+		behind := map[string]bool{}
 		for _, lag := range lags {
 			p := partition{lag.Topic, lag.Partition}
 			if end, noted := ends[p]; !noted || lag.End < end { // A partition that loses records gets shorter.
 				ends[p] = lag.End
 			}
-			if lag.Behind > 0 && lag.Offset < ends[p] {
-				passed = false
+			if lag.Behind == 0 || lag.Offset >= ends[p] {
+				continue
+			}
+			behind[lag.Topic] = true
+			if lag.Offset != offsets[p] {
+				offsets[p], movedAt = lag.Offset, time.Now()
 			}
 		}
-		if passed {
-			return nil
+		if len(behind) == 0 || time.Since(movedAt) > r.stalledAfter {
+			return slices.Sorted(maps.Keys(behind)), nil
 		}
 		if !wait.Pause(ctx, r.checkEvery) {
-			return ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
 }
 
 func (r *Relay) inboxLag(ctx context.Context) ([]broker.Lag, error) {
-	ctx, cancel := context.WithTimeout(ctx, lagTimeout)
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	return r.opts.Remote.Lag(ctx, r.opts.InboxGroup, r.opts.InboxTopics)
+	return broker.LagOnAvailable(ctx, r.opts.Remote, r.opts.InboxGroup, r.opts.InboxTopics)
 }
 
 // resendMissing sends the unconfirmed events after a position and within what was sent, and reports
 // whether there were any.
-func (r *Relay) resendMissing(ctx context.Context, after int64, sent progress) (found bool, err error) {
+func (r *Relay) resendMissing(ctx context.Context, outboxID string, after int64, sent progress) (found bool, err error) {
 	var blockedErr error
 	resent := 0
 	defer func() {
@@ -117,7 +134,7 @@ func (r *Relay) resendMissing(ctx context.Context, after int64, sent progress) (
 
 		// The relay's own confirmations may have been lost in a crash. The broker did take these.
 		var forInbox []broker.Record
-		for topic, records := range byTopic(r.stamp(missing)) {
+		for topic, records := range byTopic(stamp(outboxID, missing)) {
 			if slices.Contains(r.opts.InboxTopics, topic) {
 				forInbox = append(forInbox, records...)
 			} else {

@@ -2,7 +2,9 @@ package outbox
 
 import (
 	"context"
+	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,7 +21,8 @@ import (
 )
 
 // busyBroker has an inbox group that reads steadily and is never caught up. It loses the first copy of the
-// record "lost", and takes nothing on the topic that is blocked.
+// record "lost", and takes nothing on the topic that is blocked. No worker reads the topic "unread", and "missing"
+// does not exist.
 type busyBroker struct {
 	broker.Transport
 	confirmer *Confirmer
@@ -43,18 +46,28 @@ func (b *busyBroker) Publish(_ context.Context, records []broker.Record) error {
 			continue
 		}
 		b.stored = append(b.stored, string(r.Value))
-		if r.Topic != "custom" {
+		if r.Topic != "custom" && r.Topic != "unread" {
 			b.confirmer.Confirm([]broker.Record{r})
 		}
 	}
 	return nil
 }
 
-func (b *busyBroker) Lag(context.Context, string, []string) ([]broker.Lag, error) {
+func (b *busyBroker) Lag(_ context.Context, _ string, topics []string) (lags []broker.Lag, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.offset++
-	return []broker.Lag{{Topic: "like", Offset: b.offset, End: b.offset + 3, Behind: 3}}, nil
+	for _, topic := range topics {
+		switch topic {
+		case "like":
+			lags = append(lags, broker.Lag{Topic: topic, Offset: b.offset, End: b.offset + 3, Behind: 3})
+		case "unread":
+			lags = append(lags, broker.Lag{Topic: topic, End: 1, Behind: 1})
+		case "missing":
+			return nil, broker.ErrUnknownTopic
+		}
+	}
+	return lags, nil
 }
 
 func (b *busyBroker) await(t *testing.T, want ...string) {
@@ -70,13 +83,13 @@ func (b *busyBroker) await(t *testing.T, want ...string) {
 }
 
 func keptEvents(t *testing.T, o *Outbox) int64 {
-	require.NoError(t, o.TrimConfirmed(t.Context()))
+	require.NoError(t, o.TrimConfirmed(t.Context(), nil))
 	return backlog(t, o, "new")
 }
 
 func TestALossIsMendedWhileTheInboxLagsAndATopicIsBlocked(t *testing.T) {
 	o, instruments := openOutbox(t), metrics.New()
-	remote := &busyBroker{confirmer: NewConfirmer(o, "ours"), blocked: "edit"}
+	remote := &busyBroker{confirmer: NewConfirmer(o), blocked: "edit"}
 	relay, err := NewRelay(RelayOptions{
 		Outbox: o, Confirmer: remote.confirmer, Remote: remote, Jobs: jobs.New(o.store, o.bus, instruments, o.logger),
 		Metrics: instruments, InboxGroup: "inbox", InboxTopics: []string{"like", "edit"},
@@ -119,4 +132,50 @@ func TestALossIsMendedWhileTheInboxLagsAndATopicIsBlocked(t *testing.T) {
 	testenv.Await(t, "an empty outbox", func() bool { return keptEvents(t, o) == 0 })
 	assert.Empty(t, awaitRelayed(t, o))
 	assert.InDelta(t, 1, testutil.ToFloat64(instruments.Resent), 0)
+}
+
+// lines is a log that a test can read while it is written.
+type lines chan string
+
+func (l lines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestALossIsMendedThoughTheInboxDoesNotReadSomeTopics(t *testing.T) {
+	o, instruments, log := openOutbox(t), metrics.New(), make(lines, 100)
+	o.logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	remote := &busyBroker{confirmer: NewConfirmer(o)}
+	relay, err := NewRelay(RelayOptions{
+		Outbox: o, Confirmer: remote.confirmer, Remote: remote, Jobs: jobs.New(o.store, o.bus, instruments, o.logger),
+		Metrics: instruments, InboxGroup: "inbox", InboxTopics: []string{"like", "unread", "missing"},
+	})
+	require.NoError(t, err)
+	relay.checkEvery, relay.confirmWithin, relay.stalledAfter = 20*time.Millisecond, time.Second, 100*time.Millisecond
+	testenv.Run(t, remote.confirmer.Run)
+	testenv.Run(t, relay.Run)
+
+	require.NoError(t, o.Publish(t.Context(), []broker.Record{{Topic: "unread", Value: []byte("badge")}, {Topic: "like", Value: []byte("lost")}}))
+	remote.await(t, "badge", "lost")
+	testenv.Await(t, "a warning", func() bool { return strings.Contains(testenv.Receive(t, log), "not reading the topics [unread]") })
+	assert.EqualValues(t, 2, keptEvents(t, o), "the unread event is kept")
+}
+
+func TestEventsThatTheInboxDoesNotReadAreKeptForAWhile(t *testing.T) {
+	o := openOutbox(t)
+	startRelay(t, o, picky{openOutbox(t), func([]broker.Record) error { return nil }})
+	for _, topic := range []string{"like", "custom", "like"} {
+		require.NoError(t, o.Publish(t.Context(), []broker.Record{{Topic: topic}}))
+	}
+	awaitRelayed(t, o)
+	testenv.Await(t, "the confirmations", func() bool {
+		count, err := o.Unconfirmed(t.Context())
+		return err == nil && count == 0
+	})
+	require.NoError(t, o.TrimConfirmed(t.Context(), []string{"custom"}))
+	assert.EqualValues(t, 2, backlog(t, o, "new"))
+
+	o.retention = 0
+	require.NoError(t, o.TrimConfirmed(t.Context(), []string{"custom"}))
+	assert.Zero(t, backlog(t, o, "new"))
 }

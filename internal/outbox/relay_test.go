@@ -40,7 +40,7 @@ func holdsValue(records []broker.Record, value string) bool {
 func startRelay(t *testing.T, o *Outbox, remote broker.Transport) {
 	instruments := metrics.New()
 	runner := jobs.New(o.store, o.bus, instruments, o.logger)
-	confirmer := NewConfirmer(o, "ours")
+	confirmer := NewConfirmer(o)
 	relay, err := NewRelay(RelayOptions{Outbox: o, Confirmer: confirmer, Remote: remote, Jobs: runner, Metrics: instruments, InboxGroup: "inbox"})
 	require.NoError(t, err)
 	testenv.Run(t, confirmer.Run)

@@ -20,7 +20,8 @@ const (
 // Confirmations says which events of the outbox need not be sent again: all up to the mark, and some
 // after it. It is valid only inside its transaction, and never takes the lock that actions take.
 type Confirmations struct {
-	tx *Tx
+	tx     *Tx
+	source outboxSource
 	// mark is the position up to which all are confirmed, and last is that of the outbox's last event.
 	mark, last int64
 	blocks     map[int64][]byte
@@ -38,11 +39,15 @@ func (tx *Tx) Confirmations() *Confirmations {
 
 	// Events that were trimmed under another transport were never confirmed, and cannot be sent again.
 	var trimmed int64
-	const bounds = "SELECT position, COALESCE((SELECT c.position - c.size FROM outbox_chunks c ORDER BY c.position LIMIT 1), position) FROM heads WHERE id = 1"
-	tx.each(bounds, nil, []any{&c.last, &trimmed}, func() {})
+	bounds := "SELECT position, COALESCE((SELECT c.position - c.size FROM outbox_chunks c ORDER BY c.position LIMIT 1), position), outbox_id, " +
+		tx.dialect.serverID() + " FROM heads, identities WHERE heads.id = 1 AND identities.id = 1"
+	tx.each(bounds, nil, []any{&c.last, &trimmed, &c.source.database, &c.source.server}, func() {})
 	c.mark = max(c.mark, trimmed)
 	return c
 }
+
+// OutboxID returns the same as Tx.OutboxID. Only a record that carries it may confirm a position.
+func (c *Confirmations) OutboxID() string { return c.source.id() }
 
 // Mark returns the position up to which every event is confirmed.
 func (c *Confirmations) Mark() int64 { return c.mark }

@@ -23,7 +23,7 @@ func TestTheSchemaHasTheColumnsOfTheModels(t *testing.T) {
 		shapeOf[model.Tombstone](), shapeOf[model.User](), shapeOf[model.Post](), shapeOf[model.Comment](), shapeOf[model.Like](),
 		shapeOf[model.Follow](), shapeOf[model.Subscription](), shapeOf[model.Mute](), shapeOf[model.Block](), shapeOf[model.Lookup](), shapeOf[model.Report](), shapeOf[model.NotificationType](), shapeOf[model.Announcement](),
 		shapeOf[model.Inbox](), shapeOf[model.Notification](), shapeOf[model.Delivery](), shapeOf[subtotal](),
-		shapeOf[model.Identity](), shapeOf[model.GroupState](), shapeOf[model.ConfirmedBlock](),
+		shapeOf[model.Identity](), shapeOf[model.GroupState](), shapeOf[model.ConfirmedBlock](), shapeOf[model.Arrival](),
 	} {
 		rows, err := s.reader.QueryContext(t.Context(), "SELECT * FROM "+shape.table)
 		require.NoError(t, err)

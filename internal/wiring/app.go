@@ -16,7 +16,6 @@ import (
 	"tidings/internal/broker"
 	"tidings/internal/jobs"
 	"tidings/internal/outbox"
-	"tidings/internal/store"
 	"tidings/service/channel"
 	"tidings/service/inbox"
 )
@@ -116,7 +115,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	}
 	runner := jobs.New(a.Store, a.Bus, a.Metrics, a.Logger)
 	if a.Relayed() {
-		if err := a.assembleRelay(ctx, runner); err != nil {
+		if err := a.assembleRelay(runner); err != nil {
 			return err
 		}
 	}
@@ -129,17 +128,11 @@ func (a *App) assemble(ctx context.Context) (err error) {
 }
 
 // assembleRelay is for every role. All stand by for the relay, so events flow while any process lives.
-func (a *App) assembleRelay(ctx context.Context, runner *jobs.Runner) error {
-	err := a.Store.Read(ctx, func(tx *store.Tx) error {
-		a.confirmer = outbox.NewConfirmer(a.Outbox, tx.Identity().OutboxID)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+func (a *App) assembleRelay(runner *jobs.Runner) error {
+	a.confirmer = outbox.NewConfirmer(a.Outbox)
 	relay, err := outbox.NewRelay(outbox.RelayOptions{
 		Outbox: a.Outbox, Confirmer: a.confirmer, Remote: a.Transport, Jobs: runner, Metrics: a.Metrics,
-		InboxGroup: inbox.Group, InboxTopics: a.inboxTopics(),
+		InboxGroup: inbox.Group, InboxTopics: a.inboxTopics(), OtherTopics: a.otherTopics(),
 	})
 	if err != nil {
 		return err

@@ -4,9 +4,12 @@ package wiring_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,12 +17,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tidings/configs"
 	"tidings/event"
 	"tidings/internal/apptest"
 	"tidings/internal/broker"
 	"tidings/internal/outbox"
+	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
 	"tidings/internal/wiring"
@@ -136,6 +141,100 @@ func TestANewInboxStartsFromWhenItsDatabaseWasMade(t *testing.T) {
 	})
 }
 
+func TestAnAPIStopsOnceAnotherDatabaseHasTakenOver(t *testing.T) {
+	onEachBroker(t, func(t *testing.T, cfg configs.Config) {
+		cfg.Role = configs.RoleAPI
+		api, err := wiring.New(t.Context(), cfg, slog.New(slog.DiscardHandler))
+		require.NoError(t, err)
+		stopped := make(chan error, 1)
+		go func() { stopped <- api.Run(t.Context()) }()
+
+		// The api checks the owner before it makes the topics, so only a later check can see the take-over.
+		other := openStack(t, onNewDatabase(t, cfg))
+		testenv.Await(t, "the topics", func() bool {
+			topics, err := other.Transport.Topics(t.Context())
+			return err == nil && len(topics) == len(other.Topics())
+		})
+		_, err = other.Operator().TakeOver(t.Context(), inbox.Group)
+		require.NoError(t, err)
+		assert.ErrorIs(t, testenv.Receive(t, stopped), broker.ErrOtherDatabase)
+	})
+}
+
+func TestASiteThatMovesToABrokerIsNotToldOfItsHistory(t *testing.T) {
+	cfg := onKafka(t)
+	publish(t, openStack(t, onNewDatabase(t, cfg)), likeOf(event.Like, 1, time.Now()))
+	inProcess := cfg
+	inProcess.Transport, inProcess.Kafka.Brokers = configs.TransportMemory, nil
+	server := apptest.StartWith(t, inProcess)
+	publish(t, server.App.Stack, likeOf(event.Like, 2, time.Now()))
+	require.Len(t, server.Inbox(2), 1)
+	server.Stop()
+
+	server = apptest.StartWith(t, cfg)
+	publish(t, server.App.Stack, likeOf(event.Like, 3, time.Now()))
+	assert.Len(t, server.Inbox(3), 1)
+	assert.Empty(t, server.Inbox(1))
+}
+
+func TestATypeThatIsDeclaredLaterSkipsItsTopicsHistory(t *testing.T) {
+	onEachBroker(t, func(t *testing.T, cfg configs.Config) {
+		badgeFor := func(user int) broker.Record {
+			return broker.Record{Topic: "badge", Value: fmt.Appendf(nil, `{"entityUserId":%d}`, user)}
+		}
+		server := apptest.StartWith(t, cfg)
+		publish(t, server.App.Stack, badgeFor(1))
+		server.Settle()
+		server.Stop()
+
+		cfg.Types = []configs.NotificationType{{Name: "badge", Text: map[string]string{"en": "A badge"}}}
+		publish(t, openStack(t, cfg), badgeFor(2))
+		server = apptest.StartWith(t, cfg)
+		assert.Len(t, server.Inbox(2), 1)
+		assert.Empty(t, server.Inbox(1))
+	})
+}
+
+func TestACustomTopicThatTheBrokerLosesIsSentAgain(t *testing.T) {
+	onEachBroker(t, func(t *testing.T, cfg configs.Config) {
+		cfg.Topics = []string{"audit"}
+		server := apptest.StartWith(t, cfg)
+		server.Do(http.MethodPost, "/events", apptest.Body{"id": "kept", "topic": "audit"})
+		server.Settle()
+		testenv.Await(t, "the relay to learn the topic's id", func() (known bool) {
+			require.NoError(t, server.App.Store.Read(t.Context(), func(tx *store.Tx) error {
+				known = strings.Contains(tx.Cursor(outbox.RelayGroup).Remote, "audit")
+				return nil
+			}))
+			return known
+		})
+		server.Stop()
+
+		if cfg.Transport == configs.TransportRedis {
+			require.NoError(t, openStack(t, cfg).Redis.FlushAll(t.Context()).Err()) // It is the test's own server.
+		} else {
+			client, err := kgo.NewClient(kgo.SeedBrokers(cfg.Kafka.Brokers...))
+			require.NoError(t, err)
+			defer client.Close()
+			name := cfg.Prefix + "audit"
+			remove := kmsg.DeleteTopicsRequest{TimeoutMillis: 60_000, TopicNames: []string{name}, Topics: []kmsg.DeleteTopicsRequestTopic{{Topic: &name}}}
+			removed, err := remove.RequestWith(t.Context(), client)
+			require.NoError(t, err)
+			require.Zero(t, removed.Topics[0].ErrorCode)
+			testenv.Await(t, "the topic to go", func() bool {
+				_, err := openStack(t, cfg).Transport.Lag(t.Context(), inbox.Group, []string{"audit"})
+				return errors.Is(err, broker.ErrUnknownTopic)
+			})
+		}
+
+		transport := apptest.StartWith(t, cfg).App.Transport
+		testenv.Await(t, "the event to be sent again", func() bool {
+			lags, err := transport.Lag(t.Context(), "new", []string{"audit"})
+			return err == nil && slices.ContainsFunc(lags, func(lag broker.Lag) bool { return lag.Behind == 1 })
+		})
+	})
+}
+
 func TestAResetGivesUpWhatItSkipsForGood(t *testing.T) {
 	cfg := onKafka(t)
 	relayOnly(t, cfg, 1, 2, 3)
@@ -184,6 +283,25 @@ func TestATimeAheadOfItsRecordIsNotTrusted(t *testing.T) {
 		assert.Empty(t, server.Inbox(1))
 		assert.Len(t, server.Inbox(2), 1)
 	})
+}
+
+func TestARecordsOwnTimestampIsNotTrustedAheadOfItsArrival(t *testing.T) {
+	cfg := onKafka(t)
+	server := apptest.StartWith(t, cfg)
+	require.NoError(t, server.App.Transport.CreateTopic(t.Context(), event.Like, 0))
+	client, err := kgo.NewClient(kgo.SeedBrokers(cfg.Kafka.Brokers...))
+	require.NoError(t, err)
+	defer client.Close()
+	ahead := time.Now().Add(30 * time.Minute) // Kafka 4 refuses more than an hour.
+	like := &kgo.Record{Topic: cfg.Prefix + event.Like, Value: likeOf(event.Like, 1, ahead).Value, Timestamp: ahead}
+	require.NoError(t, client.ProduceSync(t.Context(), like).FirstErr())
+	require.Len(t, server.Inbox(1), 1)
+	publish(t, server.App.Stack, likeOf(event.Unlike, 1, time.Now()))
+	require.Empty(t, server.Inbox(1))
+	server.Stop()
+
+	resetInbox(t, openStack(t, cfg), broker.Position{})
+	assert.Empty(t, apptest.StartWith(t, cfg).Inbox(1), "the like has the same time when it is delivered again")
 }
 
 func TestAHugeRecordIsADeadLetterAndHoldsUpNothing(t *testing.T) {

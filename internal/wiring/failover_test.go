@@ -17,6 +17,9 @@ import (
 
 	"tidings/configs"
 	"tidings/internal/apptest"
+	"tidings/internal/broker"
+	"tidings/internal/outbox"
+	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
 )
@@ -120,6 +123,12 @@ func TestRequestsFollowAMySQLFailover(t *testing.T) {
 	}
 	forum.Settle()
 
+	var relayed broker.OutboxPosition
+	require.NoError(t, forum.App.Store.Read(t.Context(), func(tx *store.Tx) error {
+		relayed = broker.OutboxPosition{Database: tx.OutboxID(), Position: tx.Head().Position - 19}
+		return nil
+	}))
+
 	// The address moves while the old primary stays writable.
 	run(first, "SET GLOBAL read_only = OFF")
 	proxy.target.Store(first)
@@ -130,6 +139,19 @@ func TestRequestsFollowAMySQLFailover(t *testing.T) {
 	testenv.Await(t, "the follow is delivered", func() bool {
 		return strings.Contains(string(forum.As(2).Try("GET", "/notifications", nil).Body), `"follow"`)
 	})
+
+	// A record from before the failover carries that position too, and must not confirm the new event.
+	unconfirmed := func() int64 {
+		count, err := forum.App.Outbox.Unconfirmed(t.Context())
+		require.NoError(t, err)
+		return count
+	}
+	before := unconfirmed()
+	require.Positive(t, before)
+	confirmer := outbox.NewConfirmer(forum.App.Outbox)
+	confirmer.Confirm([]broker.Record{{Outbox: relayed}})
+	testenv.Run(t, confirmer.Run)()
+	assert.Equal(t, before, unconfirmed())
 
 	// The old primary hangs, and the next group commit with it.
 	require.Equal(t, http.StatusOK, writes())

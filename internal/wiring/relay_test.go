@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,12 +17,14 @@ import (
 	"tidings/configs"
 	"tidings/event"
 	"tidings/internal/apptest"
+	"tidings/internal/broker"
 	"tidings/internal/jobs"
 	"tidings/internal/outbox"
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/internal/wiring"
 	"tidings/model"
+	"tidings/service/inbox"
 	"tidings/service/upkeep"
 )
 
@@ -92,4 +95,20 @@ func TestAReplayedLetterIsPendingUntilItIsSent(t *testing.T) {
 	_, err = stack.Operator().Dead.ReplayAll(t.Context(), outbox.RelayGroup)
 	require.NoError(t, err)
 	assert.Equal(t, upkeep.Status{Pending: new(int64(1))}, status())
+}
+
+func TestTheInboxSkipsNothingOnTheInProcessQueue(t *testing.T) {
+	cfg := testenv.Config(t)
+	cfg.Transport, cfg.Kafka.Brokers = configs.TransportMemory, nil
+	stack, err := wiring.Open(t.Context(), cfg, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	defer stack.Close()
+	require.NoError(t, stack.Store.Write(t.Context(), func(tx *store.Tx) error {
+		// That is what a database server with a fast clock leaves.
+		tx.SaveGroupState(&model.GroupState{Name: inbox.Group, StartAt: model.Now().Add(time.Hour)})
+		return nil
+	}))
+	like := broker.Record{Topic: event.Like, Value: []byte(`{"userId":2,"entityType":1,"entityId":7,"entityUserId":1}`)}
+	require.NoError(t, stack.Transport.Publish(t.Context(), []broker.Record{like}))
+	assert.Len(t, apptest.StartWith(t, cfg).Inbox(1), 1)
 }

@@ -195,7 +195,7 @@ func (s *Stack) unread(ctx context.Context) (int64, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	lags, err := s.Transport.Lag(ctx, inbox.Group, s.inboxTopics())
+	lags, err := broker.LagOnAvailable(ctx, s.Transport, inbox.Group, s.inboxTopics())
 	for _, lag := range lags {
 		count += lag.Behind
 	}

@@ -3,6 +3,7 @@ package wiring
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"tidings/internal/broker"
@@ -17,9 +18,9 @@ const ownerCheckInterval = 10 * time.Second
 func (a *App) prepareTransport(ctx context.Context) error {
 	for warned := false; ; warned = true {
 		err := errors.Join(a.checkTransport(ctx), a.checkOwner(ctx))
-		for _, topic := range a.Topics() {
-			if err == nil {
-				err = a.Transport.CreateTopic(ctx, topic, 0)
+		if err == nil {
+			for _, topic := range a.Topics() { // One that cannot be created must not keep the rest waiting.
+				err = errors.Join(err, a.Transport.CreateTopic(ctx, topic, 0))
 			}
 		}
 		if err == nil || forbidsRunning(err) {
@@ -73,4 +74,10 @@ func (s *Stack) inboxTopics() (topics []string) {
 		}
 	}
 	return topics
+}
+
+// otherTopics returns the topics that the inbox group does not read.
+func (s *Stack) otherTopics() []string {
+	read := s.inboxTopics()
+	return slices.DeleteFunc(s.Topics(), func(topic string) bool { return slices.Contains(read, topic) })
 }

@@ -27,7 +27,7 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 	if a.source != nil {
 		source = a.source(source)
 	}
-	confirming := listen.Inbox{Group: inbox.Group}
+	confirming := listen.Inbox{Group: inbox.Group, TopicSince: a.Types.DeclaredSince()}
 	if a.Relayed() {
 		confirming.Confirm = a.confirmer.Confirm
 	}
@@ -46,7 +46,7 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 		err = errors.Join(err, registry.Listen(listener))
 	}
 
-	trim := a.Outbox.TrimConfirmed
+	trim := func(ctx context.Context) error { return a.Outbox.TrimConfirmed(ctx, a.otherTopics()) }
 	if !a.Relayed() {
 		readers := slices.Collect(maps.Keys(registry.Groups()))
 		trim = func(ctx context.Context) error { return a.Outbox.Trim(ctx, readers) }

@@ -88,6 +88,8 @@ func TestTheOutboxJobsKeysAndCacheDoNotPileUp(t *testing.T) {
 	require.Positive(t, s.number("SELECT COUNT(*) FROM receipts"))
 	_, err = s.db.ExecContext(t.Context(), "UPDATE receipts SET created_at = created_at - ?", (25 * time.Hour).Microseconds())
 	require.NoError(t, err)
+	_, err = s.db.ExecContext(t.Context(), "UPDATE outbox_chunks SET created_at = created_at - ?", (25 * time.Hour).Microseconds())
+	require.NoError(t, err)
 	await(t, "the worker's chores", func() bool {
 		return s.number("SELECT (SELECT COUNT(*) FROM outbox_chunks) + (SELECT COUNT(*) FROM receipts)") == 0
 	})

@@ -42,6 +42,16 @@ func (t *Transport) Topics(ctx context.Context) ([]broker.Topic, error) {
 	return topics, nil
 }
 
+// TopicIDs implements broker.TopicIdentifier.
+func (t *Transport) TopicIDs(ctx context.Context, topics []string) (map[string]string, error) {
+	prefixed, err := t.cluster.topicIDs(ctx, t.prefixed(topics))
+	ids := make(map[string]string, len(prefixed))
+	for topic, id := range prefixed {
+		ids[strings.TrimPrefix(topic, t.prefix)] = id
+	}
+	return ids, err
+}
+
 // CreateTopic implements broker.Admin.
 func (t *Transport) CreateTopic(ctx context.Context, name string, partitions int) error {
 	if partitions < 0 || partitions > math.MaxInt32 {
@@ -104,7 +114,7 @@ func (t *Transport) Lag(ctx context.Context, group string, topics []string) ([]b
 	// Positions are read before ends, so a position past the end means that the log has shrunk.
 	stored, s, err := t.groupState(ctx, group, topics)
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	partitions := s.leaders.partitions()
 	from := positions{}

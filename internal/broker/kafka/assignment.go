@@ -39,27 +39,30 @@ func (a *assignment) start(ctx context.Context, partitions []partition) (positio
 		return nil, err
 	}
 	from, unsaved := positions{}, positions{}
-	var fresh []partition
+	fresh := map[time.Time][]partition{}
 	for _, p := range partitions {
 		if at, ok := stored.positionIn(p, a.ids); ok {
 			from[p] = at
 		} else if at, ok := a.pins.positionIn(p, a.ids); ok {
 			unsaved[p] = at
 		} else {
-			fresh = append(fresh, p)
+			since := a.sub.SinceOn(strings.TrimPrefix(p.topic, a.t.prefix))
+			fresh[since] = append(fresh[since], p)
 		}
 	}
-	first, err := a.t.cluster.locate(ctx, fresh, broker.Position{Time: a.sub.Since})
-	if err != nil {
-		return nil, err
+	for since, partitions := range fresh {
+		first, err := a.t.cluster.locate(ctx, partitions, broker.Position{Time: since})
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(unsaved, first)
 	}
-	maps.Copy(unsaved, first)
 	maps.Copy(from, unsaved)
 	a.acknowledge(unsaved)
 	return from, nil
 }
 
-// run delivers until ctx ends, then finishes the current batch and commits. It calls stop on outageLog.
+// run delivers until ctx ends, then finishes the current batch and commits. It calls stop on a failure.
 func (a *assignment) run(ctx context.Context, stop context.CancelCauseFunc, r *reader) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { stop(r.run(ctx)) })

@@ -51,7 +51,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	retry := wait.Growing(100*time.Millisecond, 2*time.Second)
 	for {
 		began := time.Now()
-		err := m.participate(ctx)
+		err := m.participateOnAvailable(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // Being cancelled is how a member stops.
@@ -73,13 +73,9 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 
 // participate joins the group and works through its generations. At the first error it leaves and
 // returns the reason, so that every recovery starts from nothing but the committed offsets.
-func (m *member) participate(ctx context.Context) error {
-	// One missing topic would empty the whole assignment. The topology is taken before joining, so any
-	// change that the assignment might have missed shows as a difference from it.
-	l, err := m.t.cluster.ensure(ctx, m.topics, 0)
-	if err != nil {
-		return err
-	}
+func (m *member) participate(ctx context.Context, l leaders) error {
+	// The topology is taken before joining, so any change that the assignment might have missed shows as a
+	// difference from it.
 	s, err := m.t.cluster.topologyOf(ctx, l)
 	if err != nil {
 		return err
@@ -95,7 +91,7 @@ func (m *member) participate(ctx context.Context) error {
 			return err
 		}
 	}
-	group, leave, err := m.join(ctx)
+	group, leave, err := m.join(ctx, s.topics)
 	if err != nil {
 		return err
 	}
@@ -136,12 +132,12 @@ func (m *member) pin(ctx context.Context, offsets *offsetStore, s topology, stor
 
 // join starts kafka-go's membership loop. That loop takes no context, so leave cuts its connections
 // if it does not end by itself.
-func (m *member) join(ctx context.Context) (group *kafkago.ConsumerGroup, leave func(), err error) {
+func (m *member) join(ctx context.Context, topics []string) (group *kafkago.ConsumerGroup, leave func(), err error) {
 	connections := m.t.cluster.connections
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	group, err = kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
 		ID:      m.group,
-		Topics:  m.topics,
+		Topics:  topics,
 		Brokers: m.t.cluster.addresses(),
 		Dialer: &kafkago.Dialer{
 			ClientID:      clientID,

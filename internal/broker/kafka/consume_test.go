@@ -241,3 +241,17 @@ func TestGroupCanBePlacedBeforeItFirstRuns(t *testing.T) {
 	require.NoError(t, transport.Publish(t.Context(), later))
 	assert.Equal(t, brokertest.Values(later), brokertest.Values(listen(t, transport, on("a", "absent")).awaitAll(later)))
 }
+
+func TestATopicThatCannotBeMadeHoldsUpNoOther(t *testing.T) {
+	admin := open(t, Options{Partitions: 1})
+	require.NoError(t, admin.Publish(t.Context(), numbered("a", 0, 1)))
+	transport := open(t, Options{Brokers: admin.cluster.seeds, Prefix: admin.prefix, Replication: 9})
+	member := listen(t, transport, on("a", "b"))
+	member.await(1)
+	lags, err := broker.LagOnAvailable(t.Context(), transport, "g", []string{"a", "b"})
+	require.NoError(t, err)
+	assert.Len(t, lags, 1)
+
+	require.NoError(t, admin.Publish(t.Context(), numbered("b", 1, 2)))
+	assert.Equal(t, []string{"0", "1"}, brokertest.Values(member.await(2)))
+}

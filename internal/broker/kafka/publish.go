@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/cenkalti/backoff/v5"
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/produce"
@@ -57,7 +58,14 @@ func (t *Transport) PublishWith(ctx context.Context, records []broker.Record, d 
 		p.topics = append(p.topics, t.prefix+topic)
 		p.unsent[t.prefix+topic] = records
 	}
-	_, err = retryTemporary(ctx, func() (struct{}, error) { return struct{}{}, p.attempt(ctx) })
+	_, err = retryTemporary(ctx, func() (struct{}, error) {
+		err := p.attempt(ctx)
+		if isAny(err, kafkago.NotEnoughReplicas) {
+			// This lasts until a broker is back. Waiting for that here would hold up the caller's other topics.
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	})
 	return classify(err)
 }
 

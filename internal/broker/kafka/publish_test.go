@@ -89,7 +89,7 @@ func TestFailedBatchIsNotOvertaken(t *testing.T) {
 		}
 		res := req.ResponseKind().(*kmsg.ProduceResponse)
 		res.Topics = []kmsg.ProduceResponseTopic{{Topic: "a", Partitions: []kmsg.ProduceResponseTopicPartition{
-			{ErrorCode: int16(kafkago.NotEnoughReplicas)},
+			{ErrorCode: int16(kafkago.NotLeaderForPartition)},
 		}}}
 		return res, nil, true
 	})
@@ -99,6 +99,20 @@ func TestFailedBatchIsNotOvertaken(t *testing.T) {
 	}
 	require.NoError(t, transport.Publish(t.Context(), sent))
 	assert.Equal(t, brokertest.Values(sent), brokertest.Values(listen(t, transport, on("a")).await(len(sent))))
+}
+
+func TestTooFewReplicasAreNotWaitedFor(t *testing.T) {
+	cluster := fake(t)
+	transport := open(t, Options{Brokers: cluster.ListenAddrs(), Partitions: 1})
+	cluster.ControlKey(int16(kmsg.Produce), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		res := req.ResponseKind().(*kmsg.ProduceResponse)
+		res.Topics = []kmsg.ProduceResponseTopic{{Topic: "a", Partitions: []kmsg.ProduceResponseTopicPartition{
+			{ErrorCode: int16(kafkago.NotEnoughReplicas)},
+		}}}
+		return res, nil, true // Only the first request gets this answer.
+	})
+	require.ErrorIs(t, transport.Publish(t.Context(), numbered("a", 0, 1)), broker.ErrTopicBlocked)
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 0, 1)))
 }
 
 func TestSilentBrokerDoesNotOutlastTheContext(t *testing.T) {

@@ -61,16 +61,16 @@ type cursor struct {
 
 // reader keeps a queue filled from some partitions, with one fetch in flight to each of their leaders.
 type reader struct {
-	t         *Transport
-	log       *slog.Logger
-	topology  topology
-	cursors   []*cursor
-	queue     *queue
-	outageLog chan struct{} // asks for an early look at the leaders
+	t           *Transport
+	log         *slog.Logger
+	topology    topology
+	cursors     []*cursor
+	queue       *queue
+	fetchFailed chan struct{} // asks for an early look at the leaders
 }
 
 func (t *Transport) newReader(s topology, from positions, log *slog.Logger) *reader {
-	r := &reader{t: t, log: log, topology: s, queue: newQueue(), outageLog: make(chan struct{}, 1)}
+	r := &reader{t: t, log: log, topology: s, queue: newQueue(), fetchFailed: make(chan struct{}, 1)}
 	for p, at := range from {
 		r.cursors = append(r.cursors, &cursor{partition: p, at: at})
 	}
@@ -108,7 +108,7 @@ func (r *reader) awaitNewLeaders(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-tick.C:
-		case <-r.outageLog:
+		case <-r.fetchFailed:
 		}
 		l, err := r.t.cluster.describe(ctx, r.topology.topics)
 		if err != nil {
@@ -148,7 +148,7 @@ func (r *reader) follow(ctx context.Context, addr string, cursors []*cursor) err
 		}
 		r.log.Debug("kafka fetch failed", "error", err)
 		select {
-		case r.outageLog <- struct{}{}:
+		case r.fetchFailed <- struct{}{}:
 		default:
 		}
 		if len(ranges) == 0 {

@@ -34,8 +34,8 @@ type member struct {
 	// name is a random id and then a topic a line, so that the others know what to leave to it.
 	// It outlives an outage, after which the member finds its leases as it left them.
 	name string
-	// start is where the group begins on a stream on which it has no position.
-	start broker.Position
+	// fromEnd has the group begin at the end of a stream on which it has no position.
+	fromEnd bool
 	// unacknowledged is a batch that was handled, but whose acknowledgement failed.
 	unacknowledged *batch
 }
@@ -51,7 +51,7 @@ func (t *Transport) Consume(ctx context.Context, sub broker.Subscription, handle
 		outage:   outage.New(logger, "consuming from Redis"),
 		handling: outage.New(logger, "handling a batch from Redis"),
 		name:     rand.Text() + "\n" + strings.Join(sub.Topics, "\n"),
-		start:    broker.Position{Time: sub.Since, Latest: sub.Latest && sub.Since.IsZero()},
+		fromEnd:  sub.Latest && sub.Since.IsZero(),
 	}
 	defer m.leave(ctx)
 	for {
@@ -179,9 +179,10 @@ func (m *member) rebalance(ctx context.Context) (cursors, error) {
 	if err != nil {
 		return nil, err
 	}
-	args := []any{m.sub.Group, m.name, seekArg(m.start)}
+	args := []any{m.sub.Group, m.name}
 	for _, s := range streams {
-		args = append(args, assignee(s, members) == m.name)
+		start := broker.Position{Time: m.sub.SinceOn(s.topic), Latest: m.fromEnd}
+		args = append(args, assignee(s, members) == m.name, seekArg(start))
 	}
 	keys := withKeys(streams, m.lastIDsKey(), m.membersKey(m.sub.Group), m.leasesKey(m.sub.Group))
 	positions, err := claimScript.Run(ctx, m.client, keys, args...).StringSlice()
@@ -189,7 +190,7 @@ func (m *member) rebalance(ctx context.Context) (cursors, error) {
 		return nil, fmt.Errorf("claim streams: %w", err)
 	}
 	// From now on a missing position means that Redis was wiped, and all that it holds is new.
-	m.start.Latest = false
+	m.fromEnd = false
 
 	held, err := newCursors(streams, positions)
 	if err != nil {

@@ -3,6 +3,7 @@ package redisstream
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
@@ -71,6 +72,21 @@ func (t *Transport) CreateTopic(ctx context.Context, name string, partitions int
 	}
 	_, err := t.layout(ctx)
 	return err
+}
+
+// TopicIDs implements broker.TopicIdentifier. All topics share one id, which lasts until Redis is wiped.
+func (t *Transport) TopicIDs(ctx context.Context, topics []string) (map[string]string, error) {
+	tx := t.client.TxPipeline()
+	tx.SetNX(ctx, t.key("id"), rand.Text(), 0)
+	id := tx.Get(ctx, t.key("id"))
+	if _, err := tx.Exec(ctx); err != nil {
+		return nil, fmt.Errorf("ask Redis for its id: %w", err)
+	}
+	ids := make(map[string]string, len(topics))
+	for _, topic := range topics {
+		ids[topic] = id.Val()
+	}
+	return ids, nil
 }
 
 // ensure makes those of the topics that are missing. One that Redis has lost keeps its size.

@@ -18,6 +18,14 @@ func (m mapping) topic(name string) string { return cmp.Or(m[name], name) }
 
 func (m mapping) topics(names []string) []string { return slicesx.Map(names, m.topic) }
 
+func renameKeys[V any](m mapping, byTopic map[string]V) map[string]V {
+	renamed := make(map[string]V, len(byTopic))
+	for topic, value := range byTopic {
+		renamed[m.topic(topic)] = value
+	}
+	return renamed
+}
+
 // records leaves its argument as it is, because the caller may send or deliver the same records again.
 func (m mapping) records(records []broker.Record) []broker.Record {
 	if !slices.ContainsFunc(records, func(r broker.Record) bool { return m[r.Topic] != "" }) {

@@ -15,6 +15,7 @@ import (
 type Remote interface {
 	broker.Transport
 	broker.Owners
+	broker.TopicIdentifier
 }
 
 // Wrap returns a transport on which each key of names stands for the broker's topic that its value
@@ -61,7 +62,7 @@ func (t *transport) Consume(ctx context.Context, sub broker.Subscription, handle
 	if err := t.requireOurNames(sub.Topics...); err != nil {
 		return err
 	}
-	sub.Topics = t.outward.topics(sub.Topics)
+	sub.Topics, sub.TopicSince = t.outward.topics(sub.Topics), renameKeys(t.outward, sub.TopicSince)
 	if expired := sub.Expired; expired != nil {
 		sub.Expired = func(topic string, count int64) { expired(t.inward.topic(topic), count) }
 	}
@@ -131,6 +132,11 @@ func (t *transport) Owner(ctx context.Context, group string, topics []string) (s
 
 func (t *transport) TakeOver(ctx context.Context, group string, topics []string, database string) error {
 	return t.remote.TakeOver(ctx, group, t.outward.topics(topics), database)
+}
+
+func (t *transport) TopicIDs(ctx context.Context, topics []string) (map[string]string, error) {
+	ids, err := t.remote.TopicIDs(ctx, t.outward.topics(topics))
+	return renameKeys(t.inward, ids), err
 }
 
 func (t *transport) Groups(ctx context.Context) ([]string, error) { return t.remote.Groups(ctx) }

@@ -1,12 +1,13 @@
 -- Gives the group a position on every stream, takes the wanted streams that no live member holds,
 -- and lets go of the rest. Returns the position on each stream now held, and '' for the others.
+-- Each stream has two arguments: whether it is wanted, and where the group starts if it is new to it.
 local last_ids, members, leases = KEYS[1], KEYS[2], KEYS[3]
-local group, me, start = ARGV[1], ARGV[2], ARGV[3]
+local group, me = ARGV[1], ARGV[2]
 
 expire(members)
 local held = {}
 for i = 4, #KEYS do
-  local stream, wanted = KEYS[i], ARGV[i] == '1'
+  local stream, wanted, start = KEYS[i], ARGV[2 * i - 5] == '1', ARGV[2 * i - 4]
   local position = positions(stream)[group]
   if not position then
     position = seek(last_ids, stream, start)

@@ -55,3 +55,14 @@ end
 local function expire(members)
   redis.call('ZREMRANGEBYSCORE', members, '-inf', now())
 end
+
+-- Frees the streams of a group that has no members, and reports whether it had none. A member that was
+-- only frozen then cannot acknowledge its batch.
+local function release_stopped(members, leases)
+  expire(members)
+  if redis.call('ZCARD', members) > 0 then
+    return false
+  end
+  redis.call('DEL', leases)
+  return true
+end

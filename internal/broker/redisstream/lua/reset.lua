@@ -2,12 +2,9 @@
 local last_ids, members, leases = KEYS[1], KEYS[2], KEYS[3]
 local group, time = ARGV[1], ARGV[2]
 
-expire(members)
-if redis.call('ZCARD', members) > 0 then
+if not release_stopped(members, leases) then
   return 0
 end
--- A member that was only frozen must not acknowledge its batch over the new position.
-redis.call('DEL', leases)
 for i = 4, #KEYS do
   local stream = KEYS[i]
   if positions(stream)[group] then
