@@ -179,3 +179,38 @@ func TestConsoleWithTheBrokerDown(t *testing.T) {
 	page.Click("[name=Previous]")
 	page.WaitCount("#announcements li", 10)
 }
+
+func TestConsoleInFirefox(t *testing.T) {
+	s := startSite(t, func(cfg *configs.Config) { cfg.CommentReview = configs.ReviewAll })
+	s.follow(2)
+	s.Publish(1, 1)
+	s.As(2).Comment(1, 0, "Hello")
+	page := browser.StartFirefox(t).Open(s.URL + "/admin")
+	page.Type("#key", "错误"+kb.Enter)
+	page.WaitText("[role=alert]", "not the service key")
+	page.Reload()
+	s.unlock(page)
+	page.WaitText("#channels", "the receiver answered 503")
+
+	page.Click("#moderation [name=Approve]")
+	page.WaitCount(".comment[data-state=visible]", 1)
+
+	page.WaitCount("#dead tbody", 2)
+	s.fixed.Store(true)
+	page.DoubleClick("#dead [name=Replay]")
+	page.WaitText("#confirmation", "is back in the queue mail")
+
+	page.Type("#title", "Maintenance")
+	page.Type("#users", "1"+kb.Enter)
+	confirm(page)
+	page.WaitText("#announcements", "Sent to 1 of 1")
+	page.Screenshot("firefox")
+	page.Click("[name=Withdraw]")
+	confirm(page)
+	page.WaitText("#announcements", "There are none")
+	page.WaitCount("#dead tbody", 1)
+	assert.EqualValues(t, 1, s.mailed.Load())
+
+	page.Go(s.URL + "/docs")
+	page.WaitCount(".opblock", len(s.App.Handler().Routes()))
+}
