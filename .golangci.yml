@@ -130,11 +130,14 @@ linters:
             - tidings/internal/wake
         service-shared:
           list-mode: lax
-          files: ["**/service/*.go", "**/service/text/*.go", "!$test"]
+          files: ["**/service/*.go", "!$test"]
           deny: *ours
-          allow:
-            - tidings/configs
-            - tidings/model
+          allow: [tidings/model, tidings/internal/store]
+        text:
+          list-mode: lax
+          files: ["**/service/text/*.go", "!$test"]
+          deny: *ours
+          allow: [tidings/configs, tidings/model]
         service-helpers:
           list-mode: lax
           files: ["**/service/internal/*/*.go", "!$test"]

@@ -81,7 +81,7 @@ func (r readSite) run(ctx context.Context, b *bench, wanted readLoad) (figures, 
 func (r readSite) measure(ctx context.Context, s *site) (figures, error) {
 	// No load goes faster than this, so no plan ends before its time.
 	const mostPerSecond = 50_000
-	size := int(2 * s.bench.duration.Seconds() * mostPerSecond)
+	size := int(3 * s.bench.duration.Seconds() * mostPerSecond)
 	var history, actions []load.Action
 	if !r.large {
 		past := s.bench.scaled(150_000)
@@ -121,31 +121,31 @@ func (r readSite) measure(ctx context.Context, s *site) (figures, error) {
 	return all, nil
 }
 
-// measure warms up for as long as it then times. The clock stops once the actions have been delivered.
+// measure warms up for twice as long as it then times. The clock stops once the actions have been delivered.
 func (l readLoad) measure(ctx context.Context, s *site, plan []load.Action) (figures, error) {
 	generator, err := s.dial(ctx, l.clients, plan)
 	if err != nil {
 		return nil, err
 	}
-	send := func(limit int) ([]load.Action, error) {
-		sent, err := generator.Saturate(ctx, s.bench.duration, limit)
+	send := func(duration time.Duration, limit int) ([]load.Action, error) {
+		sent, err := generator.Saturate(ctx, duration, limit)
 		if err != nil {
 			return nil, err
 		}
 		return sent, s.settle(ctx, sent)
 	}
-	if _, err := send(len(plan) / 2); err != nil {
+	if _, err := send(2*s.bench.duration, len(plan)*2/3); err != nil {
 		return nil, err
 	}
 	if err := s.profileAs(l.name); err != nil {
 		return nil, err
 	}
 	cpu, began, received := s.meterCPU(), time.Now(), generator.Received()
-	sent, err := send(len(plan))
+	sent, err := send(s.bench.duration, len(plan))
 	if err != nil {
 		return nil, err
 	}
 	f := cpu().withRate(len(sent), time.Since(began))
 	f["replyBytes"] = float64(generator.Received()-received) / float64(len(sent))
-	return f, nil
+	return f, s.profileAs("between-loads")
 }

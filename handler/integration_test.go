@@ -104,7 +104,7 @@ func TestAPageOfAnySizeTakesEightRoundTripsAtMost(t *testing.T) {
 	thread := func(page forum.ThreadPage, err error) (int, error) { return len(page.Items), err }
 	for name, read := range map[string]func(p service.Paging) (int, error){
 		"comments": func(p service.Paging) (int, error) {
-			return thread(api.Comments(ctx, caller, 1, forum.ThreadQuery{Paging: p}))
+			return encodedSize(api.Comments(ctx, caller, 1, forum.ThreadQuery{Paging: p}))
 		},
 		"replies": func(p service.Paging) (int, error) {
 			return thread(api.Replies(ctx, caller, first, forum.ThreadQuery{Paging: p}))
@@ -115,9 +115,7 @@ func TestAPageOfAnySizeTakesEightRoundTripsAtMost(t *testing.T) {
 		"posts":     func(p service.Paging) (int, error) { return size(api.Posts(ctx, caller, crowd[:p.Limit])) },
 		"users":     func(p service.Paging) (int, error) { return size(api.Users(ctx, caller, crowd[:p.Limit])) },
 		"inbox": func(p service.Paging) (int, error) {
-			encoded, err := stack.Inbox.Notifications(ctx, caller, inbox.Filter{}, p)
-			var page struct{ Items []json.RawMessage }
-			return len(page.Items), errors.Join(err, json.Unmarshal(encoded, &page))
+			return encodedSize(stack.Inbox.Notifications(ctx, caller, inbox.Filter{}, p))
 		},
 	} {
 		for _, limit := range []int{5, 25} {
@@ -177,4 +175,10 @@ func TestStreamIsNotBufferedByAStockNginx(t *testing.T) {
 		s.notify(1, 1)
 		assert.Equal(t, []int64{seq + 1}, s.through(stream, seq+1))
 	}
+}
+
+func encodedSize[T any](encoded service.Encoded[T], err error) (int, error) {
+	var page service.Page[json.RawMessage]
+	err = errors.Join(err, json.Unmarshal(encoded, &page))
+	return len(page.Items), err
 }

@@ -10,7 +10,7 @@ import (
 
 var orders = map[string]forum.Order{"oldest": forum.OldestFirst, "newest": forum.NewestFirst, "top": forum.MostLikedFirst}
 
-func thread(method func(context.Context, service.Caller, model.ID, forum.ThreadQuery) (forum.ThreadPage, error)) controller {
+func thread[Out any](method func(context.Context, service.Caller, model.ID, forum.ThreadQuery) (Out, error)) controller {
 	return func(r *request) (_ any, err error) {
 		var query forum.ThreadQuery
 		if query.Paging, err = r.numberedPaging(); err != nil {

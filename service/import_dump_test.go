@@ -25,7 +25,7 @@ func (f *site) loadAll(lines ...string) transfer.ImportResult {
 }
 
 func (f *site) threadOf(caller service.Caller, post model.ID) []forum.Comment {
-	return must(f.Comments(f.ctx, caller, post, forum.ThreadQuery{Paging: service.Paging{Limit: 50}})).Items
+	return decoded(f.Comments(f.ctx, caller, post, forum.ThreadQuery{Paging: service.Paging{Limit: 50}})).Items
 }
 
 func TestADumpWritesNoneAndSwitchesAsNumbers(t *testing.T) {

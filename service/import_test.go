@@ -85,7 +85,7 @@ func TestImportKeepsHistoryAndTellsNobody(t *testing.T) {
 	assert.Equal(t, []int64{1, 3}, []int64{post.LikeCount, post.CommentCount})
 	assert.Equal(t, "2024-03-07", post.LastCommentAt.Std().Format("2006-01-02"))
 	assert.EqualValues(t, 2, must(f.User(f.ctx, backend, ann)).LikesReceived)
-	thread := must(f.Comments(f.ctx, backend, 1, forum.ThreadQuery{Paging: service.Paging{Limit: 20}})).Items
+	thread := decoded(f.Comments(f.ctx, backend, 1, forum.ThreadQuery{Paging: service.Paging{Limit: 20}})).Items
 	require.Len(t, thread, 1)
 	assert.True(t, thread[0].Deleted)
 	assert.Len(t, thread[0].Replies, 3)

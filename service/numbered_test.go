@@ -22,7 +22,7 @@ func TestAThreadsTotalIsWhatItsReaderCanList(t *testing.T) {
 	require.NoError(t, f.DeleteComment(f.ctx, backend, answered))
 	assert.EqualValues(t, 2, must(f.Post(f.ctx, as(ann), 1)).TopLevelCount)
 	for caller, want := range map[service.Caller]int{as(ann): 2, as(bob): 3, backend: 3} {
-		page := must(f.Comments(f.ctx, caller, 1, forum.ThreadQuery{Paging: service.Paging{Limit: 20, Number: 1}}))
+		page := decoded(f.Comments(f.ctx, caller, 1, forum.ThreadQuery{Paging: service.Paging{Limit: 20, Number: 1}}))
 		assert.Len(t, page.Items, want)
 		assert.EqualValues(t, want, *page.Total)
 	}

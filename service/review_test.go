@@ -33,7 +33,7 @@ func (f *site) stateOf(comment model.ID) model.CommentState {
 
 // thread outlines the first post's comments as a caller sees them, with a placeholder as "-".
 func (f *site) thread(caller service.Caller) (lines []string) {
-	for _, root := range must(f.Comments(f.ctx, caller, 1, forum.ThreadQuery{Paging: service.Paging{Limit: 20}})).Items {
+	for _, root := range decoded(f.Comments(f.ctx, caller, 1, forum.ThreadQuery{Paging: service.Paging{Limit: 20}})).Items {
 		line := cmp.Or(root.Content, "-")
 		for _, reply := range root.Replies {
 			line += " > " + reply.Content
@@ -157,7 +157,7 @@ func TestPinnedCommentsComeFirstOnPagesOfAnySize(t *testing.T) {
 	} {
 		for limit := 1; limit <= 4; limit++ {
 			read := func(cursor model.Text, around model.ID) forum.ThreadPage {
-				return must(f.Comments(f.ctx, as(ann), 1, forum.ThreadQuery{Paging: service.Paging{Limit: limit, Cursor: string(cursor)}, Order: order, Around: around}))
+				return decoded(f.Comments(f.ctx, as(ann), 1, forum.ThreadQuery{Paging: service.Paging{Limit: limit, Cursor: string(cursor)}, Order: order, Around: around}))
 			}
 			for _, around := range append(want, 0) {
 				middle := read("", around)
@@ -172,7 +172,7 @@ func TestPinnedCommentsComeFirstOnPagesOfAnySize(t *testing.T) {
 				assert.Equal(t, want, got, "order %d, by %d, around %d", order, limit, around)
 			}
 			for i, part := range slices.Collect(slices.Chunk(want, limit)) {
-				page := must(f.Comments(f.ctx, as(ann), 1, forum.ThreadQuery{Paging: service.Paging{Limit: limit, Number: i + 1}, Order: order}))
+				page := decoded(f.Comments(f.ctx, as(ann), 1, forum.ThreadQuery{Paging: service.Paging{Limit: limit, Number: i + 1}, Order: order}))
 				assert.Equal(t, part, idsOn(page))
 				assert.EqualValues(t, 6, *page.Total)
 			}

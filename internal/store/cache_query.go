@@ -64,6 +64,9 @@ func (s *sources) add(in scope) {
 	}
 }
 
+// maxAnswer keeps a few huge pages from taking the room of thousands of others.
+const maxAnswer = 256 << 10
+
 var questionSeed = maphash.MakeSeed()
 
 // Answer returns what compute returns, or what it returned before for the same id and question if nothing
@@ -79,7 +82,7 @@ func (tx *Tx) Answer(id model.ID, question string, compute func() ([]byte, error
 	}
 	tx.sources = sources{recording: true, scopes: make([]scope, 0, 256)}
 	answer, err := compute()
-	if err == nil && !tx.sources.untracked {
+	if err == nil && !tx.sources.untracked && len(answer) <= maxAnswer {
 		slices.Sort(tx.sources.scopes)
 		tx.keep(key, answer, cap(answer), slices.Clone(slices.Compact(tx.sources.scopes))...)
 	}

@@ -17,6 +17,9 @@ const snapshotLife = 10 * time.Second
 const (
 	busyReads = 8
 	busyFor   = 50 * time.Millisecond
+	// busyWait is how long a busy process lets the last snapshot's reads go on before it opens another. Each
+	// snapshot costs several round trips, so fewer and larger ones leave more time for the reads.
+	busyWait = 8 * time.Millisecond
 )
 
 // Busy reports whether reads are queueing for the processor or the database. Writers then do better to
@@ -70,6 +73,8 @@ type snapshots struct {
 	// Only the goroutine that opens snapshots uses these.
 	count uint64
 	ends  logEnds
+	// lastEnded is closed once the last snapshot's reads have finished.
+	lastEnded chan struct{}
 }
 
 // snapshot is a read transaction that several reads share. They go in step: when each has either finished
@@ -132,6 +137,14 @@ func (s *Store) openSnapshots() {
 
 func (s *Store) openNextSnapshot() {
 	all := &s.snapshots
+	if s.Busy() && all.lastEnded != nil {
+		select {
+		case <-all.lastEnded:
+		case <-time.After(busyWait):
+		}
+	}
+	ended := make(chan struct{})
+	all.lastEnded = ended
 	ctx, cancel := context.WithTimeout(context.Background(), snapshotLife)
 	// Reads keep joining while this waits for a connection, and for its turn on a busy processor.
 	conn, err := s.reader.Conn(ctx)
@@ -144,6 +157,7 @@ func (s *Store) openNextSnapshot() {
 	defer next.leave()
 	defer close(next.opened)
 	next.end = func() {
+		close(ended)
 		if err == nil {
 			rollback(ctx, conn)
 			_ = conn.Close() // It fails only if the connection has been discarded.

@@ -58,6 +58,10 @@ func (v viewer) checkLikable(tx *store.Tx, entity model.Entity) (err error) {
 	return err
 }
 
+func (v viewer) likes(tx *store.Tx, entity model.Entity) bool {
+	return tx.Likes.Get(likeKey(v.UserID, entity)) != nil
+}
+
 // likeKey returns the zero key, which costs no lookup, if there is no user.
 func likeKey(user model.ID, entity model.Entity) model.LikeKey {
 	if user == 0 {

@@ -159,7 +159,7 @@ func (v viewer) showPost(tx *store.Tx, post *model.Post) Post {
 		ID: post.ID, AuthorID: post.AuthorID, Title: post.Title, URL: model.Text(post.URL),
 		Audience: model.Text(post.Audience), Locked: post.Locked, Hidden: post.Hidden, CreatedAt: post.CreatedAt,
 		LikeCount: post.LikeCount, CommentCount: post.CommentCount, TopLevelCount: post.TopLevelCount, LastCommentAt: post.LastCommentAt,
-		Liked:        tx.Likes.Get(likeKey(v.UserID, model.EntityPost.Of(post.ID))) != nil,
+		Liked:        v.likes(tx, model.EntityPost.Of(post.ID)),
 		Subscription: levelOf(tx, post, v.UserID),
 	}
 }

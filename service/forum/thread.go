@@ -3,6 +3,9 @@ package forum
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"strconv"
 
 	"tidings/internal/slicesx"
 	"tidings/internal/store"
@@ -48,24 +51,47 @@ func (s *Service) Comment(ctx context.Context, caller service.Caller, id model.I
 }
 
 // Comments lists a post's top-level comments, the pinned ones first, each with its first replies.
-func (s *Service) Comments(ctx context.Context, caller service.Caller, postID model.ID, q ThreadQuery) (ThreadPage, error) {
-	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (ThreadPage, error) {
+func (s *Service) Comments(ctx context.Context, caller service.Caller, postID model.ID, q ThreadQuery) (service.Encoded[ThreadPage], error) {
+	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (service.Encoded[ThreadPage], error) {
 		post, err := v.post(tx, postID)
 		if err != nil {
-			return ThreadPage{}, err
+			return nil, err
 		}
 		list := v.threadList(tx, postID, 0, q.Order, post.Pinned.IDs())
 		roots, page, err := list.page(q, post.TopLevelCount)
+		if err != nil {
+			return nil, err
+		}
 		replies := tx.FirstReplies(list.thread, roots, firstReplies)
-		for _, some := range replies {
-			v.preloadComments(tx, some)
-		}
-		page.Items = v.showComments(tx, roots)
-		for i := range roots {
-			page.Items[i].Replies = v.showComments(tx, replies[i])
-		}
-		return page, err
+		all := slices.Concat(roots, slices.Concat(replies...))
+
+		return service.Cached(tx, postID, v.describePage(tx, page, all), func() (ThreadPage, error) {
+			v.preloadComments(tx, tx.Comments.GetAll(store.Keys(all))) // Reading them here makes the answer depend on them.
+			page.Items = v.showComments(tx, roots)
+			for i := range roots {
+				page.Items[i].Replies = v.showComments(tx, replies[i])
+			}
+			return page, nil
+		})
 	})
+}
+
+// describePage returns all that can differ between two viewers' pages of a thread: which comments they
+// have, which of those they may read, and which they like. Most viewers' are the same, and share one answer.
+func (v viewer) describePage(tx *store.Tx, page ThreadPage, comments []*model.Comment) string {
+	description := fmt.Appendf(nil, "thread %s %s ", page.PrevCursor, page.NextCursor)
+	if page.Total != nil {
+		description = strconv.AppendInt(description, *page.Total, 10)
+	}
+	for _, c := range comments {
+		tx.Likes.Preload(likeKey(v.UserID, model.EntityComment.Of(c.ID)))
+	}
+	for _, c := range comments {
+		description = strconv.AppendInt(append(description, ' '), int64(c.ID), 10)
+		description = strconv.AppendBool(description, v.canRead(c))
+		description = strconv.AppendBool(description, v.likes(tx, model.EntityComment.Of(c.ID)))
+	}
+	return string(description)
 }
 
 // Replies lists the replies under a top-level comment.
@@ -123,7 +149,7 @@ func (v viewer) showComments(tx *store.Tx, comments []*model.Comment) []Comment 
 			return placeholderOf(c)
 		}
 		shown := showComment(tx, c)
-		shown.Liked = tx.Likes.Get(likeKey(v.UserID, model.EntityComment.Of(c.ID))) != nil
+		shown.Liked = v.likes(tx, model.EntityComment.Of(c.ID))
 		shown.Pinned = IsPinned(tx, c)
 		return shown
 	})

@@ -7,7 +7,6 @@ package inbox
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strconv"
 	"sync"
 	"time"
@@ -112,16 +111,12 @@ func viewInbox[R any](ctx context.Context, s *Service, caller service.Caller, re
 // hold all that read depends on, besides the caller.
 func cachedAnswer[R any](tx *store.Tx, caller service.Caller, question string, read func(box *model.Inbox) (R, error)) (service.Encoded[R], error) {
 	question += "\n" + strconv.Quote(caller.Language) + caller.AcceptLanguage
-	return tx.Answer(caller.UserID, question, func() ([]byte, error) {
+	return service.Cached(tx, caller.UserID, question, func() (R, error) {
 		box, err := inboxOf(tx, caller)
 		if err != nil {
-			return nil, err
+			return *new(R), err
 		}
-		result, err := read(box)
-		if err != nil {
-			return nil, err
-		}
-		return json.Marshal(result)
+		return read(box)
 	})
 }
 
