@@ -14,12 +14,10 @@ import (
 const (
 	// A round costs the broker, Redis and the database a few milliseconds whatever its size. So the
 	// more records it found, the longer the next one is left to gather: about 6 ms at 500 a second,
-	// and the slowest pace from 4,000 a second on.
+	// and the slowest pace from 4,000 a second on, or while reads are queueing.
 	readPace      = 5 * time.Millisecond
 	pacePerRecord = 250 * time.Microsecond
 	slowestPace   = 80 * time.Millisecond
-	// busyPace is the quickest pace while reads are queueing.
-	busyPace = 50 * time.Millisecond
 
 	idlePoll = 250 * time.Millisecond
 )
@@ -63,7 +61,7 @@ func (r *logReader) follow(ctx context.Context) error {
 			poll.Pace = min(readPace+time.Duration(len(records))*pacePerRecord, slowestPace)
 		}
 		if !more && r.outbox.store.Busy() {
-			poll.Pace = max(poll.Pace, busyPace)
+			poll.Pace = slowestPace
 		}
 		if !poll.Wait(ctx, len(records) > 0, hints, nil) {
 			return nil

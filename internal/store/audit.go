@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"math"
 
 	"gorm.io/gorm"
@@ -146,7 +145,7 @@ func (tx *Tx) RecountRanges(user model.ID, ranges []IndexRange) []int64 {
 	queries := make([]query, len(ranges))
 	for i, r := range ranges {
 		queries[i].sql = tx.inRange("COUNT(*)", user, r)
-		queries[i].scan = func(rows *sql.Rows) error { return rows.Scan(&counts[i]) }
+		queries[i].scan = func(rows scanner) error { return rows.Scan(&counts[i]) }
 	}
 	tx.ask(queries...)
 	return counts

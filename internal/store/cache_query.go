@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"hash/maphash"
 	"slices"
 
@@ -15,9 +14,9 @@ type cachedQuery struct {
 	text  func() string
 }
 
-// askCached returns the rows of each query. Those that are not cached take one round trip, along with the
+// askCached returns the rows of each query, in any order. Those that are not cached take one round trip, along with the
 // rows that the tables want. The results may be shared, so they must not be changed.
-func askCached[V any](tx *Tx, scan func(rows *sql.Rows) (V, error), cached ...cachedQuery) [][]V {
+func askCached[V any](tx *Tx, scan func(rows scanner) (V, error), cached ...cachedQuery) [][]V {
 	results := make([][]V, len(cached))
 	var missed []int
 	var queries []query
@@ -28,7 +27,7 @@ func askCached[V any](tx *Tx, scan func(rows *sql.Rows) (V, error), cached ...ca
 			continue
 		}
 		missed = append(missed, i)
-		queries = append(queries, query{statement{sql: c.text()}, func(rows *sql.Rows) error {
+		queries = append(queries, query{statement{sql: c.text()}, func(rows scanner) error {
 			value, err := scan(rows)
 			results[i] = append(results[i], value)
 			return err
@@ -42,7 +41,7 @@ func askCached[V any](tx *Tx, scan func(rows *sql.Rows) (V, error), cached ...ca
 		tx.load(queries...)
 		return results
 	}
-	tx.fetchShared(queries, nil)
+	tx.fetchShared(&fetch{unordered: queries})
 	for _, i := range missed {
 		results[i] = slices.Clone(results[i]) // Without the spare room that append left.
 		tx.keep(cached[i].key, results[i], bytesOf(results[i]...), cached[i].scope)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
 	"slices"
 )
 
@@ -63,11 +62,11 @@ func (t tableSQL[K, R]) rowsOfUser(user int64, in scope) *userRows[R] {
 	var rows []R
 	scan := scanRow[R]()
 	text := selectFrom[R](t.tx, t.rule.byUser.name) + t.rule.byUser.column + numbers(" = %d LIMIT %d", user, maxRowsOfUser+1)
-	t.tx.fetchShared([]query{{statement{sql: text}, func(result *sql.Rows) error {
+	t.tx.fetchShared(&fetch{unordered: []query{{statement{sql: text}, func(result scanner) error {
 		row, err := scan(result)
 		rows = append(rows, row)
 		return err
-	}}}, nil)
+	}}}})
 	if len(rows) > maxRowsOfUser {
 		t.ofUser = &userRows[R]{user: user, tooMany: true}
 		t.tx.keep(key, t.ofUser, 0) // It needs no scope: looking rows up one by one is right however few they become.

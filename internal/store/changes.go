@@ -98,7 +98,7 @@ func (tx *Tx) changesBetween(before, now logEnds) (found changes) {
 			continue
 		}
 		text := numbers("SELECT nonce, scopes FROM changes WHERE log_id = %d AND position >= %d", log, end.position)
-		queries = append(queries, query{statement{sql: text}, func(rows *sql.Rows) error {
+		queries = append(queries, query{statement{sql: text}, func(rows scanner) error {
 			var nonce int64
 			var packed sql.RawBytes
 			err := rows.Scan(&nonce, &packed)

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"slices"
 
 	"gorm.io/gorm"
@@ -60,7 +59,7 @@ func (tx *Tx) newestComments(ranges []statement, limit int) []*model.Comment {
 	var ids []model.ID
 	queries := make([]query, len(ranges))
 	for i, r := range ranges {
-		queries[i] = query{r, func(rows *sql.Rows) error {
+		queries[i] = query{r, func(rows scanner) error {
 			ids = append(ids, 0)
 			return rows.Scan(&ids[len(ids)-1])
 		}}

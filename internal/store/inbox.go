@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
 	"slices"
 
 	"gorm.io/gorm"
@@ -60,7 +59,7 @@ func (tx *Tx) ListRanges(user model.ID, ranges []IndexRange, descending bool, li
 			},
 		}
 	}
-	scan := func(rows *sql.Rows) (IndexEntry, error) {
+	scan := func(rows scanner) (IndexEntry, error) {
 		entry := IndexEntry{NotificationKey: model.NotificationKey{UserID: user}}
 		err := rows.Scan(&entry.Type, &entry.ID, &entry.Seq)
 		return entry, err
@@ -138,6 +137,7 @@ func (tx *Tx) Actors(items []model.NotificationKey, below int64, limit int) map[
 		for n := range found {
 			deliveries[n] = &found[n]
 		}
+		slices.SortFunc(deliveries, func(a, b *model.Delivery) int { return cmp.Compare(b.Seq, a.Seq) })
 		actors[items[i]] = deliveries
 	}
 	return actors

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 
@@ -42,7 +41,12 @@ func sizeOf(arg any) int {
 // query is a SELECT, and what to do with each of its rows.
 type query struct {
 	statement
-	scan func(rows *sql.Rows) error
+	scan func(rows scanner) error
+}
+
+// scanner reads the current row of a result.
+type scanner interface {
+	Scan(targets ...any) error
 }
 
 // pipeline holds statements back until an answer is needed, and on MySQL sends them together. A

@@ -98,8 +98,10 @@ type snapshot struct {
 type fetch struct {
 	tx      *Tx
 	queries []query
-	call    func(shared *Tx)
-	done    chan struct{}
+	// unordered are queries that can be united with those of other reads.
+	unordered []query
+	call      func(shared *Tx)
+	done      chan struct{}
 }
 
 func (s *Store) joinSnapshot() *snapshot {
@@ -213,15 +215,15 @@ func (s *snapshot) deactivate(wants *fetch) (waiting []*fetch, last bool) {
 
 // fetchAll has the snapshot's Tx and those of the waiting reads to itself, since no read is active.
 func (s *snapshot) fetchAll(waiting []*fetch) {
-	var queries []query
+	var queries, unordered []query
 	for _, f := range waiting {
 		defer close(f.done)
 		for i, t := range f.tx.tables {
 			t.passWanted(s.tx.tables[i])
 		}
-		queries = append(queries, f.queries...)
+		queries, unordered = append(queries, f.queries...), append(unordered, f.unordered...)
 	}
-	s.tx.load(queries...)
+	s.tx.load(append(queries, s.tx.united(unordered)...)...)
 	for _, f := range waiting {
 		if f.call != nil {
 			f.call(s.tx)
@@ -229,10 +231,10 @@ func (s *snapshot) fetchAll(waiting []*fetch) {
 	}
 }
 
-// fetchShared returns once the snapshot has fetched the rows that the Tx wants, and run the queries and
-// the call. Either may be nil.
-func (tx *Tx) fetchShared(queries []query, call func(shared *Tx)) {
-	shared, wants := tx.snapshot, &fetch{tx: tx, queries: queries, call: call, done: make(chan struct{})}
+// fetchShared returns once the snapshot has fetched the rows that the Tx wants, and run what else is asked for.
+func (tx *Tx) fetchShared(wants *fetch) {
+	shared := tx.snapshot
+	wants.tx, wants.done = tx, make(chan struct{})
 	if waiting, last := shared.deactivate(wants); last {
 		shared.fetchAll(waiting)
 	}

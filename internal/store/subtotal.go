@@ -1,8 +1,6 @@
 package store
 
 import (
-	"database/sql"
-
 	"tidings/model"
 )
 
@@ -97,7 +95,7 @@ func (tx *Tx) CountAbove(box *model.Inbox, marks []Watermark) []int64 {
 			texts = append(texts, "SELECT items FROM subtotals"+tx.dialect.using(primary)+" WHERE "+where)
 		}
 		for _, text := range texts {
-			queries = append(queries, query{statement{sql: text}, func(rows *sql.Rows) error {
+			queries = append(queries, query{statement{sql: text}, func(rows scanner) error {
 				var items int64
 				err := rows.Scan(&items)
 				counts[i] += items
@@ -106,8 +104,7 @@ func (tx *Tx) CountAbove(box *model.Inbox, marks []Watermark) []int64 {
 		}
 	}
 	if len(queries) > 0 {
-		tx.sync()
-		tx.ask(queries...)
+		tx.askUnordered(queries)
 	}
 	return counts
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"reflect"
 	"slices"
 
@@ -64,10 +63,10 @@ func selectFrom[R any](tx *Tx, index string) string {
 }
 
 // scanRow returns a function that reads a row of such a SELECT.
-func scanRow[R any]() func(rows *sql.Rows) (R, error) {
+func scanRow[R any]() func(rows scanner) (R, error) {
 	var row *R
 	var targets []any
-	return func(rows *sql.Rows) (R, error) {
+	return func(rows scanner) (R, error) {
 		if row == nil { // Many queries find nothing, or are answered by the cache.
 			row = new(R)
 			targets = shapeOf[R]().targets(row)
@@ -82,7 +81,7 @@ func selecting[K comparable, R Row[K]](t *Table[K, R], index, where string, foun
 	scan := scanRow[R]()
 	return query{
 		statement: statement{sql: selectFrom[R](t.tx, index) + where + t.locking},
-		scan: func(rows *sql.Rows) error {
+		scan: func(rows scanner) error {
 			row, err := scan(rows)
 			if err == nil {
 				found(adopt(t, row))

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
 	"math"
 	"slices"
 
@@ -101,7 +100,7 @@ func (tx *Tx) mayListFor(t Thread) bool {
 		return true
 	}
 	const limit = 100
-	scan := func(rows *sql.Rows) (reader model.ID, err error) {
+	scan := func(rows scanner) (reader model.ID, err error) {
 		err = rows.Scan(&reader)
 		return reader, err
 	}
@@ -146,7 +145,7 @@ func (r threadRange) queries(d dialect, from ThreadKey, backwards bool, limit in
 	return queries
 }
 
-func scanThreadKey(rows *sql.Rows) (key ThreadKey, err error) {
+func scanThreadKey(rows scanner) (key ThreadKey, err error) {
 	err = rows.Scan(&key.ID, &key.Likes)
 	return key, err
 }

@@ -155,7 +155,7 @@ func (tx *Tx) load(then ...query) bool {
 		tx.sources.untracked = tx.sources.untracked || len(then) > 0
 		needed := len(then) > 0 || slices.ContainsFunc(tx.tables, table.wantsRows)
 		if needed {
-			tx.fetchShared(then, nil)
+			tx.fetchShared(&fetch{queries: then})
 		}
 		return needed
 	}
@@ -175,6 +175,17 @@ func (tx *Tx) ask(queries ...query) {
 		return
 	}
 	tx.load(queries...)
+}
+
+// askUnordered is ask, after a sync, for queries that can be united.
+func (tx *Tx) askUnordered(queries []query) {
+	if tx.snapshot == nil {
+		tx.sync()
+		tx.ask(queries...)
+		return
+	}
+	tx.sources.untracked = true
+	tx.fetchShared(&fetch{unordered: queries})
 }
 
 // PreloadAll calls preload and loads what it asked for, until it asks for nothing new. Since Table.Preload returns
@@ -221,7 +232,7 @@ func (tx *Tx) exec(sql string, args ...any) {
 // each runs a query, and calls row after scanning each result into the targets.
 func (tx *Tx) each(text string, args, targets []any, row func()) {
 	tx.sync()
-	tx.ask(query{statement{sql: text, args: args}, func(rows *sql.Rows) error {
+	tx.ask(query{statement{sql: text, args: args}, func(rows scanner) error {
 		err := rows.Scan(targets...)
 		if err == nil {
 			row()
@@ -234,7 +245,7 @@ func (tx *Tx) each(text string, args, targets []any, row func()) {
 func (tx *Tx) orm(call func(db *gorm.DB) *gorm.DB) (rows int64) {
 	if tx.snapshot != nil {
 		tx.sources.untracked = true
-		tx.fetchShared(nil, func(shared *Tx) { rows = shared.orm(call) })
+		tx.fetchShared(&fetch{call: func(shared *Tx) { rows = shared.orm(call) }})
 		return rows
 	}
 	tx.sync()

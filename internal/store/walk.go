@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"iter"
 	"reflect"
 	"strings"
@@ -30,7 +29,7 @@ func page[K comparable, R Row[K]](tx *Tx, condition string, after K, limit int) 
 		text := "SELECT " + s.selection + " FROM " + s.table + tx.dialect.using(primary) +
 			" WHERE " + strings.Join(where, " AND ") + " AND " + columns[last] + numbers(" > %d", values[last]) +
 			" ORDER BY " + strings.Join(columns[last:], ", ") + numbers(" LIMIT %d", limit-len(found))
-		tx.ask(query{statement{sql: text}, func(rows *sql.Rows) error {
+		tx.ask(query{statement{sql: text}, func(rows scanner) error {
 			err := rows.Scan(targets...)
 			found = append(found, row)
 			return err

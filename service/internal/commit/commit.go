@@ -20,9 +20,10 @@ const (
 	changesPerCommit = 1024
 	// backlog is about half a second's work. Past it, a quick 503 beats a slow answer.
 	backlog = 4096
-	// busyPace is the least time from one commit to the next while reads are queueing. A commit takes as much
-	// CPU as twenty reads, and a request that waits this long has been queueing for about as long already.
-	busyPace = 15 * time.Millisecond
+	// A commit takes as much CPU as twenty reads. So while reads are queueing, a batch that is smaller than
+	// worthCommitting waits for more, until busyPace after the last one.
+	busyPace        = 25 * time.Millisecond
+	worthCommitting = 16
 )
 
 // Options say how a Group's transactions begin.
@@ -81,7 +82,7 @@ func Do[R any](ctx context.Context, g *Group, preload func(tx *store.Tx), apply 
 }
 
 func (g *Group) commitInPace(ctx context.Context, fill func() []change) []error {
-	if g.opts.Busy() {
+	if g.opts.Busy() && len(fill()) < worthCommitting {
 		time.Sleep(busyPace - time.Since(g.lastBegan))
 	}
 	g.lastBegan = time.Now()
