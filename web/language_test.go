@@ -86,6 +86,6 @@ func TestTheBellWorksUntilItsPhrasesCome(t *testing.T) {
 	page.Screenshot("no-phrases")
 
 	f.failing.Clear()
-	page.Press(kb.Escape)
+	page.Press(kb.Escape + kb.Escape) // The menu, and then the panel.
 	page.Wait(`root().querySelector(".filters")?.ariaLabel === "Filter"`)
 }
