@@ -36,6 +36,8 @@ func scenarios() []scenario {
 		slowListenerScenario(),
 		massSendScenario(),
 		fanOutScenario(),
+		digestScenario(),
+		waitingDigestScenario(),
 	}, memoryScenarios(), flatScenarios())
 }
 

@@ -38,31 +38,41 @@ func fanOut(ctx context.Context, s *site) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	idle, err := s.timeLikes(ctx, generator, bystanderRate, after(p99Durations*s.bench.duration))
+	f, took, err := s.timeBesideLikes(ctx, generator, func() error { return s.announce(ctx) })
 	if err != nil {
 		return nil, err
 	}
-
-	var took time.Duration
-	var announcing error
-	cpu, done := s.meterCPU(), make(chan struct{})
-	go func() {
-		defer close(done)
-		began := time.Now()
-		announcing = s.announce(ctx)
-		took = time.Since(began)
-	}()
-	busy, err := s.timeLikes(ctx, generator, bystanderRate, done)
-	<-done
-	if err := errors.Join(err, announcing); err != nil {
-		return nil, err
-	}
-
-	f := cpu().withRate(int(s.forum.Users), took)
-	f["likeP99Ms.idle"], f["likeP99Ms.during"] = idle.percentile(99), busy.percentile(99)
-	f["likeP99Ms.duringOverIdle"] = busy.percentile(99) / idle.percentile(99)
+	f = f.withRate(int(s.forum.Users), took)
 	if _, peak, err := residentMegabytes(s.servers[0].PID); err == nil {
 		f["peakResidentMB"] = peak
 	}
 	return f, errors.Join(s.verifyAnnounced(ctx, s.forum.Users), s.verify(ctx, generator.Sent()))
+}
+
+// timeBesideLikes times some work. Its figures are the CPU used, and the p99 of likes before and during the work.
+func (s *site) timeBesideLikes(ctx context.Context, generator *load.Generator, work func() error) (figures, time.Duration, error) {
+	idle, err := s.timeLikes(ctx, generator, bystanderRate, after(p99Durations*s.bench.duration))
+	if err != nil {
+		return nil, 0, err
+	}
+
+	var took time.Duration
+	var workErr error
+	cpu, done := s.meterCPU(), make(chan struct{})
+	go func() {
+		defer close(done)
+		began := time.Now()
+		workErr = work()
+		took = time.Since(began)
+	}()
+	busy, err := s.timeLikes(ctx, generator, bystanderRate, done)
+	<-done
+	if err := errors.Join(err, workErr); err != nil {
+		return nil, 0, err
+	}
+
+	f := cpu()
+	f["likeP99Ms.idle"], f["likeP99Ms.during"] = idle.percentile(99), busy.percentile(99)
+	f["likeP99Ms.duringOverIdle"] = busy.percentile(99) / idle.percentile(99)
+	return f, took, nil
 }

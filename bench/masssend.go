@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -34,7 +35,7 @@ func massSendScenario() scenario {
 
 // massSend times from the request for an announcement to the answer to its last webhook.
 func massSend(ctx context.Context, s *site) (figures, error) {
-	hooks := &receiver{users: s.forum.Users, reached: map[model.ID]bool{}, everyone: make(chan struct{})}
+	hooks := newReceiver(s.forum.Users)
 	endpoint := httptest.NewServer(hooks)
 	s.later(func() error {
 		endpoint.Close()
@@ -60,7 +61,7 @@ func massSend(ctx context.Context, s *site) (figures, error) {
 	return f, s.verifyAnnounced(ctx, s.forum.Users)
 }
 
-// receiver is a slow webhook endpoint, which expects to hear of the users numbered from 1.
+// receiver is a slow webhook endpoint or mail server, which expects to hear of the users numbered from 1.
 type receiver struct {
 	users int64
 	// everyone is closed once all of them are reached.
@@ -71,15 +72,27 @@ type receiver struct {
 	repeats int
 }
 
+func newReceiver(users int64) *receiver {
+	return &receiver{users: users, reached: map[model.ID]bool{}, everyone: make(chan struct{})}
+}
+
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	var body struct {
 		Data struct{ Recipient struct{ ID model.ID } }
 	}
 	err := json.NewDecoder(request.Body).Decode(&body)
-	user := body.Data.Recipient.ID
-	if err != nil || user < 1 || int64(user) > r.users {
-		http.Error(w, "this is for none of the recipients", http.StatusBadRequest)
-		return
+	if err == nil {
+		err = r.take(body.Data.Recipient.ID)
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	}
+}
+
+// take notes a message for a user, slowly.
+func (r *receiver) take(user model.ID) error {
+	if user < 1 || int64(user) > r.users {
+		return errors.New("this is for none of the recipients")
 	}
 	time.Sleep(receiverDelay)
 
@@ -90,6 +103,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	} else if r.reached[user] = true; int64(len(r.reached)) == r.users {
 		close(r.everyone)
 	}
+	return nil
 }
 
 func (r *receiver) counts() (reached, repeats int) {
@@ -109,7 +123,7 @@ func (r *receiver) await(ctx context.Context) error {
 		}
 		reached, _ := r.counts()
 		if reached == before {
-			return fmt.Errorf("%w: webhooks came for %d of %d recipients", errMismatch, reached, r.users)
+			return fmt.Errorf("%w: messages came for %d of %d recipients", errMismatch, reached, r.users)
 		}
 		before = reached
 	}

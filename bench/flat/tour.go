@@ -54,6 +54,7 @@ func (s Size) inboxReads() []Stop {
 		at("POST /notifications/stream-token").as(reader),
 		stream, stream.named("resume 150 behind").query("after=%d", s.lastSeq()-150),
 		at("GET /preferences").as(reader),
+		at("GET /channels").as(reader),
 		at("GET /notifications/types").as(reader),
 	}
 }
@@ -75,6 +76,7 @@ func (s Size) inboxWrites() (stops []Stop) {
 		change("POST /notifications/read").named("by id").with(`{"ids":[1]}`).restoring(item, reader),
 		change("DELETE /notifications/:id", 1).restoring(item, reader),
 		change("PATCH /preferences").with(`{"types":{"follow":{"inbox":false}}}`),
+		change("POST /push/unsubscribe").with(`{"endpoint":"https://push.test/1"}`),
 	)
 }
 

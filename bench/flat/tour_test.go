@@ -22,6 +22,10 @@ var notTimed = map[string]string{
 	"GET /docs": embedded, "GET /admin": embedded, "GET /assets/*file": embedded,
 	"GET /docs/": "it only redirects", "GET /admin/": "it only redirects",
 	"GET /api/v1/phrases": "it sends a language file from memory, and never asks the database",
+	"GET /push-worker.js": embedded, "GET /unsubscribe": "it shows a page, and never asks the database",
+	"POST /unsubscribe":                     "it needs a signed link, and is then PATCH /preferences",
+	"POST /api/v1/notifications/:id/opened": "it needs a signed link, and is then POST /notifications/read",
+	"POST /api/v1/push/subscribe":           "it needs push to be on, and is then /push/unsubscribe and a read of at most ten rows",
 }
 
 func seeded(t *testing.T, size Size) (*apptest.Server, *Visitor) {
