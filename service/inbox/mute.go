@@ -62,6 +62,7 @@ func setHidden[K comparable, R store.Row[K]](tx *store.Tx, box *model.Inbox, act
 		box.HasMuted = true
 		table.Ensure(row)
 	}
+	box.Version++ // The user's other tabs then read their list of mutes again.
 	return task.Start(tx, &actorSweep{After: model.DeliveryKey{ActorID: actor, UserID: box.UserID}})
 }
 
