@@ -80,6 +80,15 @@ groups:
         annotations:
           summary: "A webhook has gone undelivered for {{ $value | humanizeDuration }}."
 
+      - alert: TidingsChannelFailing
+        expr: >-
+          sum by (channel) (rate(tidings_channel_attempts_total{channel!="webhook", outcome="failed"}[10m]))
+          > sum by (channel) (rate(tidings_channel_attempts_total{outcome="sent"}[10m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The channel {{ $labels.channel }} fails more often than it sends."
+
       - alert: TidingsRequestsFailing
         expr: >-
           sum(rate(tidings_request_duration_seconds_count{status=~"5.."}[5m]))
