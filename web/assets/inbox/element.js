@@ -4,6 +4,7 @@ import { icon } from "../common/pictures.js";
 import { keepVisible } from "./contrast.js";
 import { Inbox } from "./inbox.js";
 import { Panel } from "./panel.js";
+import { Push } from "./push.js";
 import { styles } from "./styles.js";
 /** @import { Session } from "../common/element.js" */
 
@@ -44,7 +45,9 @@ export class TidingsInbox extends TidingsElement {
    * @param {Session} session
    */
   #mount(inbox, { root, phrases, signal }) {
-    const panel = new Panel(inbox, phrases, (item) => this.fire("open", item, { cancelable: true }), signal);
+    const push = new Push(inbox.client, this.getAttribute("push-worker"));
+    push.followInbox(inbox, signal);
+    const panel = new Panel(inbox, phrases, push, (item) => this.fire("open", item, { cancelable: true }), signal);
     const badge = h("span", { class: "badge", part: "badge", "aria-hidden": "true" });
     const bell = h("button", { class: "bell", part: "bell", popovertarget: "panel", "aria-haspopup": "dialog" }, icon("bell"), badge);
     const spoken = h("span", { class: "spoken", role: "status" });

@@ -3,8 +3,9 @@ import { BackButton } from "./back.js";
 import { Filters } from "./filters.js";
 import { List } from "./list.js";
 import { icon } from "../common/pictures.js";
-import { settingsForm } from "./settings.js";
+import { Settings } from "./settings.js";
 /** @import { Inbox } from "./inbox.js" */
+/** @import { Push } from "./push.js" */
 /** @import { Phrases } from "../common/phrases.js" */
 /** @import { Actor, Item } from "../common/types.js" */
 
@@ -24,17 +25,18 @@ export class Panel {
   #settingsButton;
   #offline = h("p", { class: "offline", role: "status" });
   #toast = h("p", { class: "toast", role: "status" });
-  #settings = h("div", { class: "scroll settings", hidden: true });
+  #settings;
   #filters;
   #backButton;
 
   /**
    * @param {Inbox} inbox
    * @param {Phrases} phrases
+   * @param {Push} push
    * @param {(item: Item) => boolean} announceOpen Tells the page of a click. False means that the page will navigate.
    * @param {AbortSignal} signal
    */
-  constructor(inbox, phrases, announceOpen, signal) {
+  constructor(inbox, phrases, push, announceOpen, signal) {
     this.#inbox = inbox;
     this.#phrases = phrases;
     this.#announceOpen = announceOpen;
@@ -47,11 +49,12 @@ export class Panel {
       mutePost: (postId) => this.#attempt(() => this.#mutePost(postId)),
       unmutePost: (postId) => this.#attempt(() => this.#unmutePost(postId)),
     });
+    this.#settings = new Settings(inbox, phrases, push, (work) => this.#attempt(work));
     this.#filters = new Filters(inbox, phrases);
     this.#markAll = h("button", { class: "plain", name: "read-all", onclick: () => this.#attempt(() => inbox.markAllRead()) }, phrases.text("markAllRead"));
     this.#settingsButton = h(
       "button",
-      { class: "icon", name: "settings", "aria-label": phrases.text("settings"), title: phrases.text("settings"), onclick: () => this.#showSettings(Boolean(this.#settings.hidden)) },
+      { class: "icon", name: "settings", "aria-label": phrases.text("settings"), title: phrases.text("settings"), onclick: () => this.#showSettings(Boolean(this.#settings.element.hidden)) },
       icon("settings"),
     );
 
@@ -71,7 +74,7 @@ export class Panel {
       // It is drawn at the bottom, but comes before the list, whose end Tab might never reach.
       this.#toast,
       this.#list.element,
-      this.#settings,
+      this.#settings.element,
     );
     this.element.addEventListener("beforetoggle", ({ newState }) => {
       fill(this.#toast);
@@ -182,12 +185,9 @@ export class Panel {
 
   /** @param {boolean} shown */
   #showSettings(shown) {
-    this.#settings.hidden = !shown;
+    this.#settings.show(shown);
     this.#list.element.hidden = this.#filters.element.hidden = this.#markAll.hidden = shown;
     this.#settingsButton.ariaPressed = String(shown);
-    if (!shown) return;
-    fill(this.#settings);
-    this.#attempt(async () => fill(this.#settings, await settingsForm(this.#inbox, this.#phrases, (work) => this.#attempt(work))));
   }
 
   /** @param {() => Promise<unknown>} work */

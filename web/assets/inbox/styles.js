@@ -91,7 +91,17 @@ h3 { padding: 14px 16px 4px; color: var(--soft); font-size: 12px; font-weight: 7
 .setting { display: flex; align-items: center; gap: 10px; padding: 7px 16px; }
 .setting span:not(.avatar) { flex: 1; min-width: 0; overflow-wrap: anywhere; }
 .setting .avatar { width: 28px; height: 28px; font-size: 12px; }
-.setting input { width: 17px; height: 17px; margin: 0; accent-color: var(--accent); }
+.settings [type="checkbox"] { width: 17px; height: 17px; margin: 0; accent-color: var(--accent); }
+.settings select, .settings [type="time"] { padding: 4px 8px; border: 1px solid var(--line); border-radius: 8px; background: var(--surface); color: inherit; font: inherit; }
+.settings table { width: 100%; border-collapse: collapse; }
+.settings th { padding: 7px 0; font-weight: 400; overflow-wrap: anywhere; }
+.settings th:first-child { padding-inline: 16px 8px; text-align: start; }
+.settings thead th { padding-block: 14px 4px; color: var(--soft); font-size: 12px; font-weight: 700; }
+.settings td { width: 49px; padding: 0; }
+.settings td label { display: grid; place-items: center; min-height: 34px; }
+.times { display: flex; flex-wrap: wrap; gap: 6px 14px; padding: 2px 16px 6px; }
+.times label { display: flex; align-items: center; gap: 8px; }
+.refusal:not(:empty) { padding: 0 16px 6px; color: var(--soft); font-size: 13px; }
 .muted:empty::after { content: attr(data-empty); display: block; padding: 7px 16px; color: var(--soft); }
 
 @media (max-width: 520px) {
