@@ -59,7 +59,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 	if err := f.writeReviewWords(); err != nil {
 		return err
 	}
-	server, err := wiring.New(ctx, f.cfg, opts.Logger, wiring.With(wiring.Extensions{Wrap: f.wrap}))
+	server, err := wiring.New(ctx, f.cfg, opts.Logger, wiring.With(wiring.Extensions{Wrap: f.wrap, Channels: f.mailbox.channels()}))
 	if err != nil {
 		return err
 	}

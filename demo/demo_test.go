@@ -51,7 +51,7 @@ func startForum(t *testing.T) (*forum, *apptest.Server) {
 	t.Helper()
 	f := newForum(testenv.Config(t))
 	require.NoError(t, f.writeReviewWords())
-	server := apptest.StartWith(t, f.cfg, wiring.With(wiring.Extensions{Wrap: f.wrap}))
+	server := apptest.StartWith(t, f.cfg, wiring.With(wiring.Extensions{Wrap: f.wrap, Channels: f.mailbox.channels()}))
 	require.NoError(t, f.seed(t.Context(), server.URL))
 	return f, server
 }

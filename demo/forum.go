@@ -28,6 +28,7 @@ var site embed.FS
 type forum struct {
 	cfg     configs.Config
 	signIns chan int64
+	mailbox *mailbox
 	// taken has the id of each character that somebody has signed in as.
 	taken sync.Map
 
@@ -39,7 +40,7 @@ type forum struct {
 // newForum adds the forum's own notification type to the settings.
 func newForum(cfg configs.Config) *forum {
 	cfg.Types = []configs.NotificationType{badgeType}
-	return &forum{cfg: cfg, signIns: make(chan int64, 1), firstComments: map[int64]written{}}
+	return &forum{cfg: cfg, mailbox: newMailbox(cfg), signIns: make(chan int64, 1), firstComments: map[int64]written{}}
 }
 
 // writeReviewWords puts the words that hold a comment for review in a file, and names it in the settings.
@@ -64,6 +65,8 @@ func (f *forum) wrap(tidings http.Handler) http.Handler {
 		"GET /demo/as/{id}/posts":             servePosts,
 		"GET /demo/as/{id}/review":            forModerators(f.serveReviewQueue),
 		"POST /demo/as/{id}/review/{comment}": forModerators(f.decide),
+		"GET /demo/as/{id}/mail":              f.mailbox.serveList,
+		"GET /demo/as/{id}/mail/{mail}":       f.mailbox.serveMail,
 	} {
 		guarded := http.NewCrossOriginProtection().Handler(handle)
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {

@@ -27,6 +27,7 @@ func (f *forum) seed(ctx context.Context, url string) error {
 func (f *forum) register(ctx context.Context) error {
 	for _, p := range people {
 		user := map[string]any{"username": p.Username, "displayName": p.DisplayName, "avatarUrl": "/demo/avatars/" + fmt.Sprint(p.ID)}
+		user["email"], user["locale"] = emailOf(p), localeOf(p)
 		if p.Moderator {
 			user["audiences"] = []string{moderators}
 		}

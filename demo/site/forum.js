@@ -2,6 +2,7 @@ import { guardClicks } from "/assets/common/clicks.js";
 import { fill, h } from "/assets/common/dom.js";
 import { RequestError } from "/assets/common/request.js";
 import { feedPage } from "./feed.js";
+import { mailPage } from "./mail.js";
 import { byline } from "./parts.js";
 import { postPage } from "./post.js";
 import { profilePage } from "./profile.js";
@@ -26,6 +27,7 @@ function pageAt([kind, id, detail]) {
   if (kind === "posts" && id) return postPage(id, detail);
   if (kind === "users" && id) return profilePage(id, detail);
   if (kind === "review") return reviewPage;
+  if (kind === "mail") return mailPage;
   return () => Promise.reject(new RequestError("notFound"));
 }
 
