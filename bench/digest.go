@@ -12,10 +12,10 @@ import (
 	"tidings/model"
 )
 
-const mailConnections = 200
+const mailConnections = 50
 
 func digestScenario() scenario {
-	const against = "the floor for 200 connections and 500 ms a mail, computed"
+	const against = "the floor for 50 connections and 500 ms a mail, computed"
 	return scenario{name: "digests", unit: "s", against: against, lowerIsBetter: true, run: func(ctx context.Context, b *bench) (figures, error) {
 		forum := b.forum()
 		forum.Users = int64(b.scaled(10_000))

@@ -48,7 +48,7 @@ func waitForDigests(ctx context.Context, s *site) (figures, error) {
 	if early, _ := mails.counts(); early > 0 {
 		return nil, fmt.Errorf("%w: %d digests were sent before they were due", errMismatch, early)
 	}
-	query := fmt.Sprintf("SELECT COUNT(*), COUNT(DISTINCT order_key) FROM jobs WHERE state = %d", model.JobScheduled)
+	query := fmt.Sprintf("SELECT COUNT(*), COUNT(DISTINCT order_key), 0, 0 FROM jobs WHERE state = %d", model.JobScheduled)
 	return f, s.expect(ctx, "the waiting digests, and their users", query, rows{{s.forum.Users, s.forum.Users}: 1})
 }
 
