@@ -117,10 +117,11 @@ func (c *Client) keep(conn *connection) {
 	})
 }
 
-// failed classifies an error, and remembers it if it is an outage.
+// failed classifies an error, and remembers it if it is an outage. One that came in answer to a recipient may
+// concern that recipient alone after all, so it does not hold up the others.
 func (c *Client) failed(ctx context.Context, at step, cause error) error {
 	err := classify(at, cause)
-	if model.KindOf(err) == model.Unavailable && ctx.Err() == nil {
+	if model.KindOf(err) == model.Unavailable && at != stepRecipient && ctx.Err() == nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.outage, c.outageAt = err, time.Now()
