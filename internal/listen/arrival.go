@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"tidings/internal/broker"
-	"tidings/internal/slicesx"
 	"tidings/internal/store"
 	"tidings/model"
 )
@@ -45,7 +44,7 @@ func withArrivalTimes(ctx context.Context, s *store.Store, records []broker.Reco
 	var arrivals map[model.ID]model.Time
 	err := s.Read(ctx, func(tx *store.Tx) error {
 		if tx.HasArrivals(model.TimeOf(foreign[0].Time), model.TimeOf(foreign[len(foreign)-1].Time)) {
-			arrivals = tx.Arrivals(slicesx.Map(foreign, arrivalID))
+			arrivals = tx.Arrivals(arrivalIDs(foreign))
 		}
 		return nil
 	})
@@ -81,6 +80,14 @@ func storeArrivals(ctx context.Context, s *store.Store, records []*broker.Record
 		tx.ForgetArrivals(model.Now().Add(-arrivalLife))
 		return nil
 	})
+}
+
+func arrivalIDs(records []*broker.Record) []model.ID {
+	ids := make([]model.ID, len(records))
+	for i, record := range records {
+		ids[i] = arrivalID(record)
+	}
+	return ids
 }
 
 func arrivalID(record *broker.Record) model.ID {
