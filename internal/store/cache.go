@@ -11,7 +11,7 @@ import (
 // cache keeps what reads have fetched, up to a size. Nothing in it expires and nothing is deleted on a
 // change. Instead snapshots are numbered, each entry has the number of the one that it was read in, and
 // each scope has the number of the first that saw its latest change. An entry is good for a snapshot if
-// its scopes have not changed since the earlier of the two.
+// its scopes have not changed since that snapshot or its own, whichever is earlier.
 type cache struct {
 	entries *otter.Cache[cacheKey, *cacheEntry]
 	// changedIn is indexed by the low bits of a scope. emptiedIn counts for every scope.

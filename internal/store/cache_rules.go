@@ -28,8 +28,8 @@ func byEntity[R any](kind cacheKind, in scopeKind) *cacheRule[model.Entity, R] {
 	}}
 }
 
-// ofUser locates a row that belongs to a user.
-func ofUser(in scopeKind, user, other model.ID) (tuple, scope) {
+// locateByUser locates a row that belongs to a user.
+func locateByUser(in scopeKind, user, other model.ID) (tuple, scope) {
 	return tuple{int64(user), int64(other)}, in.of(user)
 }
 
@@ -47,7 +47,7 @@ var (
 	}
 	itemRule = &cacheRule[model.NotificationKey, model.Notification]{
 		kind:   cachedItem,
-		locate: func(k model.NotificationKey) (tuple, scope) { return ofUser(scopeItems, k.UserID, k.ID) },
+		locate: func(k model.NotificationKey) (tuple, scope) { return locateByUser(scopeItems, k.UserID, k.ID) },
 	}
 	deliveryRule = &cacheRule[model.DeliveryKey, model.Delivery]{
 		kind: cachedDelivery,
@@ -57,11 +57,11 @@ var (
 	}
 	muteRule = &cacheRule[model.MuteKey, model.Mute]{
 		kind:   cachedMute,
-		locate: func(k model.MuteKey) (tuple, scope) { return ofUser(scopeItems, k.UserID, k.MutedID) },
+		locate: func(k model.MuteKey) (tuple, scope) { return locateByUser(scopeItems, k.UserID, k.MutedID) },
 	}
 	blockRule = &cacheRule[model.BlockKey, model.Block]{
 		kind:   cachedBlock,
-		locate: func(k model.BlockKey) (tuple, scope) { return ofUser(scopeItems, k.UserID, k.BlockedID) },
+		locate: func(k model.BlockKey) (tuple, scope) { return locateByUser(scopeItems, k.UserID, k.BlockedID) },
 	}
 	likeRule = &cacheRule[model.LikeKey, model.Like]{
 		kind: cachedLike, byUser: userIndex{"likes_by_user", "user_id"},
@@ -71,11 +71,13 @@ var (
 	}
 	followRule = &cacheRule[model.FollowKey, model.Follow]{
 		kind: cachedFollow, byUser: userIndex{"follows_by_follower", "follower_id"},
-		locate: func(k model.FollowKey) (tuple, scope) { return ofUser(scopeFollows, k.FollowerID, k.FolloweeID) },
+		locate: func(k model.FollowKey) (tuple, scope) { return locateByUser(scopeFollows, k.FollowerID, k.FolloweeID) },
 	}
 	subscriptionRule = &cacheRule[model.SubscriptionKey, model.Subscription]{
 		kind: cachedSubscription, byUser: userIndex{"subscriptions_by_user", "user_id"},
-		locate: func(k model.SubscriptionKey) (tuple, scope) { return ofUser(scopeSubscriptions, k.UserID, k.PostID) },
+		locate: func(k model.SubscriptionKey) (tuple, scope) {
+			return locateByUser(scopeSubscriptions, k.UserID, k.PostID)
+		},
 	}
 )
 

@@ -74,7 +74,7 @@ func TestTheChangeLogDoesNotPileUp(t *testing.T) {
 	require.NoError(t, err)
 	// A commit trims by chance. The chance that none of these does is under one in ten million.
 	old := 1
-	for n := 0; old > 0 && n < keptChanges; n++ {
+	for n := 0; old > 0 && n < 1024; n++ {
 		within(t, writer.Act, func(tx *Tx) { tx.Posts.Get(1).LikeCount++ })
 		require.NoError(t, writer.reader.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM changes WHERE position = 1").Scan(&old))
 	}

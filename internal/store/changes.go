@@ -10,14 +10,16 @@ import (
 // Each commit appends the scopes that it changed to a change log, from which every process learns what
 // to drop from its cache. A log's row stays locked from the append to the commit, so its positions rise in
 // commit order. There are several logs, so that writers seldom wait for one another. The first is for
-// actions, which take turns anyway.
+// the transactions that hold the head's lock, which makes them take turns anyway.
 const (
 	changeLogs = 4
 	// keptChanges is how many commits a log keeps. A process that is further behind empties its cache.
-	keptChanges = 1024
+	keptChanges = 256
 	trimEvery   = 64
 	// maxScopes is the most that a commit lists. One that changed more is recorded as changing everything.
 	maxScopes = 16_000
+	// maxCatchUp is the most scopes that a process reads from the logs at once, before it empties its cache instead.
+	maxCatchUp = 250_000
 )
 
 // logEnd names a log's last entry. After a restore or a failover a position can be used for a second time,
@@ -47,7 +49,7 @@ func (tx *Tx) logChanges() {
 		return
 	}
 	log, nonce := 0, rand.Int64() //nolint:gosec // It need only differ from others.
-	if tx.heads.Held() == 0 {
+	if tx.heads.Held() == 0 {     // Not under Act.
 		log = 1 + int(nonce/trimEvery%(changeLogs-1))
 	}
 	tx.queue(statement{sql: numbers("UPDATE change_logs SET position = position + 1, nonce = %d WHERE id = %d", nonce, log)})
@@ -75,8 +77,8 @@ func (c changes) pack() []byte {
 }
 
 func (c *changes) addPacked(packed []byte) {
-	c.everything = c.everything || len(packed) == 0
-	for ; len(packed) >= 4; packed = packed[4:] {
+	c.everything = c.everything || len(packed) == 0 || len(c.scopes) > maxCatchUp
+	for ; !c.everything && len(packed) >= 4; packed = packed[4:] {
 		c.scopes = append(c.scopes, scope(binary.LittleEndian.Uint32(packed)))
 	}
 }
@@ -96,6 +98,9 @@ func (tx *Tx) changesBetween(before, now logEnds) (found changes) {
 	for log, end := range before {
 		if end == now[log] {
 			continue
+		}
+		if behind := now[log].position - end.position; behind <= 0 || behind > keptChanges {
+			return changes{everything: true}
 		}
 		text := numbers("SELECT nonce, scopes FROM changes WHERE log_id = %d AND position >= %d", log, end.position)
 		queries = append(queries, query{statement{sql: text}, func(rows scanner) error {

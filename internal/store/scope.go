@@ -24,7 +24,7 @@ const (
 	scopeFollows       // All whom a user follows.
 	scopeSubscriptions // All of a user's subscriptions.
 	scopeThread        // Which comments a thread has, and for whom.
-	scopeRanking       // Their order by likes.
+	scopeRanking       // A thread's order by likes.
 )
 
 // of returns the scope of this kind for one or two ids.

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +29,8 @@ const (
 func (s *Store) Busy() bool { return model.Now() < model.Time(s.snapshots.busyUntil.Load()) }
 
 // CachedView is View for the reads that users make. It sees every commit, by any process, that ended
-// before it was called. fn must not change the rows that it reads, and must wait for nothing but its Tx.
+// before it was called. fn must not change the rows that it reads, must wait for nothing but its Tx, and must
+// make only quick queries, since other reads wait for them.
 //
 // Reads that arrive together share a snapshot. It is opened after they have all arrived, and its first
 // query asks the change logs what the cache must no longer use. The reads then answer from the cache, and
@@ -223,6 +226,12 @@ func (s *snapshot) fetchAll(waiting []*fetch) {
 		}
 		queries, unordered = append(queries, f.queries...), append(unordered, f.unordered...)
 	}
+	// A panic must fail the reads. They would otherwise cache the rows that were not fetched as absent.
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.tx.fail(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+		}
+	}()
 	s.tx.load(append(queries, s.tx.united(unordered)...)...)
 	for _, f := range waiting {
 		if f.call != nil {

@@ -71,8 +71,13 @@ func (s *Service) ExpireIdempotencyKeys(ctx context.Context) error {
 
 // view runs a read on one snapshot, as the caller.
 func view[R any](ctx context.Context, s *Service, caller service.Caller, read func(tx *store.Tx, v viewer) (R, error)) (R, error) {
+	return viewIn(ctx, s.store.CachedView, caller, read)
+}
+
+// viewIn is view in a transaction of another kind.
+func viewIn[R any](ctx context.Context, transact func(context.Context, func(*store.Tx) error) error, caller service.Caller, read func(tx *store.Tx, v viewer) (R, error)) (R, error) {
 	var result R
-	err := s.store.CachedView(ctx, func(tx *store.Tx) error {
+	err := transact(ctx, func(tx *store.Tx) error {
 		v, err := identify(tx, caller)
 		if err == nil {
 			result, err = read(tx, v)

@@ -27,7 +27,8 @@ type ModeratedComment struct {
 
 // AllComments lists the whole site's comments for the forum, newest first.
 func (s *Service) AllComments(ctx context.Context, caller service.Caller, filter CommentFilter, p service.Paging) (service.Page[ModeratedComment], error) {
-	return view(ctx, s, caller, func(tx *store.Tx, v viewer) (service.Page[ModeratedComment], error) {
+	// Some filters pass over many rows, so this shares no snapshot with users' reads.
+	return viewIn(ctx, s.store.View, caller, func(tx *store.Tx, v viewer) (service.Page[ModeratedComment], error) {
 		return service.Paginate(p, []int64{service.End},
 			func(after []int64, limit int) []*model.Comment {
 				return tx.CommentsMatching(filter, model.ID(after[0]), limit)

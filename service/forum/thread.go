@@ -65,7 +65,7 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 		replies := tx.FirstReplies(list.thread, roots, firstReplies)
 		all := slices.Concat(roots, slices.Concat(replies...))
 
-		return service.Cached(tx, postID, v.describePage(tx, page, all), func() (ThreadPage, error) {
+		return service.Cached(tx, postID, v.pageQuestion(tx, page, all), func() (ThreadPage, error) {
 			v.preloadComments(tx, tx.Comments.GetAll(store.Keys(all))) // Reading them here makes the answer depend on them.
 			page.Items = v.showComments(tx, roots)
 			for i := range roots {
@@ -76,22 +76,22 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 	})
 }
 
-// describePage returns all that can differ between two viewers' pages of a thread: which comments they
+// pageQuestion returns all that can differ between two viewers' pages of a thread: which comments they
 // have, which of those they may read, and which they like. Most viewers' are the same, and share one answer.
-func (v viewer) describePage(tx *store.Tx, page ThreadPage, comments []*model.Comment) string {
-	description := fmt.Appendf(nil, "thread %s %s ", page.PrevCursor, page.NextCursor)
+func (v viewer) pageQuestion(tx *store.Tx, page ThreadPage, comments []*model.Comment) string {
+	question := fmt.Appendf(nil, "thread %s %s ", page.PrevCursor, page.NextCursor)
 	if page.Total != nil {
-		description = strconv.AppendInt(description, *page.Total, 10)
+		question = strconv.AppendInt(question, *page.Total, 10)
 	}
 	for _, c := range comments {
 		tx.Likes.Preload(likeKey(v.UserID, model.EntityComment.Of(c.ID)))
 	}
 	for _, c := range comments {
-		description = strconv.AppendInt(append(description, ' '), int64(c.ID), 10)
-		description = strconv.AppendBool(description, v.canRead(c))
-		description = strconv.AppendBool(description, v.likes(tx, model.EntityComment.Of(c.ID)))
+		question = strconv.AppendInt(append(question, ' '), int64(c.ID), 10)
+		question = strconv.AppendBool(question, v.canRead(c))
+		question = strconv.AppendBool(question, v.likes(tx, model.EntityComment.Of(c.ID)))
 	}
-	return string(description)
+	return string(question)
 }
 
 // Replies lists the replies under a top-level comment.
