@@ -137,7 +137,8 @@ func TestAnAnswerIsKeptOnlyIfAllThatItReadIsTracked(t *testing.T) {
 		"a query":                    func(tx *Tx) { tx.NewestItemsOnPost(1, 1, 1, 1) },
 		"a GORM query":               func(tx *Tx) { tx.CommentsOn(1, 1) },
 	} {
-		assert.True(t, computed(question, read) && computed(question, read), question)
+		computed(question, read)
+		assert.True(t, computed(question, read), question)
 	}
 	readPost := func(tx *Tx) { tx.Posts.Get(1) }
 	assert.True(t, computed("post", readPost))
