@@ -162,13 +162,29 @@ func (s *Service) DeleteComment(ctx context.Context, caller service.Caller, id m
 	if err := s.checkCommentWriter(caller); err != nil {
 		return err
 	}
-	return s.do(ctx, caller, func(tx *store.Tx, v viewer) error {
+	preload := func(tx *store.Tx) {
+		tx.Tombstones.Preload(model.EntityComment.Of(id))
+		preloadToChange(tx, id)
+	}
+	_, err := act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (struct{}, error) {
 		comment, _, err := v.ownComment(tx, id)
 		if err != nil {
-			return err
+			return struct{}{}, err
 		}
-		return deleteComment(tx, v.UserID, comment)
+		return struct{}{}, deleteComment(tx, v.UserID, comment)
 	})
+	return err
+}
+
+// preloadToChange asks for a comment and for the rows that count it. It returns the comment once it is loaded.
+func preloadToChange(tx *store.Tx, id model.ID) *model.Comment {
+	comment := tx.Comments.Preload(id)
+	if comment != nil {
+		tx.Posts.Preload(comment.PostID)
+		tx.Comments.Preload(comment.RootID)
+		preloadAccount(tx, comment.AuthorID)
+	}
+	return comment
 }
 
 func deleteComment(tx *store.Tx, actor model.ID, comment *model.Comment) error {

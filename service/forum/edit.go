@@ -41,7 +41,16 @@ func (s *Service) EditComment(ctx context.Context, caller service.Caller, id mod
 		return Comment{}, err
 	}
 
-	return act(ctx, s, caller, nil, func(tx *store.Tx, v viewer) (Comment, error) {
+	preload := func(tx *store.Tx) {
+		if comment := preloadToChange(tx, id); comment != nil {
+			viewer{Caller: caller}.preloadComments(tx, []*model.Comment{comment})
+			tx.Blocks.Preload(blockKey(comment.ReplyToID, caller.UserID))
+			if post := tx.Posts.Preload(comment.PostID); post != nil {
+				tx.Blocks.Preload(blockKey(post.AuthorID, caller.UserID))
+			}
+		}
+	}
+	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (Comment, error) {
 		comment, err := v.editableComment(tx, id)
 		if err != nil {
 			return Comment{}, err
