@@ -23,7 +23,7 @@ const (
 	Stream Audience = "tidings-stream"
 )
 
-// A token for Unsubscribe only stops its user's mail. It goes in the link of each mail.
+// Unsubscribe is the audience of a token that only stops its user's mail. It goes in the link of each mail.
 const Unsubscribe Audience = "tidings-unsubscribe"
 
 // MarkRead returns the audience of a token that only marks one of its user's items read. It goes in a push.
