@@ -15,10 +15,11 @@ import (
 
 // headlines are the scenarios in the chart. They share a unit, so they can share an axis.
 var headlines = []struct{ scenario, caption string }{
-	{"likes-64", "Likes, 64 clients"},
+	{"visit", "A forum's mixed traffic"},
+	{"inbox", "Reading an inbox"},
+	{"thread", "Reading a thread"},
 	{"likes-256", "Likes, 256 clients"},
-	{"mixed-256", "Mixed, 256 clients"},
-	{"hot-post", "One hot post"},
+	{"mixed-256", "Mixed writes"},
 	{"drain", "Draining a backlog"},
 	{"lone-write", "Likes, one client"},
 }
@@ -55,7 +56,7 @@ func chartCommand() *cobra.Command {
 }
 
 func writeChart(out io.Writer, results []result) error {
-	const width, left, longest, top, barStep, groupStep = 740, 170, 450, 62, 15, 58
+	const width, left, longest, top, barStep, groupStep = 760, 190, 450, 62, 15, 58
 	var shown []result
 	var most float64
 	for _, h := range headlines {
@@ -73,8 +74,8 @@ func writeChart(out io.Writer, results []result) error {
 	line := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" height="%[2]d" role="img" font-family="system-ui, sans-serif" font-size="13" fill="%s">`,
 		width, top+groupStep*len(shown)+14, ink)
-	line(`<title>Actions a second whose notification is stored, for Tidings and the direct design</title>`)
-	line(`<text x="%d" y="18" font-size="15" font-weight="600">Actions a second whose notification is stored</text>`, left)
+	line(`<title>Requests a second, for Tidings and the direct design</title>`)
+	line(`<text x="%d" y="18" font-size="15" font-weight="600">Requests a second, with the notifications of writes stored</text>`, left)
 	x := left
 	for _, s := range series {
 		line(`<rect x="%d" y="32" width="11" height="11" rx="2" fill="%s"/><text x="%d" y="42">%s</text>`, x, s.fill, x+16, s.name)
