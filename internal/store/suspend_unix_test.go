@@ -52,8 +52,9 @@ func TestCtrlZWaitsForTheTransactionToEnd(t *testing.T) {
 	for user := range model.ID(2) {
 		require.True(t, lines.Scan())
 		require.Equal(t, "writing", lines.Text())
-		require.NoError(t, writer.Process.Signal(syscall.SIGTSTP))
 		testenv.Await(t, "the writer to be suspended", func() bool {
+			// It is pressed again, since one that comes just after a resume counts as a repeat of the last.
+			require.NoError(t, writer.Process.Signal(syscall.SIGTSTP))
 			changed, err := syscall.Wait4(writer.Process.Pid, nil, syscall.WUNTRACED|syscall.WNOHANG, nil)
 			require.NoError(t, err)
 			return changed != 0
