@@ -3,6 +3,8 @@
 package bench
 
 import (
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,14 +15,21 @@ import (
 func TestEveryScenario(t *testing.T) {
 	on, err := exportedServices()
 	require.NoError(t, err)
-	chosen := scenarios()
-	results, err := newBench(on, tiny).run(t.Context(), chosen, t.Output())
-	require.NoError(t, err)
-	require.Len(t, results, len(chosen))
-	for _, r := range results {
-		assert.Positive(t, r.Ours, r.Scenario)
-		assert.Positive(t, r.Baseline, r.Scenario)
+	// Most of a tiny scenario is waiting for servers to start, so a few runs go side by side.
+	all := scenarios()
+	var running sync.WaitGroup
+	for chosen := range slices.Chunk(all, len(all)/3+1) {
+		running.Go(func() {
+			results, err := newBench(on, tiny).run(t.Context(), chosen, t.Output())
+			assert.NoError(t, err)
+			assert.Len(t, results, len(chosen))
+			for _, r := range results {
+				assert.Positive(t, r.Ours, r.Scenario)
+				assert.Positive(t, r.Baseline, r.Scenario)
+			}
+		})
 	}
+	running.Wait()
 }
 
 func TestVerifyFindsDamageInTheBaseline(t *testing.T) {
