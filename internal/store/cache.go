@@ -16,6 +16,7 @@ type cache struct {
 	entries *otter.Cache[cacheKey, *cacheEntry]
 	// changedIn is indexed by the low bits of a scope. emptiedIn counts for every scope.
 	changedIn []atomic.Uint64
+	slots     int
 	emptiedIn atomic.Uint64
 
 	hits, misses atomic.Uint64
@@ -73,7 +74,7 @@ const (
 func newCache(bytes int) *cache {
 	slots := 1 << (bits.Len(uint(bytes/bytesPerScope)) - 1)
 	return &cache{
-		changedIn: make([]atomic.Uint64, slots),
+		slots: slots,
 		entries: otter.Must(&otter.Options[cacheKey, *cacheEntry]{
 			MaximumWeight: uint64(bytes - 8*slots),
 			Weigher:       func(_ cacheKey, e *cacheEntry) uint32 { return uint32(entryOverhead + 4*len(e.scopes) + e.bytes) },
@@ -85,6 +86,9 @@ func (c *cache) slot(s scope) *atomic.Uint64 { return &c.changedIn[int(s)&(len(c
 
 // outdate records what a snapshot was the first to see. It must return before that snapshot is read.
 func (c *cache) outdate(changed changes, snapshot uint64) {
+	if c.changedIn == nil {
+		c.changedIn = make([]atomic.Uint64, c.slots) // Not before the first read, so that a worker goes without.
+	}
 	if changed.everything {
 		c.emptiedIn.Store(snapshot)
 		return

@@ -196,8 +196,8 @@ func (tx *Tx) CountUnlisted(thread Thread) (count int64) {
 	return count
 }
 
-// FirstReplies returns the oldest replies to each of the comments of a thread, in the comments' order.
-func (tx *Tx) FirstReplies(thread Thread, roots []*model.Comment, limit int) [][]*model.Comment {
+// FirstReplies returns the ids of the oldest replies to each of the comments of a thread, in the comments' order.
+func (tx *Tx) FirstReplies(thread Thread, roots []*model.Comment, limit int) [][]model.ID {
 	var queries []cachedQuery
 	var rootOf []int // For each query, the index of its root.
 	for i, root := range roots {
@@ -214,13 +214,11 @@ func (tx *Tx) FirstReplies(thread Thread, roots []*model.Comment, limit int) [][
 	for n, keys := range askCached(tx, scanThreadKey, queries...) {
 		for _, key := range keys {
 			ids[rootOf[n]] = append(ids[rootOf[n]], key.ID)
-			tx.Comments.Preload(key.ID)
 		}
 	}
-	replies := make([][]*model.Comment, len(roots))
 	for i, found := range ids {
 		slices.Sort(found)
-		replies[i] = tx.Comments.GetAll(found[:min(len(found), limit)])
+		ids[i] = found[:min(len(found), limit)]
 	}
-	return replies
+	return ids
 }

@@ -63,13 +63,13 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 			return nil, err
 		}
 		replies := tx.FirstReplies(list.thread, roots, firstReplies)
-		all := slices.Concat(roots, slices.Concat(replies...))
+		ids := slices.Concat(store.Keys(roots), slices.Concat(replies...))
 
-		return service.Cached(tx, postID, v.pageQuestion(tx, page, all), func() (ThreadPage, error) {
-			v.preloadComments(tx, tx.Comments.GetAll(store.Keys(all))) // Reading them here makes the answer depend on them.
+		return service.Cached(tx, postID, v.pageQuestion(tx, page, ids), func() (ThreadPage, error) {
+			v.preloadComments(tx, tx.Comments.GetAll(ids)) // Reading them here makes the answer depend on them.
 			page.Items = v.showComments(tx, roots)
 			for i := range roots {
-				page.Items[i].Replies = v.showComments(tx, replies[i])
+				page.Items[i].Replies = v.showComments(tx, tx.Comments.GetAll(replies[i]))
 			}
 			return page, nil
 		})
@@ -78,15 +78,15 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 
 // pageQuestion returns all that can differ between two viewers' pages of a thread: which comments they
 // have, which of those they may read, and which they like. Most viewers' are the same, and share one answer.
-func (v viewer) pageQuestion(tx *store.Tx, page ThreadPage, comments []*model.Comment) string {
+func (v viewer) pageQuestion(tx *store.Tx, page ThreadPage, ids []model.ID) string {
 	question := fmt.Appendf(nil, "thread %s %s ", page.PrevCursor, page.NextCursor)
 	if page.Total != nil {
 		question = strconv.AppendInt(question, *page.Total, 10)
 	}
-	for _, c := range comments {
-		tx.Likes.Preload(likeKey(v.UserID, model.EntityComment.Of(c.ID)))
+	for _, id := range ids {
+		tx.Likes.Preload(likeKey(v.UserID, model.EntityComment.Of(id)))
 	}
-	for _, c := range comments {
+	for _, c := range tx.Comments.GetAll(ids) {
 		question = strconv.AppendInt(append(question, ' '), int64(c.ID), 10)
 		question = strconv.AppendBool(question, v.canRead(c))
 		question = strconv.AppendBool(question, v.likes(tx, model.EntityComment.Of(c.ID)))
