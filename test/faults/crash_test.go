@@ -83,7 +83,7 @@ func TestTheCheckerReportsWhatAWrongDesignLoses(t *testing.T) {
 
 func TestTheCheckerReportsRepeatsAndWrongCounts(t *testing.T) {
 	runBesideFaults(t)
-	s := sharedSite(t).start(1, 0)
+	s := sharedSite(t).start(1, 0, "TIDINGS_CACHE_MB=0") // A cache would not see the damage done by SQL.
 	c := newCrowd(s, 16, 8)
 	c.roundTrip()
 	c.verify()

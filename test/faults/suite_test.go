@@ -40,7 +40,7 @@ const (
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	campaigns := []campaign{
-		{"Kafka", func(t *testing.T) *site { return newSite(t).withMySQL().withRedis().withKafka(3).start(2, 2) }, kafkaFaults(), 95, 600_000, 1600, 384},
+		{"Kafka", func(t *testing.T) *site { return newSite(t).withMySQL().withRedis().withKafka(3).start(2, 2) }, kafkaFaults(), 95, 600_000, 1600, 256},
 		{"Redis", func(t *testing.T) *site { return newSite(t).withMySQL().withRedisTransport().start(2, 2) }, redisFaults(), 75, 280_000, 800, 256},
 		{"SQLite", func(t *testing.T) *site { return newSite(t).start(1, 0) }, sqliteFaults(), 30, 120_000, 600, 128},
 	}
