@@ -42,6 +42,8 @@ export class Client extends EventTarget {
 
   /** Asks the token source again, which fires "userchange" if somebody has signed in or out. */
   async checkUser() {
+    // An answer that is already on its way may be from before they did. Its own caller reports a failure.
+    await this.#renewal?.catch(() => {});
     await this.#renewOnce();
   }
 
