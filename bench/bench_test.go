@@ -139,7 +139,7 @@ func TestChartDrawsBarsToScale(t *testing.T) {
 		} `xml:"rect"`
 	}
 	require.NoError(t, xml.Unmarshal(out.Bytes(), &svg))
-	bars := svg.Rects[len(series):]
+	bars := svg.Rects[2:] // The legend has the two series that were measured.
 	require.Len(t, bars, 2)
 	assert.InDelta(t, 5, bars[0].Width/bars[1].Width, 0.01)
 	assert.ErrorContains(t, writeChart(&out, nil), "none of the headline scenarios")

@@ -78,6 +78,9 @@ func writeChart(out io.Writer, results []result) error {
 	line(`<text x="%d" y="18" font-size="15" font-weight="600">Requests a second, with the notifications of writes stored</text>`, left)
 	x := left
 	for _, s := range series {
+		if !slices.ContainsFunc(shown, func(r result) bool { return s.value(r) > 0 }) {
+			continue
+		}
 		line(`<rect x="%d" y="32" width="11" height="11" rx="2" fill="%s"/><text x="%d" y="42">%s</text>`, x, s.fill, x+16, s.name)
 		x += 36 + 7*len(s.name)
 	}
