@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"tidings/event"
+	"tidings/internal/wait"
 )
 
 // createTopics makes the topics ahead of the servers, so that neither side waits for them. The
@@ -28,16 +30,44 @@ func (s *site) createTopics(ctx context.Context, used ...string) error {
 	for _, topic := range topics {
 		request.Topics = append(request.Topics, kafka.TopicConfig{Topic: cfg.Prefix + topic, NumPartitions: partitions, ReplicationFactor: 1})
 	}
-	transport := &kafka.Transport{}
+	transport := &kafka.Transport{MetadataTTL: 200 * time.Millisecond}
 	defer transport.CloseIdleConnections()
-	created, err := (&kafka.Client{Addr: kafka.TCP(cfg.Kafka.Brokers...), Transport: transport}).CreateTopics(ctx, &request)
+	client := &kafka.Client{Addr: kafka.TCP(cfg.Kafka.Brokers...), Transport: transport}
+	created, err := client.CreateTopics(ctx, &request)
 	if err == nil {
 		err = errors.Join(slices.Collect(maps.Values(created.Errors))...)
+	}
+	if err == nil {
+		err = awaitLeaders(ctx, client, request.Topics)
 	}
 	if err != nil {
 		return fmt.Errorf("create the topics: %w", err)
 	}
 	return nil
+}
+
+// awaitLeaders returns once every partition answers. Kafka says that a topic is made before its logs are open,
+// and the baseline's readers give up after a few refusals.
+func awaitLeaders(ctx context.Context, client *kafka.Client, topics []kafka.TopicConfig) error {
+	request := kafka.ListOffsetsRequest{Topics: map[string][]kafka.OffsetRequest{}}
+	for _, t := range topics {
+		for partition := range t.NumPartitions {
+			request.Topics[t.Topic] = append(request.Topics[t.Topic], kafka.LastOffsetOf(partition))
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for {
+		answer, err := client.ListOffsets(ctx, &request)
+		if err == nil {
+			for _, partition := range slices.Concat(slices.Collect(maps.Values(answer.Topics))...) {
+				err = cmp.Or(err, partition.Error)
+			}
+		}
+		if err == nil || !wait.Pause(ctx, 50*time.Millisecond) {
+			return err
+		}
+	}
 }
 
 // publish puts the events into Kafka as the site's own producer would: Tidings' by key, and the
