@@ -34,6 +34,13 @@ func compareTuples(a, b tuple) int {
 	return 0
 }
 
+func keyOf[R any](s *shape, row *R) (key tuple) {
+	for n, column := range s.keys {
+		key[n] = field(reflect.ValueOf(row).Elem(), column).Int()
+	}
+	return key
+}
+
 // byKey sorts rows by primary key. The database then visits each page once, and transactions that
 // insert the same rows queue behind one another rather than deadlock.
 func byKey[R any](s *shape, rows []*R) []*R {
@@ -43,10 +50,7 @@ func byKey[R any](s *shape, rows []*R) []*R {
 	}
 	sorted := make([]keyed, len(rows))
 	for i, row := range rows {
-		sorted[i].row = row
-		for n, column := range s.keys {
-			sorted[i].key[n] = field(reflect.ValueOf(row).Elem(), column).Int()
-		}
+		sorted[i] = keyed{keyOf(s, row), row}
 	}
 	slices.SortFunc(sorted, func(a, b keyed) int { return compareTuples(a.key, b.key) })
 	for i := range sorted {

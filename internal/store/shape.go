@@ -61,6 +61,16 @@ func (s *shape) targets(row any) []any {
 	return targets
 }
 
+// isNumber reports whether appendNumber can write the value.
+func isNumber(value reflect.Value) bool { return value.CanInt() || value.Kind() == reflect.Bool }
+
+func appendNumber(text []byte, value reflect.Value) []byte {
+	if value.CanInt() {
+		return strconv.AppendInt(text, value.Int(), 10)
+	}
+	return append(text, bit(value.Bool())...)
+}
+
 // rowsPerStatement keeps a statement's parameters under SQLite's limit of 32,766.
 const rowsPerStatement = 2000
 
@@ -76,10 +86,8 @@ func insert[R any](p *pipeline, columns []*schema.Field, rows []*R, suffix strin
 			for _, column := range columns {
 				value := field(row, column)
 				switch {
-				case value.CanInt():
-					text = strconv.AppendInt(text, value.Int(), 10)
-				case value.Kind() == reflect.Bool:
-					text = append(text, bit(value.Bool())...)
+				case isNumber(value):
+					text = appendNumber(text, value)
 				case value.Type() == stringType && value.Len() == 0:
 					text = append(text, "''"...)
 				default:

@@ -1,11 +1,9 @@
 package store
 
 import (
-	"reflect"
 	"slices"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/schema"
 )
 
 // What builds SQL for a Table is kept out of its methods. Go compiles every method of every Table again in
@@ -111,7 +109,8 @@ func (t tableSQL[K, R]) loads(queries []query) []query {
 
 func (t tableSQL[K, R]) flush() {
 	var deleted []K
-	var added, updated, before []*R
+	var added []*R
+	var updated []rowChange[R]
 	for _, e := range t.order {
 		if e.row == nil && e.stored == nil || e.row != nil && e.stored != nil && *e.row == *e.stored {
 			continue
@@ -127,7 +126,7 @@ func (t tableSQL[K, R]) flush() {
 		case e.stored == nil:
 			added = append(added, e.row)
 		default:
-			updated, before = append(updated, e.row), append(before, e.stored)
+			updated = append(updated, rowChange[R]{before: e.stored, after: e.row})
 		}
 		e.stored = new(*e.row)
 	}
@@ -140,24 +139,6 @@ func (t tableSQL[K, R]) flush() {
 	for _, where := range matching(p.dialect, names(s.keys), deleted) {
 		p.queue(deletion(s.table, where))
 	}
-	// An upsert is how one statement gives many rows different values. Naming only the columns that
-	// changed keeps a comment's text out of the statement that counts its likes.
-	if columns := differing(s, updated, before); len(columns) > 0 {
-		insert(p, slices.Concat(s.keys, columns), byKey(s, updated), p.dialect.upsert(replacing(columns)))
-	}
+	update(p, updated)
 	insert(p, s.columns, byKey(s, added), "")
-}
-
-// differing returns the columns in which any row differs from what it was before.
-func differing[R any](s *shape, rows, before []*R) []*schema.Field {
-	var columns []*schema.Field
-	for _, column := range s.columns {
-		for i := range rows {
-			if !field(reflect.ValueOf(rows[i]).Elem(), column).Equal(field(reflect.ValueOf(before[i]).Elem(), column)) {
-				columns = append(columns, column)
-				break
-			}
-		}
-	}
-	return columns
 }
