@@ -13,6 +13,8 @@ type Head struct {
 	UserCount int64
 	// Epoch scopes the dedup cache. Changing it makes the cache forget.
 	Epoch int64
+	// ChangePosition is that of the last entry that an action added to the change log.
+	ChangePosition int64
 }
 
 // Key returns the primary key.

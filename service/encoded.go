@@ -2,6 +2,7 @@ package service
 
 import (
 	"encoding/json"
+	"runtime"
 
 	"tidings/internal/store"
 	"tidings/model"
@@ -14,6 +15,10 @@ type Encoded[T any] []byte
 // JSON returns the bytes, which must not be changed.
 func (e Encoded[T]) JSON() []byte { return e }
 
+// encoders bounds how many answers are being encoded. The reads of one snapshot all get here together, and
+// encoding a large page takes several times its size in memory.
+var encoders = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+
 // Cached returns the JSON of what compute returns, from the cache if it can. See store.Tx.Answer for what
 // compute may depend on.
 func Cached[T any](tx *store.Tx, id model.ID, question string, compute func() (T, error)) (Encoded[T], error) {
@@ -22,6 +27,8 @@ func Cached[T any](tx *store.Tx, id model.ID, question string, compute func() (T
 		if err != nil {
 			return nil, err
 		}
+		encoders <- struct{}{}
+		defer func() { <-encoders }()
 		return json.Marshal(answer)
 	})
 }

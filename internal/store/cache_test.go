@@ -51,9 +51,9 @@ func TestAReadFetchesOnlyWhatHasChanged(t *testing.T) {
 
 func TestACacheIsEmptiedWhenTheLogCannotSayWhatChanged(t *testing.T) {
 	for name, statements := range map[string]string{
-		"the log was trimmed past it":         "DELETE FROM changes; UPDATE change_logs SET position = position + 5000, nonce = 1 WHERE id = 0",
-		"a backup was restored":               "DELETE FROM changes WHERE position > 1; UPDATE change_logs SET position = 1, nonce = (SELECT nonce FROM changes) WHERE id = 0",
-		"a replica used its position as well": "UPDATE changes SET nonce = 1 WHERE position = 2; UPDATE change_logs SET nonce = 1 WHERE id = 0",
+		"the log was trimmed past it":         "UPDATE changes SET position = position + 5000 WHERE log_id = 0",
+		"a backup was restored":               "DELETE FROM changes WHERE position > 1",
+		"a replica used its position as well": "UPDATE changes SET nonce = 1 WHERE position = 2",
 	} {
 		t.Run(name, func(t *testing.T) {
 			writer, reader := writerAndReader(t, 1<<20)
@@ -70,7 +70,7 @@ func TestACacheIsEmptiedWhenTheLogCannotSayWhatChanged(t *testing.T) {
 func TestTheChangeLogDoesNotPileUp(t *testing.T) {
 	writer, _ := writerAndReader(t, 0)
 	retitle(t, writer, 1, "first")
-	_, err := writer.writer.ExecContext(t.Context(), numbers("UPDATE change_logs SET position = position + %d", keptChanges))
+	_, err := writer.writer.ExecContext(t.Context(), numbers("UPDATE heads SET change_position = change_position + %d", keptChanges))
 	require.NoError(t, err)
 	// A commit trims by chance. The chance that none of these does is under one in ten million.
 	old := 1

@@ -5,14 +5,17 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
 // Each commit appends the scopes that it changed to a change log, from which every process learns what
-// to drop from its cache. A log's row stays locked from the append to the commit, so its positions rise in
-// commit order. There are several logs, so that writers seldom wait for one another. The first is for
-// the transactions that hold the head's lock, which makes them take turns anyway.
+// to drop from its cache. The row that hands out a log's positions stays locked from the append to the commit,
+// so they rise in commit order. There are several logs, so that writers seldom wait for one another.
 const (
 	changeLogs = 4
+	// headLog takes its positions from the head, which actions lock and write anyway. The other logs have
+	// a row each in change_logs.
+	headLog = 0
 	// keptChanges is how many commits a log keeps. A process that is further behind empties its cache.
 	keptChanges = 256
 	trimEvery   = 64
@@ -42,24 +45,33 @@ func (tx *Tx) noteChange(s scope) { tx.changes.scopes = append(tx.changes.scopes
 // been changed by something other than a Tx.
 func (tx *Tx) EmptyCaches() { tx.changes.everything = true }
 
-// logChanges must be the last step before the commit. It then holds its lock only for the commit itself,
+// logChanges must follow every change but the head's. It then holds its lock only for the commit itself,
 // and waits for no other lock while it does.
 func (tx *Tx) logChanges() {
 	if len(tx.changes.scopes) == 0 && !tx.changes.everything {
 		return
 	}
-	log, nonce := 0, rand.Int64() //nolint:gosec // It need only differ from others.
-	if tx.heads.Held() == 0 {     // Not under Act.
-		log = 1 + int(nonce/trimEvery%(changeLogs-1))
-	}
-	tx.queue(statement{sql: numbers("UPDATE change_logs SET position = position + 1, nonce = %d WHERE id = %d", nonce, log)})
+	nonce := rand.Int64() //nolint:gosec // It need only differ from others.
+	log, position := tx.nextChange()
 	tx.queue(statement{
-		sql:  numbers("INSERT INTO changes (log_id, position, nonce, scopes) SELECT id, position, nonce, ? FROM change_logs WHERE id = %d", log),
+		sql:  numbers("INSERT INTO changes (log_id, nonce, scopes, position) VALUES (%d, %d, ?, ", log, nonce) + position + ")",
 		args: []any{tx.changes.pack()},
 	})
 	if nonce%trimEvery == 0 {
-		tx.queue(deletion("changes", numbers("log_id = %d AND position < (SELECT position - %d FROM change_logs WHERE id = %[1]d)", log, keptChanges)))
+		tx.queue(deletion("changes", numbers("log_id = %d AND position < -%d + ", log, keptChanges)+position))
 	}
+}
+
+// nextChange takes the next position of a log, and returns it as SQL.
+func (tx *Tx) nextChange() (log int, position string) {
+	if tx.heads.Held() > 0 { // Under Act.
+		head := tx.Head()
+		head.ChangePosition++
+		return headLog, numbers("%d", head.ChangePosition)
+	}
+	log = 1 + rand.IntN(changeLogs-1) //nolint:gosec // Any log would do.
+	tx.queue(statement{sql: numbers("UPDATE change_logs SET position = position + 1 WHERE id = %d", log)})
+	return log, numbers("(SELECT position FROM change_logs WHERE id = %d)", log)
 }
 
 // pack returns four bytes for each scope, and none for everything.
@@ -83,39 +95,44 @@ func (c *changes) addPacked(packed []byte) {
 	}
 }
 
+// logEnds returns the last entry of each log.
 func (tx *Tx) logEnds() (ends logEnds) {
-	var log int
-	var end logEnd
-	tx.each("SELECT id, position, nonce FROM change_logs", nil, []any{&log, &end.position, &end.nonce}, func() { ends[log] = end })
+	queries := make([]query, changeLogs)
+	for log := range queries {
+		text := numbers("SELECT position, nonce FROM changes WHERE log_id = %d ORDER BY position DESC LIMIT 1", log)
+		queries[log] = query{statement{sql: text}, func(rows scanner) error { return rows.Scan(&ends[log].position, &ends[log].nonce) }}
+	}
+	tx.ask(queries...)
 	return ends
 }
 
-// changesBetween returns what has changed from one state of the logs to the Tx's own. That is everything,
-// unless each log still holds the very entry with which it ended before.
-func (tx *Tx) changesBetween(before, now logEnds) (found changes) {
-	var queries []query
-	continued := 0
+// changesSince returns what has changed since the logs had the given ends, and their ends now. That is
+// everything, unless each log still holds the very entry with which it ended before.
+func (tx *Tx) changesSince(before logEnds) (found changes, now logEnds) {
+	var nonces, ranges [changeLogs]string
 	for log, end := range before {
-		if end == now[log] {
-			continue
-		}
-		if behind := now[log].position - end.position; behind <= 0 || behind > keptChanges {
-			return changes{everything: true}
-		}
-		text := numbers("SELECT nonce, scopes FROM changes WHERE log_id = %d AND position >= %d", log, end.position)
-		queries = append(queries, query{statement{sql: text}, func(rows scanner) error {
-			var nonce int64
-			var packed sql.RawBytes
-			err := rows.Scan(&nonce, &packed)
-			if nonce == end.nonce {
-				continued++
-			} else {
-				found.addPacked(packed)
-			}
-			return err
-		}})
+		nonces[log] = numbers("%d", end.nonce)
+		ranges[log] = numbers("log_id = %d AND position >= %d", log, end.position)
 	}
-	tx.ask(queries...)
-	found.everything = found.everything || continued != len(queries)
-	return found
+	text := "SELECT log_id, position, nonce, CASE WHEN nonce NOT IN (" + strings.Join(nonces[:], ",") + ") THEN scopes END " +
+		"FROM changes WHERE " + strings.Join(ranges[:], " OR ")
+
+	var log, continued int
+	var entry logEnd
+	var packed sql.RawBytes
+	now = before
+	tx.each(text, nil, []any{&log, &entry.position, &entry.nonce, &packed}, func() {
+		if entry == before[log] {
+			continued++
+			return
+		}
+		found.addPacked(packed)
+		if entry.position > now[log].position {
+			now[log] = entry
+		}
+	})
+	if continued != changeLogs {
+		return changes{everything: true}, tx.logEnds()
+	}
+	return found, now
 }

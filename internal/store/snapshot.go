@@ -15,6 +15,10 @@ import (
 // snapshotLife bounds how long reads wait for a database that has stopped answering.
 const snapshotLife = 10 * time.Second
 
+// maxSharedReads bounds the reads in all snapshots together. Each keeps its rows in memory while it waits for
+// the others, and a page can be megabytes.
+const maxSharedReads = 64
+
 // A process counts as busy for busyFor after busyReads reads have had to share one snapshot.
 const (
 	busyReads = 8
@@ -38,6 +42,12 @@ func (s *Store) Busy() bool { return model.Now() < model.Time(s.snapshots.busyUn
 func (s *Store) CachedView(ctx context.Context, fn func(tx *Tx) error) error {
 	if s.cache == nil {
 		return s.View(ctx, fn)
+	}
+	select {
+	case s.snapshots.places <- struct{}{}:
+		defer func() { <-s.snapshots.places }()
+	case <-ctx.Done():
+		return s.classify(failure{ctx.Err()})
 	}
 	shared := s.joinSnapshot()
 	defer shared.leave()
@@ -65,6 +75,9 @@ func (s *Store) CachedView(ctx context.Context, fn func(tx *Tx) error) error {
 
 // snapshots opens them one at a time, so each sees all that the one before it saw.
 type snapshots struct {
+	// places holds one value for each read that has joined a snapshot.
+	places chan struct{}
+
 	mu sync.Mutex
 	// next is the snapshot that arriving reads join. It is nil if none is waiting.
 	next    *snapshot
@@ -177,10 +190,11 @@ func (s *Store) openNextSnapshot() {
 
 	tx := s.newTx(pipeline{ctx: ctx, conn: s.traced(conn), dialect: s.dialect}, nil)
 	tx.queue(statement{sql: "BEGIN"})
-	ends := tx.logEnds()
-	changed := changes{everything: true}
-	if all.count > 0 {
-		changed = tx.changesBetween(all.ends, ends)
+	changed, ends := changes{everything: true}, all.ends
+	if all.count == 0 {
+		ends = tx.logEnds()
+	} else {
+		changed, ends = tx.changesSince(ends)
 	}
 	if tx.err != nil {
 		next.openErr = tx.err

@@ -61,7 +61,7 @@ type Store struct {
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{notify: opts.Notify, stopWatching: func() {}}
 	if opts.CacheBytes > 0 {
-		s.cache = newCache(opts.CacheBytes)
+		s.cache, s.snapshots.places = newCache(opts.CacheBytes), make(chan struct{}, maxSharedReads)
 	}
 	open := s.openSQLite
 	if opts.MySQLDSN != "" {

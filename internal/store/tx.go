@@ -117,8 +117,9 @@ func (s *Store) run(ctx context.Context, pool *sql.DB, begin string, fn func(tx 
 		}()
 	}
 	if err = fn(tx); err == nil && open {
-		tx.flush()
+		tx.flushAllButHead()
 		tx.logChanges()
+		tx.flushHead()
 		tx.queue(statement{sql: "COMMIT"})
 		tx.send()
 		open = tx.err != nil
@@ -198,16 +199,27 @@ func (tx *Tx) PreloadAll(preload func()) {
 
 // flush queues every change made so far.
 func (tx *Tx) flush() {
+	tx.flushAllButHead()
+	tx.flushHead()
+}
+
+func (tx *Tx) flushAllButHead() {
 	if !tx.writing {
 		return
 	}
 	tx.wrote = tx.wrote || len(tx.jobs) > 0
 	tx.flushEvents()
-	for _, t := range tx.tables {
+	for _, t := range tx.tables[1:] {
 		t.flush()
 	}
 	tx.flushSubtotals()
 	tx.flushJobs()
+}
+
+func (tx *Tx) flushHead() {
+	if tx.writing {
+		tx.tables[0].flush()
+	}
 }
 
 // Changed reports whether any row of the tables has been changed, or any event or job added.

@@ -359,11 +359,10 @@ PREPARE step FROM @alter; EXECUTE step;
 -- Each commit records what it changed, for the processes' caches.
 CREATE TABLE IF NOT EXISTS change_logs (
   id       BIGINT NOT NULL PRIMARY KEY,
-  position BIGINT NOT NULL DEFAULT 0,
-  nonce    BIGINT NOT NULL DEFAULT 0
+  position BIGINT NOT NULL DEFAULT 0
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
-INSERT IGNORE INTO change_logs (id) VALUES (0), (1), (2), (3);
+INSERT IGNORE INTO change_logs (id) VALUES (1), (2), (3);
 
 CREATE TABLE IF NOT EXISTS changes (
   log_id   BIGINT NOT NULL,
@@ -372,3 +371,14 @@ CREATE TABLE IF NOT EXISTS changes (
   scopes   BLOB   NOT NULL,
   PRIMARY KEY (log_id, position)
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
+
+-- A log is never empty, so a cache can always name the entry that it has reached.
+INSERT IGNORE INTO changes (log_id, position, nonce, scopes) VALUES (0, 0, 0, ''), (1, 0, 0, ''), (2, 0, 0, ''), (3, 0, 0, '');
+
+-- +goose StatementBegin
+SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'heads' AND column_name = 'change_position'), 'DO 0', "
+ALTER TABLE heads
+  ADD COLUMN change_position BIGINT NOT NULL DEFAULT 0
+");
+PREPARE step FROM @alter; EXECUTE step;
+-- +goose StatementEnd

@@ -242,11 +242,10 @@ ALTER TABLE announcements ADD COLUMN unregistered_count INTEGER NOT NULL DEFAULT
 -- Each commit records what it changed, for the processes' caches.
 CREATE TABLE change_logs (
   id       INTEGER PRIMARY KEY,
-  position INTEGER NOT NULL DEFAULT 0,
-  nonce    INTEGER NOT NULL DEFAULT 0
+  position INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
-INSERT INTO change_logs (id) VALUES (0), (1), (2), (3);
+INSERT INTO change_logs (id) VALUES (1), (2), (3);
 
 CREATE TABLE changes (
   log_id   INTEGER NOT NULL,
@@ -255,3 +254,8 @@ CREATE TABLE changes (
   scopes   BLOB,
   PRIMARY KEY (log_id, position)
 ) STRICT, WITHOUT ROWID;
+
+-- A log is never empty, so a cache can always name the entry that it has reached.
+INSERT INTO changes (log_id, position, nonce) VALUES (0, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0);
+
+ALTER TABLE heads ADD COLUMN change_position INTEGER NOT NULL DEFAULT 0;
