@@ -4,6 +4,7 @@ package batch
 import (
 	"context"
 	"sync"
+	"time"
 
 	"tidings/model"
 )
@@ -13,14 +14,29 @@ var (
 	errStopped = model.Errorf(model.Unavailable, "stopping", "the server is stopping")
 )
 
-// Batcher runs items in batches, one batch at a time. It has no timer: a lone item goes at once, and
-// those that arrive meanwhile form the next batch.
+// Batcher runs items in batches, one batch at a time. Those that arrive during one batch form the next.
 type Batcher[T any] struct {
-	run     func(ctx context.Context, fill func() []T) []error
-	size    int
+	opts    Options
+	run     func(ctx context.Context, items []T) []error
 	queue   chan call[T]
 	mu      sync.RWMutex
 	stopped bool
+}
+
+// Options say how large batches get.
+type Options struct {
+	// Size is the most items in a batch, and Backlog how many more may wait.
+	Size, Backlog int
+	// Gather, if set, is called when a batch has its first item. The batch then waits until it has enough
+	// items, or until the deadline.
+	Gather func(last Last) (enough int, deadline time.Time)
+}
+
+// Last describes the latest batch. It is zero before the first.
+type Last struct {
+	Began, Ended time.Time
+	// Callers counts its items, and those that were waiting when it ended.
+	Callers int
 }
 
 type call[T any] struct {
@@ -29,14 +45,9 @@ type call[T any] struct {
 	done      chan error
 }
 
-// New returns a Batcher whose batches hold up to size items, in order of arrival, and that lets up to
-// backlog more wait.
-//
-// run calls fill, which adds what is waiting to the batch and returns the whole of it. A run that has
-// had to wait, as for a lock, can thus call it again to take in the items that came meanwhile. It
-// returns one error, or nil, for each item that fill last returned.
-func New[T any](size, backlog int, run func(ctx context.Context, fill func() []T) []error) *Batcher[T] {
-	return &Batcher[T]{run: run, size: size, queue: make(chan call[T], backlog)}
+// New returns a Batcher. run is given the items in order of arrival, and returns one error, or nil, for each.
+func New[T any](opts Options, run func(ctx context.Context, items []T) []error) *Batcher[T] {
+	return &Batcher[T]{opts: opts, run: run, queue: make(chan call[T], opts.Backlog)}
 }
 
 // Do runs the item in a batch and returns its result. When the backlog is full it fails at once. If
@@ -81,23 +92,51 @@ func (b *Batcher[T]) Run(ctx context.Context) error {
 		b.stopped = true
 		close(b.queue)
 	})
+	var last Last
 	for first := range b.queue {
-		var current batch[T]
-		current.add(first)
+		current := b.gather(first, last)
 		if len(current.items) == 0 {
 			continue
 		}
-		results := b.run(context.WithoutCancel(ctx), func() []T {
-			for len(current.items) < b.size && len(b.queue) > 0 {
-				current.add(<-b.queue)
-			}
-			return current.items
-		})
+		began := time.Now()
+		results := b.run(context.WithoutCancel(ctx), current.items)
+		last = Last{Began: began, Ended: time.Now(), Callers: len(current.items) + len(b.queue)}
 		for i, done := range current.done {
 			done <- results[i]
 		}
 	}
 	return nil
+}
+
+func (b *Batcher[T]) gather(first call[T], last Last) (current batch[T]) {
+	current.add(first)
+	if b.opts.Gather != nil {
+		enough, deadline := b.opts.Gather(last)
+		b.await(&current, min(enough, b.opts.Size), deadline)
+	}
+	for len(current.items) < b.opts.Size && len(b.queue) > 0 {
+		current.add(<-b.queue)
+	}
+	return current
+}
+
+// await adds items as they arrive. It also returns when the Batcher stops.
+func (b *Batcher[T]) await(current *batch[T], enough int, deadline time.Time) {
+	if len(current.items) >= enough || time.Now().After(deadline) {
+		return
+	}
+	late := time.After(time.Until(deadline))
+	for len(current.items) < enough {
+		select {
+		case c, open := <-b.queue:
+			if !open {
+				return
+			}
+			current.add(c)
+		case <-late:
+			return
+		}
+	}
 }
 
 type batch[T any] struct {

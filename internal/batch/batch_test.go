@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,21 +21,15 @@ type held struct {
 	t       *testing.T
 	batches chan []int
 	release chan struct{}
-	// refills makes each run fill its batch again once it is released.
-	refills bool
 	stop    context.CancelFunc
 }
 
-func hold(t *testing.T, size, backlog int) *held {
+func hold(t *testing.T, opts Options) *held {
 	t.Helper()
 	h := &held{t: t, batches: make(chan []int, 10), release: make(chan struct{})}
-	h.Batcher = New(size, backlog, func(ctx context.Context, fill func() []int) []error {
-		items := fill()
+	h.Batcher = New(opts, func(ctx context.Context, items []int) []error {
 		h.batches <- items
-		if <-h.release; h.refills {
-			items = fill()
-			h.batches <- items
-		}
+		<-h.release
 		results := make([]error, len(items))
 		for i, item := range items {
 			if results[i] = ctx.Err(); item < 0 {
@@ -60,7 +55,7 @@ func (h *held) submit(ctx context.Context, item int) <-chan error {
 }
 
 func TestWaitingItemsRunInOrderAndEachGetsItsOwnResult(t *testing.T) {
-	h := hold(t, 3, 10)
+	h := hold(t, Options{Size: 3, Backlog: 10})
 	var results []<-chan error
 	for _, item := range []int{1, -2, 3, 4} {
 		results = append(results, h.submit(t.Context(), item))
@@ -73,20 +68,34 @@ func TestWaitingItemsRunInOrderAndEachGetsItsOwnResult(t *testing.T) {
 	}
 }
 
-func TestARunThatWaitedTakesInLateItems(t *testing.T) {
-	h := hold(t, 3, 10)
-	first, second, third := h.submit(t.Context(), -1), h.submit(t.Context(), 2), h.submit(t.Context(), 3)
-	h.refills = true
+// awaitingCallers has each batch wait for as many items as there were callers at the end of the last.
+func awaitingCallers(patience time.Duration) Options {
+	return Options{Size: 10, Backlog: 10, Gather: func(last Last) (int, time.Time) { return last.Callers, last.Ended.Add(patience) }}
+}
+
+func TestABatchWaitsUntilItHasEnough(t *testing.T) {
+	h := hold(t, awaitingCallers(time.Hour))
+	h.submit(t.Context(), 1)
 	close(h.release)
-	assert.Equal(t, []int{0, -1, 2}, testenv.Receive(t, h.batches))
-	assert.Equal(t, []int{3}, testenv.Receive(t, h.batches), "the batch was full")
-	assert.Equal(t, errNegative, testenv.Receive(t, first))
-	assert.NoError(t, testenv.Receive(t, second))
-	assert.NoError(t, testenv.Receive(t, third))
+	testenv.Await(t, "the batch to take the item", func() bool { return len(h.queue) == 0 })
+	require.NoError(t, h.Do(t.Context(), 2))
+	assert.Equal(t, []int{1, 2}, testenv.Receive(t, h.batches))
+}
+
+func TestABatchWaitsNoLongerThanItsDeadlineOrTheStop(t *testing.T) {
+	for _, patience := range []time.Duration{time.Millisecond, time.Hour} {
+		h := hold(t, awaitingCallers(patience))
+		result := h.submit(t.Context(), 1)
+		close(h.release)
+		if patience == time.Hour {
+			h.stop()
+		}
+		assert.NoError(t, testenv.Receive(t, result))
+	}
 }
 
 func TestAFullBacklogIsRefusedAtOnce(t *testing.T) {
-	h := hold(t, 3, 1)
+	h := hold(t, Options{Size: 3, Backlog: 1})
 	accepted := h.submit(t.Context(), 1)
 	assert.Equal(t, errFull, h.Do(t.Context(), 2))
 	close(h.release)
@@ -94,7 +103,7 @@ func TestAFullBacklogIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestAnAbandonedItemDoesNotRun(t *testing.T) {
-	h := hold(t, 3, 10)
+	h := hold(t, Options{Size: 3, Backlog: 10})
 	ctx, giveUp := context.WithCancel(t.Context())
 	abandoned := h.submit(ctx, 1)
 	h.submit(t.Context(), 2)
@@ -105,7 +114,7 @@ func TestAnAbandonedItemDoesNotRun(t *testing.T) {
 }
 
 func TestStoppingDrainsWhatWasAccepted(t *testing.T) {
-	h := hold(t, 1, 2)
+	h := hold(t, Options{Size: 1, Backlog: 2})
 	first, second := h.submit(t.Context(), 1), h.submit(t.Context(), 2)
 	h.stop()
 	testenv.Await(t, "the stop", func() bool { return errors.Is(h.Do(t.Context(), 3), errStopped) })

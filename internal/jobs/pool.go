@@ -75,6 +75,24 @@ func (p *pool) collect(o *outcomes) load {
 	return load{keys: len(p.byKey), jobs: p.jobs, bytes: p.bytes}
 }
 
+// awaitNeed waits for up to slowestTurn, while the pool has jobs enough to keep its slots busy. Slow jobs are
+// then settled many to a transaction, and quick ones are not held up.
+func (p *pool) awaitNeed() {
+	start, _ := p.stock()
+	for waited := time.Duration(0); waited < slowestTurn && p.starting.Err() == nil; waited += turnPace {
+		if jobs, keysWaiting := p.stock(); keysWaiting == 0 || jobs <= start/2 {
+			return
+		}
+		time.Sleep(turnPace)
+	}
+}
+
+func (p *pool) stock() (jobs, keysWaiting int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.jobs, len(p.turns)
+}
+
 func (p *pool) holds(key string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -15,6 +15,7 @@ import (
 
 const (
 	turnPace    = 5 * time.Millisecond
+	slowestTurn = 100 * time.Millisecond
 	idlePoll    = 500 * time.Millisecond
 	outagePause = 250 * time.Millisecond
 )
@@ -72,6 +73,9 @@ func (w *worker) run(ctx context.Context) {
 		}
 		if err != nil {
 			wait.Pause(starting, outagePause)
+		}
+		if worked {
+			w.pool.awaitNeed()
 		}
 		more = poll.Wait(starting, worked, hints, w.pool.ended)
 	}

@@ -13,10 +13,10 @@ import (
 
 const (
 	// A round costs the broker, Redis and the database a few milliseconds whatever its size. So the
-	// more records it found, the longer the next one is left to gather: about 6 ms at 500 a second,
-	// and the slowest pace from 4,000 a second on, or while reads are queueing.
-	readPace      = 5 * time.Millisecond
-	pacePerRecord = 250 * time.Microsecond
+	// more records it found, the longer the next one is left to gather: about 11 ms at 500 a second,
+	// and the slowest pace from 1,800 a second on, or while reads are queueing.
+	readPace      = 8 * time.Millisecond
+	pacePerRecord = 500 * time.Microsecond
 	slowestPace   = 80 * time.Millisecond
 
 	idlePoll = 250 * time.Millisecond

@@ -17,6 +17,10 @@ import (
 // usualLookupTime is how long a job waits for a lookup before it gives up its place to others.
 const usualLookupTime = 2 * time.Second
 
+// digestPace gathers the digests whose turns come close together. They then share all their queries, which
+// would otherwise cost more than a request for each mail.
+const digestPace = 100 * time.Millisecond
+
 // Outcome is how one try at a job ended.
 type Outcome string
 
@@ -44,10 +48,10 @@ type Sender struct {
 func NewSender(c Channel, from *inbox.Service, observe func(Outcome)) *Sender {
 	return &Sender{
 		channel: c, inbox: from, observe: observe,
-		messages: newBatched(c.Concurrency, onRoute(c.Route(), from.Messages)),
-		outlooks: newBatched(c.Concurrency, onRoute(c.Route(), from.DigestOutlooks)),
-		closings: newBatched(c.Concurrency, from.CloseDigests),
-		digests:  newBatched(c.Concurrency, onRoute(c.Route(), from.Digests)),
+		messages: newBatched(c.Concurrency, 0, onRoute(c.Route(), from.Messages)),
+		outlooks: newBatched(c.Concurrency, digestPace, onRoute(c.Route(), from.DigestOutlooks)),
+		closings: newBatched(c.Concurrency, 0, from.CloseDigests),
+		digests:  newBatched(c.Concurrency, 0, onRoute(c.Route(), from.Digests)),
 	}
 }
 

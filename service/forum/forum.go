@@ -46,10 +46,7 @@ type Service struct {
 // New returns a Service, and registers its tasks.
 func New(opts Options) *Service {
 	s := &Service{opts: opts, store: opts.Store}
-	s.actions = commit.NewGroup(commit.Options{
-		Transact: opts.Store.Act, Busy: opts.Store.Busy, AwaitLock: func(tx *store.Tx) { tx.Head() },
-		Sizes: opts.Metrics.BatchSize.WithLabelValues("commit"),
-	})
+	s.actions = commit.NewGroup(commit.Options{Transact: opts.Store.Act, Busy: opts.Store.Busy, Sizes: opts.Metrics.BatchSize.WithLabelValues("commit")})
 	opts.Tasks.Register(
 		func() task.Task { return &eraseActions{} },
 		func() task.Task { return &purgePost{} },

@@ -22,17 +22,16 @@ const (
 	backlog = 4096
 	// A commit takes as much CPU as twenty reads. So while reads are queueing, a batch that is smaller than
 	// worthCommitting waits for more, until busyPace after the last one.
-	busyPace        = 25 * time.Millisecond
+	busyPace        = 50 * time.Millisecond
 	worthCommitting = 16
+	// longestGather bounds the wait for the callers of the last commit.
+	longestGather = 10 * time.Millisecond
 )
 
 // Options say how a Group's transactions begin.
 type Options struct {
 	// Transact runs a transaction, as store.Store.Write does.
 	Transact func(ctx context.Context, fn func(tx *store.Tx) error) error
-	// AwaitLock, if set, waits for a lock that all the changes need. Whatever arrives meanwhile joins the
-	// batch, so instances that take turns at that lock still make large commits.
-	AwaitLock func(tx *store.Tx)
 	// Busy is store.Store.Busy.
 	Busy func() bool
 	// Sizes is told how many changes each commit held.
@@ -41,9 +40,8 @@ type Options struct {
 
 // Group commits changes, while Run is running.
 type Group struct {
-	opts      Options
-	batcher   *batch.Batcher[change]
-	lastBegan time.Time
+	opts    Options
+	batcher *batch.Batcher[change]
 }
 
 // change is one request's part in a commit.
@@ -55,7 +53,7 @@ type change struct {
 // NewGroup returns a Group.
 func NewGroup(opts Options) *Group {
 	g := &Group{opts: opts}
-	g.batcher = batch.New(changesPerCommit, backlog, g.commitInPace)
+	g.batcher = batch.New(batch.Options{Size: changesPerCommit, Backlog: backlog, Gather: g.gather}, g.commit)
 	return g
 }
 
@@ -81,27 +79,27 @@ func Do[R any](ctx context.Context, g *Group, preload func(tx *store.Tx), apply 
 	return result, nil
 }
 
-func (g *Group) commitInPace(ctx context.Context, fill func() []change) []error {
-	if g.opts.Busy() && len(fill()) < worthCommitting {
-		time.Sleep(busyPace - time.Since(g.lastBegan))
+// gather says how long a batch waits for more changes. Under load, those whom a commit has just answered are
+// soon back. Starting without them would split the callers over two commits, and double the cost of committing.
+// So a batch waits for nearly all of them, but no longer than that commit took. A lone caller never waits.
+func (g *Group) gather(last batch.Last) (enough int, deadline time.Time) {
+	if g.opts.Busy() && last.Callers < worthCommitting {
+		return worthCommitting, last.Began.Add(busyPace)
 	}
-	g.lastBegan = time.Now()
-	return g.commit(ctx, fill)
+	return last.Callers * 9 / 10, last.Ended.Add(min(last.Ended.Sub(last.Began), longestGather))
 }
 
 // commit applies a batch of changes in order, in one transaction, and returns each one's result.
-func (g *Group) commit(ctx context.Context, fill func() []change) []error {
-	changes := fill()
+func (g *Group) commit(ctx context.Context, changes []change) []error {
 	var results []error
 	// The database's own timeouts bound this. A deadline here would cost every statement a goroutine.
 	err := g.opts.Transact(ctx, func(tx *store.Tx) error {
 		return jobs.Guard(func() (err error) {
-			if g.opts.AwaitLock != nil {
-				preloadAll(tx, changes)
-				g.opts.AwaitLock(tx)
-			}
-			changes = fill()
-			tx.PreloadAll(func() { preloadAll(tx, changes) })
+			tx.PreloadAll(func() {
+				for _, c := range changes {
+					c.preload(tx)
+				}
+			})
 			results, err = applyAll(tx, changes)
 			return err
 		})
@@ -115,16 +113,10 @@ func (g *Group) commit(ctx context.Context, fill func() []change) []error {
 	isolate := len(changes) > 1 && model.KindOf(err) != model.Unavailable
 	return slicesx.Map(changes, func(c change) error {
 		if isolate {
-			return g.commit(ctx, func() []change { return []change{c} })[0]
+			return g.commit(ctx, []change{c})[0]
 		}
 		return err
 	})
-}
-
-func preloadAll(tx *store.Tx, changes []change) {
-	for _, c := range changes {
-		c.preload(tx)
-	}
 }
 
 func applyAll(tx *store.Tx, changes []change) (results []error, err error) {

@@ -22,9 +22,7 @@ func nothing(*store.Tx) {}
 func newGroup(t *testing.T) *Group {
 	t.Helper()
 	s := storetest.Open(t)
-	return NewGroup(Options{
-		Transact: s.Act, Busy: s.Busy, AwaitLock: func(tx *store.Tx) { tx.Head() }, Sizes: prometheus.ObserverFunc(func(float64) {}),
-	})
+	return NewGroup(Options{Transact: s.Act, Busy: s.Busy, Sizes: prometheus.ObserverFunc(func(float64) {})})
 }
 
 // storedUsers waits for the changes before it.
@@ -54,11 +52,7 @@ func TestABadChangeDoesNotFailItsNeighbours(t *testing.T) {
 		adding(4, func() error { panic("a bug") }),
 		adding(5, succeed),
 	}
-	arrived := 0
-	results := g.commit(t.Context(), func() []change {
-		arrived = min(arrived+3, len(changes)) // The last two come while the head's lock is being taken.
-		return changes[:arrived]
-	})
+	results := g.commit(t.Context(), changes)
 
 	assert.Equal(t, []error{nil, errBroken, errRefused}, results[:3])
 	assert.ErrorContains(t, results[3], "a bug")
