@@ -55,6 +55,8 @@ type User struct {
 	Suspended    bool
 	// LookedUp is true for a profile that a lookup gave, which the next one may replace.
 	LookedUp bool
+	// Moderated is true while a looked-up user is suspended by a PUT, which no lookup can lift.
+	Moderated bool
 	// Approved is true once a comment of theirs has been visible.
 	Approved       bool
 	FollowerCount  int64
@@ -82,6 +84,8 @@ type Post struct {
 	Hidden bool
 	// LookedUp is true for a post that a lookup gave, which the next one may replace.
 	LookedUp bool
+	// Moderated is true while a PUT keeps a looked-up post locked or hidden, which no lookup can then lift.
+	Moderated bool
 	// Pinned holds the ids of its pinned comments.
 	Pinned       Set
 	LikeCount    int64

@@ -109,8 +109,9 @@ func (tx *Tx) RecountReports(comments Range) Counts {
 // RecountHead returns the number of registered users, and the highest ids and position in use.
 func (tx *Tx) RecountHead() (head model.Head) {
 	tx.each("SELECT (SELECT COUNT(username_key) FROM users), (SELECT COALESCE(MAX(id), 0) FROM comments),"+
-		" (SELECT COALESCE(MAX(id), 0) FROM announcements), (SELECT COALESCE(MAX(position), 0) FROM outbox_chunks)",
-		nil, []any{&head.UserCount, &head.CommentID, &head.AnnouncementID, &head.Position}, func() {})
+		" (SELECT COALESCE(MAX(id), 0) FROM announcements), (SELECT COALESCE(MAX(position), 0) FROM outbox_chunks),"+
+		numbers(" (SELECT COALESCE(MAX(position), 0) FROM changes WHERE log_id = %d)", headLog),
+		nil, []any{&head.UserCount, &head.CommentID, &head.AnnouncementID, &head.Position, &head.ChangePosition}, func() {})
 	return head
 }
 

@@ -67,6 +67,20 @@ func TestACacheIsEmptiedWhenTheLogCannotSayWhatChanged(t *testing.T) {
 	}
 }
 
+func TestACacheFarBehindAnUntrimmedLogMissesNothing(t *testing.T) {
+	writer, reader := writerAndReader(t, 1<<20)
+	retitle(t, writer, 1, "cached")
+	require.Equal(t, "cached", cachedTitle(t, reader, 1))
+	within(t, writer.Act, func(tx *Tx) {
+		for range keptChanges {
+			tx.Head().ChangePosition++
+			tx.exec("INSERT INTO changes (log_id, position, nonce, scopes) VALUES (0, ?, 1, x'00000000')", tx.Head().ChangePosition)
+		}
+		tx.Posts.Get(1).Title = "changed"
+	})
+	assert.Equal(t, "changed", cachedTitle(t, reader, 1))
+}
+
 func TestTheChangeLogDoesNotPileUp(t *testing.T) {
 	writer, _ := writerAndReader(t, 0)
 	retitle(t, writer, 1, "first")

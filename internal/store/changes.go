@@ -112,12 +112,13 @@ func (tx *Tx) changesSince(before logEnds) (found changes, now logEnds) {
 	var nonces, ranges [changeLogs]string
 	for log, end := range before {
 		nonces[log] = numbers("%d", end.nonce)
-		ranges[log] = numbers("log_id = %d AND position >= %d", log, end.position)
+		ranges[log] = numbers("log_id = %d AND position BETWEEN %d AND %d", log, end.position, end.position+keptChanges)
 	}
 	text := "SELECT log_id, position, nonce, CASE WHEN nonce NOT IN (" + strings.Join(nonces[:], ",") + ") THEN scopes END " +
 		"FROM changes WHERE " + strings.Join(ranges[:], " OR ")
 
 	var log, continued int
+	var tooFar bool
 	var entry logEnd
 	var packed sql.RawBytes
 	now = before
@@ -127,11 +128,12 @@ func (tx *Tx) changesSince(before logEnds) (found changes, now logEnds) {
 			return
 		}
 		found.addPacked(packed)
+		tooFar = tooFar || entry.position == before[log].position+keptChanges // Later entries were not read.
 		if entry.position > now[log].position {
 			now[log] = entry
 		}
 	})
-	if continued != changeLogs {
+	if tooFar || continued != changeLogs {
 		return changes{everything: true}, tx.logEnds()
 	}
 	return found, now

@@ -91,6 +91,13 @@ func (tx *Tx) Job(id model.ID) *model.Job {
 	return nil
 }
 
+// JobFrom returns a queue's job with the origin, or nil.
+func (tx *Tx) JobFrom(queue, origin string) *model.Job {
+	var id model.ID
+	tx.each("SELECT id FROM "+tx.jobsBy(jobsByOrigin)+" WHERE queue = ? AND origin = ?", []any{queue, origin}, []any{&id}, func() {})
+	return tx.Job(id)
+}
+
 // JobQueuedAt returns when a job was queued, without reading its payload.
 func (tx *Tx) JobQueuedAt(id model.ID) (at model.Time) {
 	tx.each("SELECT created_at FROM jobs WHERE id = ?", []any{id}, []any{&at}, func() {})

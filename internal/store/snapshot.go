@@ -9,15 +9,20 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"tidings/model"
 )
 
 // snapshotLife bounds how long reads wait for a database that has stopped answering.
 const snapshotLife = 10 * time.Second
 
-// maxSharedReads bounds the reads in all snapshots together. Each keeps its rows in memory while it waits for
-// the others, and a page can be megabytes.
-const maxSharedReads = 64
+// Each read keeps its rows in memory while it waits for the others, and a page can be megabytes. So the reads in
+// all snapshots together are bounded. One snapshot may have only half of them, in case it stalls.
+const (
+	readsPerSnapshot = 64
+	maxSharedReads   = 2 * readsPerSnapshot
+)
 
 // A process counts as busy for busyFor after busyReads reads have had to share one snapshot.
 const (
@@ -43,25 +48,22 @@ func (s *Store) CachedView(ctx context.Context, fn func(tx *Tx) error) error {
 	if s.cache == nil {
 		return s.View(ctx, fn)
 	}
-	select {
-	case s.snapshots.places <- struct{}{}:
-		defer func() { <-s.snapshots.places }()
-	case <-ctx.Done():
-		return s.classify(failure{ctx.Err()})
+	all := &s.snapshots
+	if err := all.sharing.Acquire(ctx, 1); err != nil {
+		return s.classify(failure{err})
 	}
-	shared := s.joinSnapshot()
+	defer all.sharing.Release(1)
+	shared, err := s.awaitSnapshot(ctx)
+	if err != nil {
+		return s.classify(failure{err})
+	}
 	defer shared.leave()
-	select {
-	case <-shared.opened:
-	case <-ctx.Done():
-		return s.classify(failure{ctx.Err()})
-	}
 	if shared.openErr != nil {
 		return s.classify(shared.openErr)
 	}
 
 	tx := s.newTx(pipeline{ctx: ctx, dialect: s.dialect}, shared)
-	err := fn(tx)
+	err = fn(tx)
 	if tx.fetched {
 		s.cache.misses.Add(1)
 	} else {
@@ -75,8 +77,8 @@ func (s *Store) CachedView(ctx context.Context, fn func(tx *Tx) error) error {
 
 // snapshots opens them one at a time, so each sees all that the one before it saw.
 type snapshots struct {
-	// places holds one value for each read that has joined a snapshot.
-	places chan struct{}
+	// sharing counts the reads in CachedView, and joining those whose snapshot has yet to open.
+	sharing, joining *semaphore.Weighted
 
 	mu sync.Mutex
 	// next is the snapshot that arriving reads join. It is nil if none is waiting.
@@ -118,6 +120,22 @@ type fetch struct {
 	unordered []query
 	call      func(shared *Tx)
 	done      chan struct{}
+}
+
+// awaitSnapshot joins the next snapshot, and returns once that is open. The caller must then leave it.
+func (s *Store) awaitSnapshot(ctx context.Context) (*snapshot, error) {
+	if err := s.snapshots.joining.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.snapshots.joining.Release(1)
+	shared := s.joinSnapshot()
+	select {
+	case <-shared.opened:
+		return shared, nil
+	case <-ctx.Done():
+		shared.leave()
+		return nil, ctx.Err()
+	}
 }
 
 func (s *Store) joinSnapshot() *snapshot {

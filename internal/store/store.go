@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
@@ -61,7 +62,8 @@ type Store struct {
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{notify: opts.Notify, stopWatching: func() {}}
 	if opts.CacheBytes > 0 {
-		s.cache, s.snapshots.places = newCache(opts.CacheBytes), make(chan struct{}, maxSharedReads)
+		s.cache = newCache(opts.CacheBytes)
+		s.snapshots.sharing, s.snapshots.joining = semaphore.NewWeighted(maxSharedReads), semaphore.NewWeighted(readsPerSnapshot)
 	}
 	open := s.openSQLite
 	if opts.MySQLDSN != "" {

@@ -28,9 +28,9 @@ func act[R any](ctx context.Context, s *Service, caller service.Caller, preload 
 	})
 }
 
-// do is act for an action with no result, and no rows worth reading ahead.
-func (s *Service) do(ctx context.Context, caller service.Caller, apply func(tx *store.Tx, v viewer) error) error {
-	_, err := act(ctx, s, caller, nil, func(tx *store.Tx, v viewer) (struct{}, error) { return struct{}{}, apply(tx, v) })
+// do is act for an action with no result.
+func (s *Service) do(ctx context.Context, caller service.Caller, preload func(tx *store.Tx), apply func(tx *store.Tx, v viewer) error) error {
+	_, err := act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (struct{}, error) { return struct{}{}, apply(tx, v) })
 	return err
 }
 

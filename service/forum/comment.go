@@ -166,14 +166,13 @@ func (s *Service) DeleteComment(ctx context.Context, caller service.Caller, id m
 		tx.Tombstones.Preload(model.EntityComment.Of(id))
 		preloadToChange(tx, id)
 	}
-	_, err := act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (struct{}, error) {
+	return s.do(ctx, caller, preload, func(tx *store.Tx, v viewer) error {
 		comment, _, err := v.ownComment(tx, id)
 		if err != nil {
-			return struct{}{}, err
+			return err
 		}
-		return struct{}{}, deleteComment(tx, v.UserID, comment)
+		return deleteComment(tx, v.UserID, comment)
 	})
-	return err
 }
 
 // preloadToChange asks for a comment and for the rows that count it. It returns the comment once it is loaded.

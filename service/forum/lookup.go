@@ -27,6 +27,7 @@ func StoreLookedUpUser(tx *store.Tx, id model.ID, in *UserInput) error {
 		if user, err = in.ApplyTo(user); err != nil {
 			return err
 		}
+		user.Suspended = user.Suspended || user.Moderated
 	}
 	user.EmailRefused = stored != nil && stored.EmailRefused && stored.Email == user.Email
 	if in == nil || !claimUsername(tx, &user) {
@@ -51,6 +52,9 @@ func StoreLookedUpPost(tx *store.Tx, id model.ID, in *PostInput) error {
 		var err error
 		if post, err = in.ApplyTo(post); err != nil {
 			return err
+		}
+		if post.Moderated {
+			post.Locked, post.Hidden = post.Locked || stored.Locked, post.Hidden || stored.Hidden
 		}
 	}
 	_, err := savePost(tx, post)

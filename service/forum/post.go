@@ -71,6 +71,20 @@ func (in PostInput) merge(post model.Post) (model.Post, error) {
 	)
 }
 
+// put is ApplyTo for a PUT, which ends a post's lookups unless it only locks or hides it. A moderator must not
+// freeze the post's audience by that.
+func (in PostInput) put(post model.Post) (changed model.Post, err error) {
+	if post.LookedUp && in == (PostInput{Locked: in.Locked, Hidden: in.Hidden}) {
+		changed, err = in.merge(post)
+		byPut := post.Moderated || in.Locked.Value || in.Hidden.Value
+		changed.Moderated = byPut && (changed.Locked || changed.Hidden)
+		return changed, err
+	}
+	changed, err = in.ApplyTo(post)
+	changed.LookedUp, changed.Moderated = false, false
+	return changed, err
+}
+
 // PutPost registers a post, or changes it.
 func (s *Service) PutPost(ctx context.Context, caller service.Caller, id model.ID, in PostInput) (Post, error) {
 	entity := model.EntityPost.Of(id)
@@ -80,11 +94,10 @@ func (s *Service) PutPost(ctx context.Context, caller service.Caller, id model.I
 			return Post{}, model.Errorf(model.Gone, "post_deleted", "this post was deleted, and the id cannot be used again")
 		}
 		created := tx.Posts.Get(id) == nil || tx.Posts.Get(id).LookedUp
-		changed, err := in.ApplyTo(*cmp.Or(tx.Posts.Get(id), &model.Post{ID: id}))
+		changed, err := in.put(*cmp.Or(tx.Posts.Get(id), &model.Post{ID: id}))
 		if err != nil {
 			return Post{}, err
 		}
-		changed.LookedUp = false
 		post, err := savePost(tx, changed)
 		if created && in.NotifyFollowers && err == nil {
 			err = fire(tx, event.Post, post.CreatedAt, post.AuthorID, entity, post.AuthorID, onPost(id))
@@ -113,7 +126,7 @@ func savePost(tx *store.Tx, changed model.Post) (*model.Post, error) {
 
 // DeletePost deletes a post at once, and its comments, likes and notifications in the background.
 func (s *Service) DeletePost(ctx context.Context, caller service.Caller, id model.ID) error {
-	return s.do(ctx, caller, func(tx *store.Tx, _ viewer) error {
+	return s.do(ctx, caller, nil, func(tx *store.Tx, _ viewer) error {
 		entity := model.EntityPost.Of(id)
 		post := cmp.Or(tx.Posts.Get(id), &model.Post{})
 		forgetLikes(tx, entity)

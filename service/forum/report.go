@@ -91,7 +91,7 @@ func (s *Service) Reports(ctx context.Context, caller service.Caller, id model.I
 
 // ClearReports deletes a comment's reports, once the forum has dealt with them.
 func (s *Service) ClearReports(ctx context.Context, caller service.Caller, id model.ID) error {
-	return s.do(ctx, caller, func(tx *store.Tx, v viewer) error {
+	return s.do(ctx, caller, nil, func(tx *store.Tx, v viewer) error {
 		if _, _, err := v.comment(tx, id); err != nil {
 			return err
 		}

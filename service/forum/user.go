@@ -134,7 +134,8 @@ func (in UserInput) onlySuspends() bool {
 	return in.Suspended.Given && reflect.DeepEqual(in, UserInput{Suspended: in.Suspended})
 }
 
-// PutUser registers a user, or changes their profile. It can also suspend a user who has none.
+// PutUser registers a user, or changes their profile. It can also suspend a user who has none, and one who
+// was looked up, whose lookups then go on.
 func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.ID, in UserInput) (User, error) {
 	preload := func(tx *store.Tx) { PreloadUser(tx, id) }
 	return act(ctx, s, caller, preload, func(tx *store.Tx, v viewer) (User, error) {
@@ -142,8 +143,9 @@ func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.I
 			return User{}, model.Errorf(model.Gone, "user_deleted", "this user was erased, and the id cannot be used again")
 		}
 		stored := *cmp.Or(tx.Users.Get(id), &model.User{ID: id})
-		if stored.Username == "" && in.onlySuspends() {
+		if (stored.Username == "" || stored.LookedUp) && in.onlySuspends() {
 			SetSuspended(tx, id, in.Suspended.Value)
+			UserRow(tx, id).Moderated = stored.LookedUp && in.Suspended.Value
 			return v.showUsers(tx, []model.ID{id})[0], nil
 		}
 		user, err := in.ApplyTo(stored)
@@ -153,7 +155,7 @@ func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.I
 		if !claimUsername(tx, &user) {
 			return User{}, model.Errorf(model.Conflict, "username_taken", "another user has this username")
 		}
-		user.LookedUp = false
+		user.LookedUp, user.Moderated = false, false
 		saveUser(tx, user)
 		return v.showUsers(tx, []model.ID{id})[0], nil
 	})
@@ -185,7 +187,7 @@ func SetSuspended(tx *store.Tx, id model.ID, suspended bool) {
 
 // DeleteUser erases a user. Their profile and their tokens go at once, and the rest in the background.
 func (s *Service) DeleteUser(ctx context.Context, caller service.Caller, id model.ID) error {
-	return s.do(ctx, caller, func(tx *store.Tx, _ viewer) error {
+	return s.do(ctx, caller, nil, func(tx *store.Tx, _ viewer) error {
 		user := tx.Users.Get(id)
 		if user.Registered() {
 			tx.Head().UserCount--

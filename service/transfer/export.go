@@ -54,6 +54,7 @@ type exported struct {
 	Pinned             bool                `json:"pinned,omitzero"`
 	Reason             string              `json:"reason,omitzero"`
 	LookedUp           bool                `json:"lookedUp,omitzero"`
+	Moderated          bool                `json:"moderated,omitzero"`
 	UsernameLost       bool                `json:"usernameLost,omitzero"`
 	Deleted            bool                `json:"deleted,omitzero"`
 	CreatedAt          model.Time          `json:"createdAt"`
@@ -137,7 +138,7 @@ func exportUser(u model.User) exported {
 	return exported{
 		Kind: "user", ID: u.ID, Username: u.Username, DisplayName: u.DisplayName, AvatarURL: u.AvatarURL,
 		Locale: u.Locale, Audiences: u.Audiences.Members(), Suspended: u.Suspended, Approved: u.Approved, CreatedAt: u.CreatedAt,
-		LookedUp: u.LookedUp, UsernameLost: !forum.HasUsernameKey(&u),
+		LookedUp: u.LookedUp, Moderated: u.Moderated, UsernameLost: !forum.HasUsernameKey(&u),
 		Email: u.Email, EmailRefused: u.EmailRefused, TimeZone: u.TimeZone,
 	}
 }
@@ -145,7 +146,7 @@ func exportUser(u model.User) exported {
 func exportPost(p model.Post) exported {
 	return exported{
 		Kind: "post", ID: p.ID, AuthorID: &p.AuthorID, Title: p.Title, URL: p.URL, Audience: p.Audience,
-		Locked: p.Locked, Hidden: p.Hidden, LookedUp: p.LookedUp, CreatedAt: p.CreatedAt,
+		Locked: p.Locked, Hidden: p.Hidden, LookedUp: p.LookedUp, Moderated: p.Moderated, CreatedAt: p.CreatedAt,
 	}
 }
 

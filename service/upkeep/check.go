@@ -129,6 +129,7 @@ func auditHead(tx *store.Tx, _ store.Range, r *CheckResult) {
 	expect("commentId", (*int64)(&head.CommentID), int64(max(head.CommentID, actual.CommentID)))
 	expect("announcementId", (*int64)(&head.AnnouncementID), int64(max(head.AnnouncementID, actual.AnnouncementID)))
 	expect("position", &head.Position, max(head.Position, actual.Position))
+	expect("changePosition", &head.ChangePosition, max(head.ChangePosition, actual.ChangePosition))
 }
 
 func auditUsers(tx *store.Tx, ids store.Range, r *CheckResult) {

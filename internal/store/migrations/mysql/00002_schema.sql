@@ -276,6 +276,7 @@ PREPARE step FROM @alter; EXECUTE step;
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'users' AND column_name = 'looked_up'), 'DO 0', "
 ALTER TABLE users
   ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0,
+  ADD COLUMN moderated BOOLEAN NOT NULL DEFAULT 0,
   MODIFY COLUMN avatar_url TEXT NOT NULL DEFAULT (''),
   MODIFY COLUMN audiences TEXT NOT NULL DEFAULT ('')
 ");
@@ -287,6 +288,7 @@ PREPARE step FROM @alter; EXECUTE step;
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'posts' AND column_name = 'looked_up'), 'DO 0', "
 ALTER TABLE posts
   ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0,
+  ADD COLUMN moderated BOOLEAN NOT NULL DEFAULT 0,
   MODIFY COLUMN url TEXT NOT NULL DEFAULT ('')
 ");
 PREPARE step FROM @alter; EXECUTE step;
@@ -382,3 +384,6 @@ ALTER TABLE heads
 ");
 PREPARE step FROM @alter; EXECUTE step;
 -- +goose StatementEnd
+
+-- A version 1 dump that is loaded over this version replaces the head, and leaves the log.
+UPDATE heads SET change_position = (SELECT MAX(position) FROM changes WHERE log_id = 0);

@@ -189,9 +189,11 @@ CREATE INDEX likes_by_time ON likes (entity_type, entity_id, created_at, user_id
 
 -- A user or a post may come from a lookup.
 ALTER TABLE users ADD COLUMN looked_up INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE users ADD COLUMN moderated INTEGER NOT NULL DEFAULT 0;
 
 -- The same for posts.
 ALTER TABLE posts ADD COLUMN looked_up INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE posts ADD COLUMN moderated INTEGER NOT NULL DEFAULT 0;
 
 CREATE TABLE lookups (
   entity_type  INTEGER NOT NULL,
