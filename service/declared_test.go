@@ -66,6 +66,15 @@ func TestEachMessageOfAGroupedTypeIsNews(t *testing.T) {
 	assert.Equal(t, "cat wrote: two", f.items(ann)[0].Text)
 }
 
+func TestAnUndoNeedNotRepeatTheData(t *testing.T) {
+	f := newSite(t, withDeclaredTypes, func(opts *settings) { opts.types[0].Undo = "unbadge" })
+	const fields = `"userId":2,"entityType":9,"entityId":5,"entityUserId":1`
+	f.receive(f.foreign(`{"topic":"badge",` + fields + `,"data":{"commentId":55}}`)...)
+	assert.Len(t, f.items(ann), 1)
+	f.receive(f.foreign(`{"topic":"unbadge",` + fields + `}`)...)
+	f.expect(ann)
+}
+
 func TestDeletionAndErasureTakeADeclaredTypesData(t *testing.T) {
 	f := newSite(t, withDeclaredTypes)
 	comment := f.say(ann, 0, "hello")
@@ -88,8 +97,9 @@ func TestABadEventOfADeclaredTypeIsRefused(t *testing.T) {
 	f := newSite(t, withDeclaredTypes)
 	for record, cause := range map[string]string{
 		`{"topic":"badge"}`: "entityUserId",
-		`{"topic":"badge","entityUserId":1,"entityType":128}`:                                 "entityType",
-		`{"topic":"badge","entityUserId":1,"data":{"a":"` + strings.Repeat("x", 4089) + `"}}`: "4 KiB",
+		`{"topic":"badge","entityUserId":1,"entityType":2,"entityId":1,"data":{"commentSource":"tidings"}}`: "data.postId",
+		`{"topic":"badge","entityUserId":1,"entityType":128}`:                                               "entityType",
+		`{"topic":"badge","entityUserId":1,"data":{"a":"` + strings.Repeat("x", 4089) + `"}}`:               "4 KiB",
 	} {
 		assert.ErrorContains(t, failure(f.FireJSON(f.ctx, backend, []json.RawMessage{[]byte(record)})), cause)
 		assert.ErrorContains(t, f.Receive(f.ctx, []event.Event{must(event.Decode("", []byte(record)))}), cause)

@@ -51,6 +51,8 @@ func (rule TypeRule) read(e *event.Event) (plannedDelivery, error) {
 	d := plannedDelivery{activity: rule.activityOf(e), to: model.ID(e.EntityUserID), as: rule.Name, fromOtherProducer: true}
 	if undo {
 		d.mode = modeUndo
+	} else if d.CommentID != 0 && !d.Kind.IsForeign() && d.PostID == 0 { // Its audience is its post's.
+		return plannedDelivery{}, fmt.Errorf("data.postId is required with one of Tidings' comments on the topic %s", e.Topic)
 	}
 	d.declared = &declaredEvent{eventID: digestID(e.Topic + "/" + e.ID), data: string(data)}
 	d.declared.subjectID = d.declared.eventID

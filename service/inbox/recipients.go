@@ -98,7 +98,11 @@ func recipients(e *event.Event, a activity, planned []plannedDelivery) ([]planne
 // key returns the key of the row that records the delivery.
 func (d *plannedDelivery) key() model.DeliveryKey {
 	if d.declared != nil {
-		return model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: model.KindDeclared | d.Kind&model.ForeignComment, SubjectID: d.declared.subjectID}
+		key := model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: model.KindDeclared, SubjectID: d.declared.subjectID}
+		if d.EntityType == model.EntityComment { // An undo names the entity again, but need not repeat a data.commentId.
+			key.Kind |= d.Kind & model.ForeignComment
+		}
+		return key
 	}
 	return model.DeliveryKey{ActorID: d.ActorID, UserID: d.to, Kind: d.Kind, SubjectID: d.SubjectID}
 }
