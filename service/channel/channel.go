@@ -32,8 +32,8 @@ const (
 	StyleDigest     = inbox.StyleDigest     // SendDigest gets all that is still unseen. Only "email" can have this style.
 )
 
-// ErrRefused says that an address will never take a message. It is no failure: a digest's address gets no more
-// mail until it changes, and a push subscription is deleted.
+// ErrRefused says that an address will never take a message. It is no failure, and the message is dropped. A
+// digest's address also gets no more mail until it changes, and a push subscription is deleted.
 var ErrRefused = errors.New("the address was refused")
 
 // Channel is a way out of the inbox, such as SMS. Tidings queues its messages in the transaction that

@@ -94,10 +94,13 @@ func (s *Sender) handleMessage(ctx context.Context, job model.Job) error {
 	}
 	err = s.channel.Send(ctx, *message)
 	s.observe(outcomeOf(err))
-	if errors.Is(err, ErrRefused) && message.Subscription != nil {
-		return s.inbox.DropPushSubscription(ctx, message.Subscription.Key())
+	if !errors.Is(err, ErrRefused) {
+		return err
 	}
-	return err
+	if message.Subscription == nil {
+		return nil
+	}
+	return s.inbox.DropPushSubscription(ctx, message.Subscription.Key())
 }
 
 func (s *Sender) handleDigest(ctx context.Context, job model.Job) error {

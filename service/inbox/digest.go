@@ -39,7 +39,7 @@ func (s *Service) digestRanges(tx *store.Tx, route Route, key DigestKey) (ranges
 	}
 	for number, tally := range box.Tallies.All() {
 		t, known := s.types.byNumber[number]
-		above := max(key.After, box.SeenThrough, tally.ReadThrough)
+		above := max(key.After, key.TurnedOn[number], box.SeenThrough, tally.ReadThrough)
 		if known && route.takes(box, t) && tally.Unseen > 0 && above < through {
 			ranges = append(ranges, store.IndexRange{Type: number, Above: above, Below: through + 1})
 		}

@@ -26,6 +26,8 @@ type DigestKey struct {
 	// The digest holds the seqs above After, up to and including Through. Through is 0 until it is closed.
 	After   int64 `json:"after"`
 	Through int64 `json:"through,omitzero"`
+	// TurnedOn takes the place of After for each type whose mail was turned on while the digest was open.
+	TurnedOn map[model.TypeNumber]int64 `json:"turnedOn,omitzero"`
 }
 
 // ParseDigestKey reads the payload of a digest's job.
@@ -60,16 +62,17 @@ func (s *Service) startDigests(tx *store.Tx, route Route, alerted []*model.Notif
 	for _, item := range alerted {
 		newSeqs[item.UserID]++
 	}
-	needsDigest := func(box *model.Inbox) bool { return box.DigestSince == 0 && box.Digest != model.DigestNever }
 	items := s.goingOut(tx, route, alerted)
 	for _, item := range items {
-		if needsDigest(tx.Inbox(item.UserID)) {
-			tx.Users.Preload(item.UserID)
-		}
+		tx.Users.Preload(item.UserID)
 	}
 	for _, item := range items {
 		box := tx.Inbox(item.UserID)
-		if !needsDigest(box) || !s.mayHaveAddress(tx.Users.Get(item.UserID)) {
+		if !s.mayHaveAddress(tx.Users.Get(item.UserID)) {
+			box.DigestSince = 0 // As above, for an address that is given later.
+			continue
+		}
+		if box.DigestSince != 0 || box.Digest == model.DigestNever {
 			continue
 		}
 		box.DigestSince = model.Now()
@@ -102,6 +105,32 @@ func (s *Service) retimeDigest(tx *store.Tx, box *model.Inbox) {
 		box.DigestSince, due = 0, model.Now() // Its job then ends with nothing to send.
 	}
 	tx.Reschedule(route.Channel, origin, due)
+}
+
+// leaveOutPast keeps out of the inbox's open digest the items so far of each type whose mail has just been turned on.
+func (s *Service) leaveOutPast(tx *store.Tx, box *model.Inbox, before model.Preferences) error {
+	if box.DigestSince == 0 || box.Preferences == before {
+		return nil
+	}
+	channel := s.digestRoute().Channel
+	job := tx.JobFrom(channel, DigestOrigin(box.UserID, box.DigestSince))
+	if job == nil {
+		return nil
+	}
+	key, err := ParseDigestKey(job.Payload)
+	if err != nil {
+		return err
+	}
+	if key.TurnedOn == nil {
+		key.TurnedOn = map[model.TypeNumber]int64{}
+	}
+	for t, number := range s.types.numbers {
+		if box.Preferences.Allows(t, channel) && !before.Allows(t, channel) {
+			key.TurnedOn[number] = box.Seq
+		}
+	}
+	tx.SaveProgress(job.ID, key.payload())
+	return nil
 }
 
 func (s *Service) digestRoute() Route {
@@ -178,7 +207,21 @@ func (s *Service) CloseDigests(ctx context.Context, jobs []DigestJob) (keys []Di
 		for id, payload := range closed {
 			tx.SaveProgress(id, payload)
 		}
+		if s.opts.Lookups {
+			s.lookUpAgain(tx, keys)
+		}
 		return nil
 	})
 	return keys, err
+}
+
+// lookUpAgain has the forum asked about what the digests name, where its answers are old. A digest may have waited
+// for a week, in which its user's address or access has changed. Digests waits for the new answers.
+func (s *Service) lookUpAgain(tx *store.Tx, keys []DigestKey) {
+	preloadDigestOwners(tx, keys)
+	var items []model.NotificationKey
+	for _, key := range keys {
+		items = append(items, s.listDigest(tx, s.digestRoute(), key).items...)
+	}
+	RequestLookups(tx, slicesx.Map(tx.Notifications.GetAll(items), refOf))
 }

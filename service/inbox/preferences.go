@@ -59,7 +59,7 @@ func (s *Service) ChangePreferences(ctx context.Context, caller service.Caller, 
 			box.Version++ // The user's streams send a summary, on which their other tabs read the settings again.
 		}
 		changed = s.preferencesOf(box)
-		return nil
+		return s.leaveOutPast(tx, box, before.Preferences)
 	})
 	return changed, err
 }

@@ -17,7 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tidings/configs"
 	"tidings/internal/apptest"
+	"tidings/internal/mailsink"
 	"tidings/internal/store"
 	"tidings/internal/testenv"
 	"tidings/internal/wiring"
@@ -44,7 +46,7 @@ type site struct {
 	failsOn string
 }
 
-func start(t *testing.T, rows map[string]string) *site {
+func start(t *testing.T, rows map[string]string, changes ...func(*configs.Config)) *site {
 	t.Helper()
 	s := &site{t: t, rows: rows, sent: make(chan channel.Message, 100)}
 	endpoint := httptest.NewServer(http.HandlerFunc(s.answer))
@@ -52,6 +54,9 @@ func start(t *testing.T, rows map[string]string) *site {
 	cfg := testenv.Config(t)
 	cfg.LookupURL, cfg.Webhook.Secret = endpoint.URL, []string{secret}
 	cfg.PostURL, cfg.UserURL = "/p/{postId}#comment-{commentId}", "/u/{userId}"
+	for _, change := range changes {
+		change(&cfg)
+	}
 	s.Server = apptest.StartWith(t, cfg, wiring.With(wiring.Extensions{Channels: []channel.Channel{{Name: "sms", Send: func(_ context.Context, m channel.Message) error {
 		s.sent <- m
 		return nil
@@ -249,6 +254,60 @@ func TestASuspensionOutlastsAnAnswerThatLeavesTheUserOut(t *testing.T) {
 	s.Settle()
 	s.age()
 	s.expect(1)
+}
+
+func TestModeratingWhatWasLookedUpOutlastsLookupsAndDoesNotEndThem(t *testing.T) {
+	t.Parallel()
+	s := start(t, forumRows())
+	s.fire("like", 2, 1, 7, 1, nil)
+	s.expect(1, "Bob liked your post “Tea”||/p/7")
+	s.Do("PUT", "/users/2", apptest.Body{"suspended": true})
+	s.Do("PUT", "/posts/7", apptest.Body{"hidden": true})
+
+	s.age()
+	s.change(func() { s.rows["users 2"], s.rows["posts 7"] = `"username":"robert"`, `"authorId":1,"title":"Coffee"` })
+	s.fire("comment", 2, 1, 7, 1, apptest.Body{"commentId": 5})
+	s.Settle()
+	s.age()
+	user, post := apptest.Get[map[string]any](s.Client, "/users/2"), apptest.Get[forum.Post](s.Client, "/posts/7")
+	assert.Equal(t, []any{"robert", true, "Coffee", true}, []any{user["username"], user["suspended"], post.Title, post.Hidden})
+
+	s.Do("PUT", "/users/2", apptest.Body{"suspended": false})
+	s.Do("PUT", "/posts/7", apptest.Body{"hidden": false})
+	s.expect(1, "robert liked your post “Coffee”||/p/7")
+	s.change(func() { s.rows["posts 7"] = `"authorId":1,"title":"Coffee","audience":"staff"` })
+	s.fire("like", 3, 1, 7, 1, nil)
+	s.expect(1)
+}
+
+func TestADigestThatHasWaitedGoesByNewAnswers(t *testing.T) {
+	t.Parallel()
+	mails := make(chan string, 10)
+	sink, err := mailsink.Start(t.Context(), mailsink.Handlers{Mail: func(to string, content []byte) error {
+		mails <- to + " " + string(content)
+		return nil
+	}})
+	require.NoError(t, err)
+	t.Cleanup(sink.Close)
+	rows := forumRows()
+	rows["users 1"], rows["posts 8"] = `"username":"ann","email":"old@example.com"`, `"authorId":1,"title":"Secret"`
+	s := start(t, rows, func(cfg *configs.Config) {
+		cfg.SMTPURL, cfg.PublicURL, cfg.SiteURL = sink.URL, apptest.PublicURL, "https://forum.test"
+		cfg.Mail.From, cfg.Mail.Delay = "forum@forum.test", 0
+	})
+	s.As(1).Do("PATCH", "/preferences", apptest.Body{"digest": "weekly"})
+	s.fire("comment", 2, 1, 7, 1, apptest.Body{"commentId": 5})
+	s.fire("comment", 2, 1, 8, 1, apptest.Body{"commentId": 6})
+	s.Settle()
+	s.age()
+
+	s.change(func() {
+		s.rows["users 1"], s.rows["posts 8"] = `"username":"ann","email":"new@example.com"`, `"authorId":1,"title":"Secret","audience":"staff"`
+	})
+	s.As(1).Do("PATCH", "/preferences", apptest.Body{"digest": "soon"})
+	mail := testenv.Receive(t, mails)
+	assert.Regexp(t, `(?s)^new@example.com .*Tea`, mail)
+	assert.NotContains(t, mail, "Secret")
 }
 
 func TestADeleteEventAsksAgainAndAnEditOfARemovedCommentDoesNot(t *testing.T) {

@@ -117,10 +117,12 @@ func TestTurningMailOnSendsNothingAboutThePast(t *testing.T) {
 		}
 	}
 	for name, c := range map[string]struct{ off, on func() }{
-		"the address": {address(nil), address("ann@example.com")},
-		"the type":    {prefer(`{"types":{"comment":{"email":false}}}`), prefer(`{"types":{"comment":{"email":true}}}`)},
-		"the digest":  {withOneWaiting(prefer(`{"digest":"never"}`)), prefer(`{"digest":"soon"}`)},
-		"the server":  {withOneWaiting(server("")), server(smtpURL)},
+		"the address":                     {address(nil), address("ann@example.com")},
+		"the type":                        {prefer(`{"types":{"comment":{"email":false}}}`), prefer(`{"types":{"comment":{"email":true}}}`)},
+		"the address, with a digest open": {withOneWaiting(address(nil)), address("ann@example.com")},
+		"the type, with a digest open":    {withOneWaiting(prefer(`{"types":{"comment":{"email":false}}}`)), prefer(`{"types":{"comment":{"email":true}}}`)},
+		"the digest":                      {withOneWaiting(prefer(`{"digest":"never"}`)), prefer(`{"digest":"soon"}`)},
+		"the server":                      {withOneWaiting(server("")), server(smtpURL)},
 	} {
 		f.hold()
 		c.off()

@@ -17,8 +17,11 @@ var (
 	// These two match the enhanced status codes of RFC 3463. The second has those that blame the recipient's address.
 	enhancedCode = regexp.MustCompile(`^[45]\.\d+\.\d+\b`)
 	badRecipient = regexp.MustCompile(`^5\.(1\.(0|1|2|3|6|10)|2\.1)\b`)
+	// Without such a code, a 550 can mean anything, and only its words tell.
+	noSuchRecipient = regexp.MustCompile(`(?i)(no such|unknown|invalid|bad|unroute?able) (user|mailbox|recipient|address|account)|` +
+		`(user|mailbox|recipient|address|account)\b.*(unknown|invalid|not found|not exist|n't exist|unavailable|disabled)`)
 	// Servers put off until the recipient what they have against the sender.
-	aboutSender = regexp.MustCompile(`(?i)sender|authenticat|relay(ing)? (access )?(denied|not)|(not|unable to) relay`)
+	aboutSender = regexp.MustCompile(`(?i)sender|\bauth|rcpthosts|relay(ing)? (access )?(denied|not)|(not|unable to) relay`)
 )
 
 // classify says what is to be done about an error at a step:
@@ -54,5 +57,5 @@ func blamesRecipient(reply *textproto.Error) bool {
 	if enhancedCode.MatchString(reply.Msg) {
 		return badRecipient.MatchString(reply.Msg)
 	}
-	return reply.Code == 501 || reply.Code == 550 || reply.Code == 551 || reply.Code == 553
+	return noSuchRecipient.MatchString(anyAddress.ReplaceAllString(reply.Msg, ""))
 }
