@@ -1525,6 +1525,7 @@ components:
         state: {allOf: [{$ref: "#/components/schemas/CommentState"}], description: A placeholder has `hidden` unless its comment is deleted.}
         pinned: {type: boolean}
         replies: {type: array, maxItems: 3, items: {$ref: "#/components/schemas/Comment"}, description: "The first replies, in a list of a post's comments."}
+        moreReplies: {type: boolean, description: "True if the caller can list more than `replies`, counting their own pending and hidden ones."}
         postTitle: {type: string, description: "Only in the list of all comments, as are the fields below."}
         url: {type: string, nullable: true, description: "The post's, with `{commentId}` filled in."}
         authorSuspended: {type: boolean}

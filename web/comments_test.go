@@ -226,6 +226,18 @@ func TestOpenPagesAndRepliesStayOpen(t *testing.T) {
 	page.WaitCount(article(roots[46]), 1)
 }
 
+func TestAnAuthorFindsTheirHeldReplyBehindTheFirstThree(t *testing.T) {
+	f := newForum(t)
+	root := f.write(bob, 0, "a question")
+	f.writeMany(bob, root, "reply", 3)
+	f.tidings.Do(http.MethodPatch, "/comments/"+f.write(ann, root, "held back").String(), `{"state":"hidden"}`)
+	assert.NotContains(t, string(f.tidings.As(bob).Do(http.MethodGet, "/posts/1/comments", nil).Body), "moreReplies")
+
+	page := f.openThread(browser.Start(t), "")
+	page.Click(thread + ".replies [name=more]")
+	page.WaitText(contents, "held back")
+}
+
 func TestALinkLeadsToOneComment(t *testing.T) {
 	f := newForum(t)
 	roots := f.writeMany(bob, 0, "comment", 45)

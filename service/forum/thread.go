@@ -37,6 +37,8 @@ type Comment struct {
 	Pinned     bool               `json:"pinned"`
 	// Replies holds the first replies, in a list of a post's comments.
 	Replies []Comment `json:"replies,omitzero"`
+	// MoreReplies is true if the reader has more than those. ReplyCount cannot tell, as it leaves out held ones.
+	MoreReplies bool `json:"moreReplies,omitzero"`
 }
 
 // Comment returns one comment.
@@ -62,14 +64,18 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 		if err != nil {
 			return nil, err
 		}
-		replies := tx.FirstReplies(list.thread, roots, firstReplies)
+		replies, hasMore := tx.FirstReplies(list.thread, roots, firstReplies+1), make([]bool, len(roots))
+		for i := range replies {
+			replies[i], hasMore[i] = replies[i][:min(len(replies[i]), firstReplies)], len(replies[i]) > firstReplies
+		}
 		ids := slices.Concat(store.Keys(roots), slices.Concat(replies...))
 
-		return service.Cached(tx, postID, v.pageQuestion(tx, page, ids), func() (ThreadPage, error) {
+		return service.Cached(tx, postID, v.pageQuestion(tx, page, ids, hasMore), func() (ThreadPage, error) {
 			v.preloadComments(tx, tx.Comments.GetAll(ids)) // Reading them here makes the answer depend on them.
 			page.Items = v.showComments(tx, roots)
 			for i := range roots {
 				page.Items[i].Replies = v.showComments(tx, tx.Comments.GetAll(replies[i]))
+				page.Items[i].MoreReplies = hasMore[i]
 			}
 			return page, nil
 		})
@@ -78,10 +84,13 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 
 // pageQuestion returns all that can differ between two viewers' pages of a thread: which comments they
 // have, which of those they may read, and which they like. Most viewers' are the same, and share one answer.
-func (v viewer) pageQuestion(tx *store.Tx, page ThreadPage, ids []model.ID) string {
+func (v viewer) pageQuestion(tx *store.Tx, page ThreadPage, ids []model.ID, hasMore []bool) string {
 	question := fmt.Appendf(nil, "thread %s %s ", page.PrevCursor, page.NextCursor)
 	if page.Total != nil {
 		question = strconv.AppendInt(question, *page.Total, 10)
+	}
+	for _, more := range hasMore {
+		question = strconv.AppendBool(question, more)
 	}
 	for _, id := range ids {
 		tx.Likes.Preload(likeKey(v.UserID, model.EntityComment.Of(id)))

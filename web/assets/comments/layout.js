@@ -100,8 +100,9 @@ function withReplies(comment, view) {
   const { id, replyCount } = comment;
   const list = view.thread.repliesTo(id);
   const replies = list.comments;
-  const hasMore = list.isOpen ? list.nextCursor : replyCount > replies.filter(({ state }) => state === "visible").length;
-  const label = list.isOpen ? undefined : view.phrases.text("comments.showAllReplies", { count: replyCount });
+  const hasMoreVisible = replyCount > replies.filter(({ state }) => state === "visible").length;
+  const hasMore = list.isOpen ? list.nextCursor : hasMoreVisible || comment.moreReplies;
+  const label = !list.isOpen && hasMoreVisible ? view.phrases.text("comments.showAllReplies", { count: replyCount }) : undefined;
   return h(
     "li",
     { "data-key": id },

@@ -72,6 +72,7 @@
  * @property {boolean} liked
  * @property {number} replyCount
  * @property {Comment[]} [replies]
+ * @property {boolean} [moreReplies]
  * @property {string} createdAt
  * @property {string | null} editedAt
  * @property {boolean} deleted
