@@ -13,6 +13,7 @@ const LISTS = [
   { label: "Pending", filter: "state=pending", empty: "No comment awaits review." },
   { label: "Reported", filter: "reported=true", empty: "No comment has reports." },
   { label: "Hidden", filter: "state=hidden", empty: "No comment is hidden." },
+  { label: "Visible", filter: "state=visible", empty: "No comment is visible." },
 ];
 
 /**
