@@ -77,7 +77,7 @@ func New(opts Options) *Handler {
 	releaseMode()
 	engine := gin.New()
 	h := &Handler{
-		Handler: engine, opts: opts, keys: token.NewKeys(opts.JWTSecrets),
+		Handler: withMethodOverride(engine), opts: opts, keys: token.NewKeys(opts.JWTSecrets),
 		writes: newWriteLimiter(opts.WriteRate, opts.WriteBurst), load: newLoadLimiter(opts.MaxConnections),
 		outages: rate.Sometimes{Interval: time.Second}, lifecycle: newLifecycle(),
 		streamTimes: streamTimes{heartbeat: 15 * time.Second, write: 10 * time.Second},
@@ -98,6 +98,17 @@ func New(opts Options) *Handler {
 		engine.Handle(route.Method, route.Path, h.serve(route))
 	}
 	return h
+}
+
+// withMethodOverride lets a POST stand for a PATCH, which Java's HttpURLConnection cannot send.
+func withMethodOverride(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && r.Header.Get("X-Http-Method-Override") == http.MethodPatch {
+			r = r.Clone(r.Context())
+			r.Method = http.MethodPatch
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // observe records each request by its route. The URL is never logged: a stream's holds a token.

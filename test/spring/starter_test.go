@@ -119,6 +119,7 @@ func checkClientAndWebhook(t *testing.T, f *forum, tidings apptest.Client) {
 	assert.Equal(t, "小明", asMing.post("/user/sync", "id=112&username=小明"))
 	assert.Contains(t, asLin.post("/user/sync", "id=111&username=小明"), "username_taken")
 	assert.Equal(t, "null", asLin.post("/user/sync", "id=114"))
+	assert.Equal(t, "weekly", asLin.post("/user/digest", "digest=weekly"))
 
 	asMing.post("/like", "entityType=1&entityId=237&postId=237")
 	asMing.post("/follow", "entityId=111")

@@ -45,6 +45,11 @@ class Extras implements TidingsWebhookListener {
         return unread;
     }
 
+    @PostMapping("/user/digest")
+    String setDigest(String digest) {
+        return tidings.as(hostHolder.getUser().getId()).patch("/preferences", singletonMap("digest", digest)).get("digest").asText();
+    }
+
     /** Registers a user under the name, or erases them if there is none. Returns the answer, or why the call failed. */
     @PostMapping("/user/sync")
     String sync(int id, String username) {

@@ -64,6 +64,14 @@ public final class TidingsClient {
         return send(HttpMethod.POST, path, body, variables);
     }
 
+    /** Goes as a POST with a header, since HttpURLConnection cannot send a PATCH. */
+    public JsonNode patch(String path, Object body, Object... variables) {
+        HttpHeaders overriding = new HttpHeaders();
+        overriding.addAll(headers);
+        overriding.set("X-HTTP-Method-Override", "PATCH");
+        return http.exchange(api + path, HttpMethod.POST, new HttpEntity<>(body, overriding), JsonNode.class, variables).getBody();
+    }
+
     public JsonNode delete(String path, Object... variables) {
         return send(HttpMethod.DELETE, path, null, variables);
     }
