@@ -4,8 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"sync"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tidings/internal/broker"
 	"tidings/internal/wait"
@@ -34,17 +38,34 @@ func (m *member) participateOnAvailable(ctx context.Context) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// ensureEach is ensure, but leaves out each topic that we may not make or see, and gives the reason. It fails
-// if that is all of them.
+// ensureReadable is ensure, but also fails for a topic that we may see and not read. Kafka would refuse every
+// commit that names it.
+func (c *cluster) ensureReadable(ctx context.Context, topics []string) (leaders, error) {
+	l, err := c.ensure(ctx, topics, 0)
+	if err != nil {
+		return nil, err
+	}
+	res, err := c.newMetadata(ctx, topics)
+	for _, t := range res.Topics {
+		may := func(operation kmsg.ACLOperation) bool { return t.AuthorizedOperations&(1<<operation) != 0 }
+		if t.Topic != nil && may(kmsg.ACLOperationDescribe) && !may(kmsg.ACLOperationRead) {
+			return nil, fmt.Errorf("read topic %s: %w", *t.Topic, kafkago.TopicAuthorizationFailed)
+		}
+	}
+	return l, err
+}
+
+// ensureEach is ensureReadable, but leaves out each topic that we may not make or read, and gives the reason.
+// It fails if that is all of them.
 func (c *cluster) ensureEach(ctx context.Context, topics []string) (available leaders, unavailable map[string]error, err error) {
-	available, err = c.ensure(ctx, topics, 0)
+	available, err = c.ensureReadable(ctx, topics)
 	if !errors.Is(classify(err), broker.ErrTopicBlocked) {
 		return available, nil, err
 	}
 
 	available, unavailable = leaders{}, map[string]error{}
 	for _, topic := range topics {
-		one, err := c.ensure(ctx, []string{topic}, 0)
+		one, err := c.ensureReadable(ctx, []string{topic})
 		switch {
 		case err == nil:
 			maps.Copy(available, one)
@@ -60,10 +81,10 @@ func (c *cluster) ensureEach(ctx context.Context, topics []string) (available le
 	return available, unavailable, nil
 }
 
-// awaitTopic returns once the topic exists or ctx has ended.
+// awaitTopic returns once the topic can be read, or ctx has ended.
 func (c *cluster) awaitTopic(ctx context.Context, topic string) {
 	for wait.Pause(ctx, refreshEvery) {
-		if _, err := c.ensure(ctx, []string{topic}, 0); err == nil {
+		if _, err := c.ensureReadable(ctx, []string{topic}); err == nil {
 			return
 		}
 	}

@@ -188,18 +188,7 @@ type topicIDs map[string]string
 // topicIDs returns the id of each topic that exists, spelt as Kafka's own tools spell it. A topic
 // that is deleted and made again has a new id. Brokers before 2.8 give none.
 func (c *cluster) topicIDs(ctx context.Context, topics []string) (topicIDs, error) {
-	req := &kmsg.MetadataRequest{Version: topicIDVersion, Topics: []kmsg.MetadataRequestTopic{}}
-	for _, topic := range topics {
-		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
-	}
-	var res kmsg.MetadataResponse
-	err := c.anyBroker(func(addr string) error {
-		newest, err := c.newestVersion(ctx, addr, protocol.Metadata)
-		if err != nil || newest < topicIDVersion {
-			return err
-		}
-		return c.connections.endpoint(addr, controlTraffic).request(ctx, req, &res)
-	})
+	res, err := c.newMetadata(ctx, topics)
 	ids := topicIDs{}
 	for _, t := range res.Topics {
 		if t.Topic != nil && t.TopicID != [16]byte{} {
@@ -207,6 +196,22 @@ func (c *cluster) topicIDs(ctx context.Context, topics []string) (topicIDs, erro
 		}
 	}
 	return ids, err
+}
+
+// newMetadata asks about topics in a newer version than kafka-go's. The answer is empty from a broker before 2.8.
+func (c *cluster) newMetadata(ctx context.Context, topics []string) (res kmsg.MetadataResponse, err error) {
+	req := &kmsg.MetadataRequest{Version: topicIDVersion, Topics: []kmsg.MetadataRequestTopic{}, IncludeTopicAuthorizedOperations: true}
+	for _, topic := range topics {
+		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
+	}
+	err = c.anyBroker(func(addr string) error {
+		newest, err := c.newestVersion(ctx, addr, protocol.Metadata)
+		if err != nil || newest < topicIDVersion {
+			return err
+		}
+		return c.connections.endpoint(addr, controlTraffic).request(ctx, req, &res)
+	})
+	return res, err
 }
 
 // newestVersion returns the newest version of a request that a broker takes.

@@ -9,6 +9,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -80,10 +81,17 @@ func TestLeaderDies(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, before["a"], server.Addrs[0])
 
+	singleCopy := open(t, Options{Brokers: server.Addrs, Prefix: transport.prefix, Partitions: 3, Replication: 1})
+	require.NoError(t, singleCopy.Publish(t.Context(), numbered("single", 0, 100)))
+
 	server.Nodes[0].Kill() // Also the only broker that the transport was told of.
 	publishPatiently(t, transport, sent[100:])
 	assert.Equal(t, firstByKey(sent), firstByKey(l.awaitAll(sent)))
 	awaitNoLag(t, transport, "a")
+
+	eventually(t, "the topic with no other copy to be blocked", func() bool {
+		return errors.Is(singleCopy.Publish(t.Context(), numbered("single", 0, 100)), broker.ErrTopicBlocked)
+	})
 
 	// Kafka has stopped listing the dead broker by now, and a new topic still gets a copy on it.
 	publishPatiently(t, transport, numbered("b", 0, 1))

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"tidings/internal/broker"
+	"tidings/internal/broker/brokertest"
 	"tidings/internal/testenv"
 	"tidings/internal/testenv/servers"
 )
@@ -78,4 +79,33 @@ func TestBrokerThatSetsLimits(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, topics, broker.Topic{Name: "a", Partitions: []broker.Partition{{End: sent + 10}}})
 	})
+}
+
+func TestATopicThatMayNotBeReadHoldsUpNoOther(t *testing.T) {
+	server := servers.Kafka(t, servers.KafkaOptions{Properties: map[string]string{
+		"authorizer.class.name":          "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+		"allow.everyone.if.no.acl.found": "true",
+	}})
+	transport := open(t, Options{Brokers: server.Addrs, Partitions: 1})
+	allow := func(operation kafkago.ACLOperationType) {
+		res, err := client(t, transport).CreateACLs(t.Context(), &kafkago.CreateACLsRequest{ACLs: []kafkago.ACLEntry{{
+			ResourceType: kafkago.ResourceTypeTopic, ResourceName: "b", ResourcePatternType: kafkago.PatternTypeLiteral,
+			Principal: "User:*", Host: "*", Operation: operation, PermissionType: kafkago.ACLPermissionTypeAllow,
+		}}})
+		require.NoError(t, err)
+		require.NoError(t, res.Errors[0])
+	}
+	require.NoError(t, transport.Publish(t.Context(), numbered("b", 0, 1)))
+	allow(kafkago.ACLOperationTypeWrite)
+	eventually(t, "the permission to apply", func() bool {
+		_, err := transport.cluster.ensureReadable(t.Context(), []string{"b"})
+		return isAny(err, kafkago.TopicAuthorizationFailed)
+	})
+
+	member := listen(t, transport, on("a", "b"))
+	require.NoError(t, transport.Publish(t.Context(), numbered("a", 1, 2)))
+	member.await(1)
+	awaitNoLag(t, transport, "a")
+	allow(kafkago.ACLOperationTypeRead)
+	assert.Equal(t, []string{"1", "0"}, brokertest.Values(member.await(2)))
 }

@@ -66,6 +66,9 @@ func (t *Transport) PublishWith(ctx context.Context, records []broker.Record, d 
 		}
 		return struct{}{}, err
 	})
+	if isAny(err, kafkago.LeaderNotAvailable) { // It has outlasted any election, so a partition has no copy that is up.
+		return fmt.Errorf("%w: %w", broker.ErrTopicBlocked, err)
+	}
 	return classify(err)
 }
 
