@@ -63,7 +63,9 @@ func parseAnswer(body []byte) (answer, error) {
 	return a, errors.Join(
 		readRows(lists.Users, model.EntityUser, a.invalid, func(id model.ID, row *userRow) { a.users[id] = &row.UserInput }),
 		readRows(lists.Posts, model.EntityPost, a.invalid, func(id model.ID, row *postRow) { a.posts[id] = &row.PostInput }),
-		readRows(lists.Comments, model.EntityForeignComment, a.invalid, func(id model.ID, row *commentRow) { a.excerpts[id] = excerptOf(row.Content) }),
+		readRows(lists.Comments, model.EntityForeignComment, a.invalid, func(id model.ID, row *commentRow) {
+			a.excerpts[id] = text.ExcerptOfStart(row.Content, validate.MaxContent)
+		}),
 	)
 }
 
@@ -83,14 +85,6 @@ func readRows[R any](rows []json.RawMessage, kind model.EntityType, invalid map[
 		use(named.ID, row)
 	}
 	return nil
-}
-
-// excerptOf reads no more of the forum's comment than a comment of ours could hold.
-func excerptOf(content string) string {
-	if characters := []rune(content); len(characters) > validate.MaxContent {
-		content = string(characters[:validate.MaxContent])
-	}
-	return text.Excerpt(content)
 }
 
 func listOf(entity model.Entity) string {

@@ -1,6 +1,9 @@
 package text
 
 import (
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,6 +44,30 @@ func Excerpt(content string) string {
 		}
 	}
 	return parse(content).Excerpt()
+}
+
+// embeddedFile is the data of a picture that was pasted into a comment.
+var embeddedFile = regexp.MustCompile(`;base64,[A-Za-z0-9+/=]+`)
+
+// ExcerptOfStart is Excerpt for a text of any length, of which it parses only so many characters. What is
+// hidden stays so, though its closing tag comes later.
+func ExcerptOfStart(content string, characters int) string {
+	if len(content) <= characters {
+		return Excerpt(content)
+	}
+	content = embeddedFile.ReplaceAllString(content, "")
+	all := []rune(content)
+	if len(all) <= characters {
+		return Excerpt(content)
+	}
+	start := []string{string(all[:characters])}
+	closed := findClosingTags(content)
+	for _, name := range slices.Sorted(maps.Keys(bbcodeStyles)) {
+		if bbcodeStyles[name]&hidden != 0 && closed["["+name] {
+			start = append(start, "[/"+name+"]")
+		}
+	}
+	return Excerpt(strings.Join(start, ""))
 }
 
 func (c Comment) endsInCode() bool {

@@ -46,7 +46,8 @@ var excerptExamples = map[string]string{
 	"<details><summary>a</summary>\n\nb\n\n</details>c":  "c",
 	"he <DETAILS open>dies":                              "he",
 	`<span class="spoiler">a<span>b</span>c</span>d`:     "d",
-	">!he dies!<": "",
+	">!he dies!<":         "",
+	"> who dies?\n>! Bob": "",
 
 	// The end.
 	strings.Repeat("字", 200):                     strings.Repeat("字", 200),
@@ -72,4 +73,10 @@ func TestExcerpt(t *testing.T) {
 
 func TestACommentStoredBeforeTheNestingLimitHasAnExcerpt(t *testing.T) {
 	assert.Equal(t, "- - tea", Excerpt(strings.Repeat("- ", MaxNesting+2)+"tea"))
+}
+
+func TestTheExcerptOfALongTextsStartShowsNothingHidden(t *testing.T) {
+	long := strings.Repeat("secret", 100)
+	assert.Equal(t, "Look:", ExcerptOfStart("Look: [hide]"+long+"[/hide]", 300))
+	assert.Equal(t, "Look: here", ExcerptOfStart("Look: ![](data:image/png;base64,"+long+") here", 300))
 }

@@ -91,7 +91,7 @@ func (r *renderer) render(node ast.Node) {
 
 func (r *renderer) renderQuote(quote *ast.Blockquote) {
 	switch {
-	case bytes.HasPrefix(r.source[min(quote.Pos(), len(r.source)):], []byte(">!")):
+	case r.hasSpoilerLine(quote):
 		// Several forums write a spoiler this way, and Markdown takes it for a quote.
 		r.renderChildrenIn("details", quote)
 	case quote.Parent().Kind() == ast.KindBlockquote:
@@ -100,6 +100,21 @@ func (r *renderer) renderQuote(quote *ast.Blockquote) {
 	default:
 		r.renderChildrenIn("blockquote", quote)
 	}
+}
+
+// hasSpoilerLine reports whether a quote, or a line of its paragraphs, starts with ">!".
+func (r *renderer) hasSpoilerLine(quote *ast.Blockquote) bool {
+	marksAt := func(offset int) bool {
+		return bytes.HasPrefix(r.source[min(max(offset, 0), len(r.source)):], []byte(">!"))
+	}
+	for child := quote.FirstChild(); child != nil; child = child.NextSibling() {
+		for i := range child.Lines().Len() {
+			if marksAt(child.Lines().At(i).Start - 1) {
+				return true
+			}
+		}
+	}
+	return marksAt(quote.Pos())
 }
 
 func (r *renderer) renderChildren(node ast.Node) {
