@@ -84,7 +84,7 @@ func (s *Sender) handleMessage(ctx context.Context, job model.Job) error {
 	if err != nil {
 		return consumer.Permanent(err)
 	}
-	message, err := readWhenComplete(ctx, job, s.messages, key)
+	message, err := readWhenComplete(ctx, job, job.CreatedAt, s.messages, key)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (s *Sender) handleDigest(ctx context.Context, job model.Job) error {
 	if key, err = s.closings.call(ctx, inbox.DigestJob{DigestKey: key, JobID: job.ID}); err != nil {
 		return err
 	}
-	digest, err := readWhenComplete(ctx, job, s.digests, key)
+	digest, err := readWhenComplete(ctx, job, model.Now(), s.digests, key) // Closing it may have asked for lookups.
 	if err != nil {
 		return err
 	}
@@ -172,15 +172,17 @@ func outcomeOf(err error) Outcome {
 	}
 }
 
-// readWhenComplete reads what a job is to send, once any lookup for it has been answered. It returns nil if
-// there is nothing to send.
-func readWhenComplete[Key, Content any](ctx context.Context, job model.Job, reads batched[Key, inbox.Outgoing[Content]], key Key) (*Content, error) {
+// readWhenComplete reads what a job is to send, once any lookup for it has been answered. asked is when that
+// was requested. It returns nil if there is nothing to send.
+func readWhenComplete[Key, Content any](
+	ctx context.Context, job model.Job, asked model.Time, reads batched[Key, inbox.Outgoing[Content]], key Key,
+) (*Content, error) {
 	for {
 		outgoing, err := reads.call(ctx, key)
 		if err != nil {
 			return nil, err
 		}
-		age := time.Since(job.CreatedAt.Std())
+		age := time.Since(asked.Std())
 		switch {
 		case outgoing.NotBefore != 0:
 			return nil, jobs.Postpone(outgoing.NotBefore)

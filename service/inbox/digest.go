@@ -39,7 +39,7 @@ func (s *Service) digestRanges(tx *store.Tx, route Route, key DigestKey) (ranges
 	}
 	for number, tally := range box.Tallies.All() {
 		t, known := s.types.byNumber[number]
-		above := max(key.After, key.TurnedOn[number], box.SeenThrough, tally.ReadThrough)
+		above := max(key.after(number), box.SeenThrough, tally.ReadThrough)
 		if known && route.takes(box, t) && tally.Unseen > 0 && above < through {
 			ranges = append(ranges, store.IndexRange{Type: number, Above: above, Below: through + 1})
 		}
@@ -85,7 +85,7 @@ func (s *Service) Digests(ctx context.Context, route Route, keys []DigestKey) ([
 			end := first + len(contents[i].items)
 			var unseen []Notification
 			for j := first; j < end; j++ {
-				if !shown[j].unavailable && news.isUnseen(items[j], key.After) {
+				if !shown[j].unavailable && news.isUnseen(items[j], key.after(items[j].Type)) {
 					unseen = append(unseen, shown[j])
 				}
 			}

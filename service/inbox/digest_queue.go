@@ -43,6 +43,9 @@ func (k DigestKey) payload() []byte {
 	return payload
 }
 
+// after returns the seq above which the digest holds items of a type.
+func (k DigestKey) after(t model.TypeNumber) int64 { return max(k.After, k.TurnedOn[t]) }
+
 // isOpen reports whether the digest is the one that is collecting the inbox's items.
 func (k DigestKey) isOpen(box *model.Inbox) bool { return box != nil && box.DigestSince == k.Since }
 
@@ -221,7 +224,9 @@ func (s *Service) lookUpAgain(tx *store.Tx, keys []DigestKey) {
 	preloadDigestOwners(tx, keys)
 	var items []model.NotificationKey
 	for _, key := range keys {
-		items = append(items, s.listDigest(tx, s.digestRoute(), key).items...)
+		if tx.Inboxes.Get(key.UserID) != nil { // Listing would give an erased user an inbox again.
+			items = append(items, s.listDigest(tx, s.digestRoute(), key).items...)
+		}
 	}
 	RequestLookups(tx, slicesx.Map(tx.Notifications.GetAll(items), refOf))
 }

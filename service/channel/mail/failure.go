@@ -21,7 +21,7 @@ var (
 	noSuchRecipient = regexp.MustCompile(`(?i)(no such|unknown|invalid|bad|unroute?able) (user|mailbox|recipient|address|account)|` +
 		`(user|mailbox|recipient|address|account)\b.*(unknown|invalid|not found|not exist|n't exist|unavailable|disabled)`)
 	// Servers put off until the recipient what they have against the sender.
-	aboutSender = regexp.MustCompile(`(?i)sender|\bauth|rcpthosts|relay(ing)? (access )?(denied|not)|(not|unable to) relay`)
+	aboutSender = regexp.MustCompile(`(?i)sender|authenticat|\bauth\b|rcpthosts|relay(ing)? (access )?(denied|not)|(not|unable to) relay`)
 )
 
 // classify says what is to be done about an error at a step:
@@ -57,5 +57,6 @@ func blamesRecipient(reply *textproto.Error) bool {
 	if enhancedCode.MatchString(reply.Msg) {
 		return badRecipient.MatchString(reply.Msg)
 	}
-	return noSuchRecipient.MatchString(anyAddress.ReplaceAllString(reply.Msg, ""))
+	aboutMailbox := reply.Code == 501 || reply.Code == 550 || reply.Code == 551 || reply.Code == 553
+	return aboutMailbox && noSuchRecipient.MatchString(anyAddress.ReplaceAllString(reply.Msg, ""))
 }
