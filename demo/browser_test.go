@@ -164,7 +164,7 @@ func TestProfilesListFollowersAndGiveBadges(t *testing.T) {
 	owls.Click(".profile [name=badge]")
 	owls.WaitText("#notice", "badge")
 	owls.Click(`.rows a[href="#/users/2"]`)
-	owls.Click(`.tabs a[href$=following]`)
+	owls.Click(`.tabs a[href="#/users/2/following"]`)
 	owls.WaitText(".rows", "Badger")
 
 	badgers := visit(b, server.URL, badger)
