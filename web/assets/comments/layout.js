@@ -10,6 +10,9 @@ import { commentArticle } from "./comment.js";
 /** @type {Order[]} */
 export const ORDERS = ["oldest", "newest", "top"];
 
+// How many replies come with their comment. A list that has more holds new ones too.
+const FIRST_REPLIES = 3;
+
 /**
  * All that the element shows.
  * @param {ThreadView} view
@@ -101,7 +104,7 @@ function withReplies(comment, view) {
   const list = view.thread.repliesTo(id);
   const replies = list.comments;
   const hasMoreVisible = replyCount > replies.filter(({ state }) => state === "visible").length;
-  const hasMore = list.isOpen ? list.nextCursor : hasMoreVisible || comment.moreReplies;
+  const hasMore = list.isOpen ? list.nextCursor : hasMoreVisible || (comment.moreReplies && replies.length <= FIRST_REPLIES);
   const label = !list.isOpen && hasMoreVisible ? view.phrases.text("comments.showAllReplies", { count: replyCount }) : undefined;
   return h(
     "li",
