@@ -55,8 +55,8 @@ type User struct {
 	Suspended    bool
 	// LookedUp is true for a profile that a lookup gave, which the next one may replace.
 	LookedUp bool
-	// Moderated is true while a looked-up user is suspended by a PUT, which no lookup can lift.
-	Moderated bool
+	// SuspendedByPut is true while a PUT keeps a looked-up user suspended, which no lookup can then lift.
+	SuspendedByPut bool
 	// Approved is true once a comment of theirs has been visible.
 	Approved       bool
 	FollowerCount  int64
@@ -84,8 +84,8 @@ type Post struct {
 	Hidden bool
 	// LookedUp is true for a post that a lookup gave, which the next one may replace.
 	LookedUp bool
-	// Moderated is true while a PUT keeps a looked-up post locked or hidden, which no lookup can then lift.
-	Moderated bool
+	// LockedByPut and HiddenByPut are true while a PUT keeps a looked-up post so, which no lookup can then lift.
+	LockedByPut, HiddenByPut bool
 	// Pinned holds the ids of its pinned comments.
 	Pinned       Set
 	LikeCount    int64

@@ -41,6 +41,8 @@ type GroupState struct {
 	// Offsets says, as JSON, where the group last stood on the broker that Broker names.
 	Broker  string
 	Offsets string
+	// Renamed says, as JSON, since when the inbox has read each topic that has another name on the broker.
+	Renamed string
 }
 
 // Arrival is when the inbox first read a record whose timestamp was then in the future.

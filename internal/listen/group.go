@@ -41,6 +41,9 @@ func (g *group) run(ctx context.Context) error {
 	if !g.retry(ctx, "preparing to join a group", g.prepare) {
 		return nil
 	}
+	if g.isInboxOnBroker() && !g.retry(ctx, "noting the topics' names", g.startRenamedTopics) {
+		return nil
+	}
 	if g.options.Broker != "" && !g.retry(ctx, "comparing a group's offsets with the broker's", g.countForgotten) {
 		return nil
 	}
@@ -94,9 +97,6 @@ func (g *group) prepare(ctx context.Context) error {
 	g.sub = broker.Subscription{Group: g.name, Topics: topicsOf(g.listeners), Database: identity.DatabaseID, Expired: g.expired}
 	if slices.ContainsFunc(g.listeners, func(l *listener) bool { return l.Handle != nil && !l.pooled() }) {
 		g.sub.MaxBatch = maxSerialBatch
-	}
-	if g.isInboxOnBroker() {
-		g.sub.TopicSince = g.options.Inbox.TopicSince
 	}
 	if state != nil {
 		g.startFrom(state)

@@ -41,6 +41,8 @@ type Inbox struct {
 	Group string
 	// TopicSince holds a later start for the topics that the inbox has not always read.
 	TopicSince map[string]time.Time
+	// Renamed holds the name on the broker of each topic that has another there.
+	Renamed map[string]string
 	// Confirm, if set, is given each batch once every record of it is handled, parked or a dead letter.
 	Confirm func(records []broker.Record)
 }

@@ -141,6 +141,23 @@ func TestANewInboxStartsFromWhenItsDatabaseWasMade(t *testing.T) {
 	})
 }
 
+func TestARenamedTopicIsReadFromThenOn(t *testing.T) {
+	onEachBroker(t, func(t *testing.T, cfg configs.Config) {
+		forum, before := openStack(t, cfg), apptest.StartWith(t, cfg)
+		publish(t, forum, likeOf(event.Like, 1, time.Now()), likeOf("upvote", 2, time.Now()))
+		assert.Len(t, before.Inbox(1), 1)
+		before.Stop()
+
+		cfg.TopicNames = []string{"like=upvote"}
+		after := apptest.StartWith(t, cfg)
+		after.Register(3, 4)
+		after.Publish(3, 3)
+		after.As(4).Do("PUT", "/posts/3/like", nil)
+		assert.Len(t, after.Inbox(3), 1)
+		assert.Empty(t, after.Inbox(2))
+	})
+}
+
 func TestAnAPIStopsOnceAnotherDatabaseHasTakenOver(t *testing.T) {
 	onEachBroker(t, func(t *testing.T, cfg configs.Config) {
 		cfg.Role = configs.RoleAPI

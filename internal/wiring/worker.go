@@ -27,7 +27,7 @@ func (a *App) assembleWorker(runner *jobs.Runner) error {
 	if a.source != nil {
 		source = a.source(source)
 	}
-	confirming := listen.Inbox{Group: inbox.Group, TopicSince: a.Types.DeclaredSince()}
+	confirming := listen.Inbox{Group: inbox.Group, TopicSince: a.Types.DeclaredSince(), Renamed: a.Config.RenamedTopics()}
 	if a.Relayed() {
 		confirming.Confirm = a.confirmer.Confirm
 	}

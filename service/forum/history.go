@@ -68,7 +68,7 @@ func ImportPost(tx *store.Tx, post model.Post) error {
 	changed := *stored
 	changed.AuthorID, changed.Title, changed.URL, changed.CreatedAt = post.AuthorID, post.Title, post.URL, post.CreatedAt
 	changed.Audience, changed.Locked, changed.Hidden = post.Audience, post.Locked, post.Hidden
-	changed.LookedUp, changed.Moderated = post.LookedUp, post.Moderated
+	changed.LookedUp, changed.LockedByPut, changed.HiddenByPut = post.LookedUp, post.LockedByPut, post.HiddenByPut
 	_, err := savePost(tx, changed)
 	return err
 }

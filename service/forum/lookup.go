@@ -27,7 +27,7 @@ func StoreLookedUpUser(tx *store.Tx, id model.ID, in *UserInput) error {
 		if user, err = in.ApplyTo(user); err != nil {
 			return err
 		}
-		user.Suspended = user.Suspended || user.Moderated
+		user.Suspended = user.Suspended || user.SuspendedByPut
 	}
 	user.EmailRefused = stored != nil && stored.EmailRefused && stored.Email == user.Email
 	if in == nil || !claimUsername(tx, &user) {
@@ -53,9 +53,7 @@ func StoreLookedUpPost(tx *store.Tx, id model.ID, in *PostInput) error {
 		if post, err = in.ApplyTo(post); err != nil {
 			return err
 		}
-		if post.Moderated {
-			post.Locked, post.Hidden = post.Locked || stored.Locked, post.Hidden || stored.Hidden
-		}
+		post.Locked, post.Hidden = post.Locked || post.LockedByPut, post.Hidden || post.HiddenByPut
 	}
 	_, err := savePost(tx, post)
 	return err

@@ -73,15 +73,13 @@ func (in PostInput) merge(post model.Post) (model.Post, error) {
 
 // put is ApplyTo for a PUT, which ends a post's lookups unless it only locks or hides it. A moderator must not
 // freeze the post's audience by that.
-func (in PostInput) put(post model.Post) (changed model.Post, err error) {
+func (in PostInput) put(post model.Post) (model.Post, error) {
 	if post.LookedUp && in == (PostInput{Locked: in.Locked, Hidden: in.Hidden}) {
-		changed, err = in.merge(post)
-		byPut := post.Moderated || in.Locked.Value || in.Hidden.Value
-		changed.Moderated = byPut && (changed.Locked || changed.Hidden)
-		return changed, err
+		post.LockedByPut, post.HiddenByPut = in.Locked.Or(post.LockedByPut), in.Hidden.Or(post.HiddenByPut)
+		return in.merge(post)
 	}
-	changed, err = in.ApplyTo(post)
-	changed.LookedUp, changed.Moderated = false, false
+	changed, err := in.ApplyTo(post)
+	changed.LookedUp, changed.LockedByPut, changed.HiddenByPut = false, false, false
 	return changed, err
 }
 

@@ -145,7 +145,7 @@ func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.I
 		stored := *cmp.Or(tx.Users.Get(id), &model.User{ID: id})
 		if (stored.Username == "" || stored.LookedUp) && in.onlySuspends() {
 			SetSuspended(tx, id, in.Suspended.Value)
-			UserRow(tx, id).Moderated = stored.LookedUp && in.Suspended.Value
+			UserRow(tx, id).SuspendedByPut = stored.LookedUp && in.Suspended.Value
 			return v.showUsers(tx, []model.ID{id})[0], nil
 		}
 		user, err := in.ApplyTo(stored)
@@ -155,7 +155,7 @@ func (s *Service) PutUser(ctx context.Context, caller service.Caller, id model.I
 		if !claimUsername(tx, &user) {
 			return User{}, model.Errorf(model.Conflict, "username_taken", "another user has this username")
 		}
-		user.LookedUp, user.Moderated = false, false
+		user.LookedUp, user.SuspendedByPut = false, false
 		saveUser(tx, user)
 		return v.showUsers(tx, []model.ID{id})[0], nil
 	})

@@ -265,7 +265,9 @@ func TestModeratingWhatWasLookedUpOutlastsLookupsAndDoesNotEndThem(t *testing.T)
 	s.Do("PUT", "/posts/7", apptest.Body{"hidden": true})
 
 	s.age()
-	s.change(func() { s.rows["users 2"], s.rows["posts 7"] = `"username":"robert"`, `"authorId":1,"title":"Coffee"` })
+	s.change(func() {
+		s.rows["users 2"], s.rows["posts 7"] = `"username":"robert"`, `"authorId":1,"title":"Coffee","locked":true`
+	})
 	s.fire("comment", 2, 1, 7, 1, apptest.Body{"commentId": 5})
 	s.Settle()
 	s.age()
@@ -277,7 +279,10 @@ func TestModeratingWhatWasLookedUpOutlastsLookupsAndDoesNotEndThem(t *testing.T)
 	s.expect(1, "robert liked your post “Coffee”||/p/7")
 	s.change(func() { s.rows["posts 7"] = `"authorId":1,"title":"Coffee","audience":"staff"` })
 	s.fire("like", 3, 1, 7, 1, nil)
+	s.Settle()
+	s.age()
 	s.expect(1)
+	assert.False(t, apptest.Get[forum.Post](s.Client, "/posts/7").Locked, "the forum lifts its own lock")
 }
 
 func TestADigestThatHasWaitedGoesByNewAnswers(t *testing.T) {

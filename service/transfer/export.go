@@ -54,7 +54,9 @@ type exported struct {
 	Pinned             bool                `json:"pinned,omitzero"`
 	Reason             string              `json:"reason,omitzero"`
 	LookedUp           bool                `json:"lookedUp,omitzero"`
-	Moderated          bool                `json:"moderated,omitzero"`
+	SuspendedByPut     bool                `json:"suspendedByPut,omitzero"`
+	LockedByPut        bool                `json:"lockedByPut,omitzero"`
+	HiddenByPut        bool                `json:"hiddenByPut,omitzero"`
 	UsernameLost       bool                `json:"usernameLost,omitzero"`
 	Deleted            bool                `json:"deleted,omitzero"`
 	CreatedAt          model.Time          `json:"createdAt"`
@@ -138,7 +140,7 @@ func exportUser(u model.User) exported {
 	return exported{
 		Kind: "user", ID: u.ID, Username: u.Username, DisplayName: u.DisplayName, AvatarURL: u.AvatarURL,
 		Locale: u.Locale, Audiences: u.Audiences.Members(), Suspended: u.Suspended, Approved: u.Approved, CreatedAt: u.CreatedAt,
-		LookedUp: u.LookedUp, Moderated: u.Moderated, UsernameLost: !forum.HasUsernameKey(&u),
+		LookedUp: u.LookedUp, SuspendedByPut: u.SuspendedByPut, UsernameLost: !forum.HasUsernameKey(&u),
 		Email: u.Email, EmailRefused: u.EmailRefused, TimeZone: u.TimeZone,
 	}
 }
@@ -146,7 +148,7 @@ func exportUser(u model.User) exported {
 func exportPost(p model.Post) exported {
 	return exported{
 		Kind: "post", ID: p.ID, AuthorID: &p.AuthorID, Title: p.Title, URL: p.URL, Audience: p.Audience,
-		Locked: p.Locked, Hidden: p.Hidden, LookedUp: p.LookedUp, Moderated: p.Moderated, CreatedAt: p.CreatedAt,
+		Locked: p.Locked, Hidden: p.Hidden, LookedUp: p.LookedUp, LockedByPut: p.LockedByPut, HiddenByPut: p.HiddenByPut, CreatedAt: p.CreatedAt,
 	}
 }
 

@@ -126,15 +126,15 @@ type userLine struct {
 	Suspended    userjson.Switch `json:"suspended"`
 	EmailRefused userjson.Switch `json:"emailRefused"`
 	// LookedUp marks an export's profile that a lookup gave, and UsernameLost one whose name is no longer theirs.
-	LookedUp     bool `json:"lookedUp"`
-	UsernameLost bool `json:"usernameLost"`
-	Moderated    bool `json:"moderated"`
-	user         model.User
+	LookedUp       bool `json:"lookedUp"`
+	UsernameLost   bool `json:"usernameLost"`
+	SuspendedByPut bool `json:"suspendedByPut"`
+	user           model.User
 }
 
 func (l *userLine) check(c checker) (err error) {
 	l.user = model.User{ID: l.ID, Approved: bool(l.Approved), Suspended: bool(l.Suspended), LookedUp: l.LookedUp}
-	l.user.Moderated = l.Moderated && l.LookedUp && l.user.Suspended
+	l.user.SuspendedByPut = l.SuspendedByPut
 	lost := l.LookedUp && l.UsernameLost
 	if !lost || l.Username.Given { // A user whom the forum no longer knows has no profile at all.
 		l.user, err = l.ApplyTo(l.user)
@@ -177,15 +177,16 @@ type postLine struct {
 	Locked   userjson.Switch `json:"locked"`
 	Hidden   userjson.Switch `json:"hidden"`
 	// LookedUp marks an export's post that a lookup gave.
-	LookedUp  bool `json:"lookedUp"`
-	Moderated bool `json:"moderated"`
-	post      model.Post
+	LookedUp    bool `json:"lookedUp"`
+	LockedByPut bool `json:"lockedByPut"`
+	HiddenByPut bool `json:"hiddenByPut"`
+	post        model.Post
 }
 
 func (l *postLine) check(c checker) (err error) {
 	l.post, err = forum.PastPost(l.ID, l.PostInput)
 	l.post.AuthorID, l.post.Locked, l.post.Hidden, l.post.LookedUp = l.AuthorID.Value.ID(), bool(l.Locked), bool(l.Hidden), l.LookedUp
-	l.post.Moderated = l.Moderated && l.LookedUp
+	l.post.LockedByPut, l.post.HiddenByPut = l.LockedByPut, l.HiddenByPut
 	return cmp.Or(requiredID("id", l.ID), requiredAuthor(l.AuthorID), err, l.commonFields.check(c))
 }
 

@@ -33,7 +33,8 @@ CREATE TABLE IF NOT EXISTS group_states (
   name     VARCHAR(255) NOT NULL PRIMARY KEY,
   start_at BIGINT       NOT NULL,
   broker   VARCHAR(255) NOT NULL,
-  offsets  MEDIUMTEXT   NOT NULL
+  offsets  MEDIUMTEXT   NOT NULL,
+  renamed  TEXT         NOT NULL
 ) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_0900_bin;
 
 CREATE TABLE IF NOT EXISTS arrivals (
@@ -276,7 +277,7 @@ PREPARE step FROM @alter; EXECUTE step;
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'users' AND column_name = 'looked_up'), 'DO 0', "
 ALTER TABLE users
   ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0,
-  ADD COLUMN moderated BOOLEAN NOT NULL DEFAULT 0,
+  ADD COLUMN suspended_by_put BOOLEAN NOT NULL DEFAULT 0,
   MODIFY COLUMN avatar_url TEXT NOT NULL DEFAULT (''),
   MODIFY COLUMN audiences TEXT NOT NULL DEFAULT ('')
 ");
@@ -288,7 +289,8 @@ PREPARE step FROM @alter; EXECUTE step;
 SET @alter = IF(EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'posts' AND column_name = 'looked_up'), 'DO 0', "
 ALTER TABLE posts
   ADD COLUMN looked_up BOOLEAN NOT NULL DEFAULT 0,
-  ADD COLUMN moderated BOOLEAN NOT NULL DEFAULT 0,
+  ADD COLUMN locked_by_put BOOLEAN NOT NULL DEFAULT 0,
+  ADD COLUMN hidden_by_put BOOLEAN NOT NULL DEFAULT 0,
   MODIFY COLUMN url TEXT NOT NULL DEFAULT ('')
 ");
 PREPARE step FROM @alter; EXECUTE step;

@@ -30,7 +30,8 @@ CREATE TABLE group_states (
   name     TEXT    NOT NULL PRIMARY KEY,
   start_at INTEGER NOT NULL,
   broker   TEXT    NOT NULL,
-  offsets  TEXT    NOT NULL
+  offsets  TEXT    NOT NULL,
+  renamed  TEXT    NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE arrivals (
@@ -189,11 +190,12 @@ CREATE INDEX likes_by_time ON likes (entity_type, entity_id, created_at, user_id
 
 -- A user or a post may come from a lookup.
 ALTER TABLE users ADD COLUMN looked_up INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE users ADD COLUMN moderated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE users ADD COLUMN suspended_by_put INTEGER NOT NULL DEFAULT 0;
 
 -- The same for posts.
 ALTER TABLE posts ADD COLUMN looked_up INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE posts ADD COLUMN moderated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE posts ADD COLUMN locked_by_put INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE posts ADD COLUMN hidden_by_put INTEGER NOT NULL DEFAULT 0;
 
 CREATE TABLE lookups (
   entity_type  INTEGER NOT NULL,
