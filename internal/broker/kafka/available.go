@@ -45,7 +45,7 @@ func (c *cluster) ensureReadable(ctx context.Context, topics []string) (leaders,
 	if err != nil {
 		return nil, err
 	}
-	res, err := c.newMetadata(ctx, topics)
+	res, err := c.askMetadata(ctx, kmsg.MetadataRequest{IncludeTopicAuthorizedOperations: true}, topics)
 	for _, t := range res.Topics {
 		may := func(operation kmsg.ACLOperation) bool { return t.AuthorizedOperations&(1<<operation) != 0 }
 		if t.Topic != nil && may(kmsg.ACLOperationDescribe) && !may(kmsg.ACLOperationRead) {

@@ -188,7 +188,7 @@ type topicIDs map[string]string
 // topicIDs returns the id of each topic that exists, spelt as Kafka's own tools spell it. A topic
 // that is deleted and made again has a new id. Brokers before 2.8 give none.
 func (c *cluster) topicIDs(ctx context.Context, topics []string) (topicIDs, error) {
-	res, err := c.newMetadata(ctx, topics)
+	res, err := c.askMetadata(ctx, kmsg.MetadataRequest{}, topics)
 	ids := topicIDs{}
 	for _, t := range res.Topics {
 		if t.Topic != nil && t.TopicID != [16]byte{} {
@@ -198,9 +198,9 @@ func (c *cluster) topicIDs(ctx context.Context, topics []string) (topicIDs, erro
 	return ids, err
 }
 
-// newMetadata asks about topics in a newer version than kafka-go's. The answer is empty from a broker before 2.8.
-func (c *cluster) newMetadata(ctx context.Context, topics []string) (res kmsg.MetadataResponse, err error) {
-	req := &kmsg.MetadataRequest{Version: topicIDVersion, Topics: []kmsg.MetadataRequestTopic{}, IncludeTopicAuthorizedOperations: true}
+// askMetadata sends req about the topics, in a newer version than kafka-go's. The answer is empty from a broker before 2.8.
+func (c *cluster) askMetadata(ctx context.Context, req kmsg.MetadataRequest, topics []string) (res kmsg.MetadataResponse, err error) {
+	req.Version, req.Topics = topicIDVersion, []kmsg.MetadataRequestTopic{}
 	for _, topic := range topics {
 		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &topic})
 	}
@@ -209,7 +209,7 @@ func (c *cluster) newMetadata(ctx context.Context, topics []string) (res kmsg.Me
 		if err != nil || newest < topicIDVersion {
 			return err
 		}
-		return c.connections.endpoint(addr, controlTraffic).request(ctx, req, &res)
+		return c.connections.endpoint(addr, controlTraffic).request(ctx, &req, &res)
 	})
 	return res, err
 }
