@@ -79,11 +79,10 @@ func (p *pool) collect(o *outcomes) load {
 // then settled many to a transaction, and quick ones are not held up.
 func (p *pool) awaitNeed() {
 	start, _ := p.stock()
-	for waited := time.Duration(0); waited < slowestTurn && p.starting.Err() == nil; waited += turnPace {
-		if jobs, keysWaiting := p.stock(); keysWaiting == 0 || jobs <= start/2 {
+	for waited := time.Duration(0); waited < slowestTurn; waited += turnPace {
+		if jobs, keysWaiting := p.stock(); keysWaiting == 0 || jobs <= start/2 || !wait.Pause(p.starting, turnPace) {
 			return
 		}
-		time.Sleep(turnPace)
 	}
 }
 

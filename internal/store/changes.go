@@ -58,7 +58,7 @@ func (tx *Tx) logChanges() {
 		args: []any{tx.changes.pack()},
 	})
 	if nonce%trimEvery == 0 {
-		tx.queue(deletion("changes", numbers("log_id = %d AND position < -%d + ", log, keptChanges)+position))
+		tx.queue(deletion("changes", numbers("log_id = %d AND position < ", log)+position+numbers(" - %d", keptChanges)))
 	}
 }
 

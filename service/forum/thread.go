@@ -66,7 +66,7 @@ func (s *Service) Comments(ctx context.Context, caller service.Caller, postID mo
 		}
 		replies, hasMore := tx.FirstReplies(list.thread, roots, firstReplies+1), make([]bool, len(roots))
 		for i := range replies {
-			replies[i], hasMore[i] = replies[i][:min(len(replies[i]), firstReplies)], len(replies[i]) > firstReplies
+			replies[i], hasMore[i] = service.Cut(service.Paging{Limit: firstReplies}, replies[i])
 		}
 		ids := slices.Concat(store.Keys(roots), slices.Concat(replies...))
 

@@ -40,16 +40,16 @@ public final class TidingsClient {
         headers.setBearerAuth(properties.getServiceKey().get(0));
     }
 
-    private TidingsClient(TidingsClient backend, long userId) {
+    private TidingsClient(TidingsClient backend, String header, String value) {
         http = backend.http;
         api = backend.api;
         headers.addAll(backend.headers);
-        headers.set("X-User-Id", Long.toString(userId));
+        headers.set(header, value);
     }
 
     /** Returns a client that acts as the user, with that user's rights only. */
     public TidingsClient as(long userId) {
-        return new TidingsClient(this, userId);
+        return new TidingsClient(this, "X-User-Id", Long.toString(userId));
     }
 
     public JsonNode get(String path, Object... variables) {
@@ -66,10 +66,7 @@ public final class TidingsClient {
 
     /** Goes as a POST with a header, since HttpURLConnection cannot send a PATCH. */
     public JsonNode patch(String path, Object body, Object... variables) {
-        HttpHeaders overriding = new HttpHeaders();
-        overriding.addAll(headers);
-        overriding.set("X-HTTP-Method-Override", "PATCH");
-        return http.exchange(api + path, HttpMethod.POST, new HttpEntity<>(body, overriding), JsonNode.class, variables).getBody();
+        return new TidingsClient(this, "X-HTTP-Method-Override", "PATCH").post(path, body, variables);
     }
 
     public JsonNode delete(String path, Object... variables) {
